@@ -1,0 +1,93 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// Export returns the ResourceList as a function outside the engine sees it, with
+// annotations that say where each item lives. The tree shares nodes with the
+// items, so it must not be changed.
+func (l *ResourceList) Export() *yamltree.Node {
+	items := yamltree.List()
+	for i, item := range l.Items {
+		annotations := []string{resource.IDAnnotation, strconv.Itoa(i + 1), resource.LegacyIDAnnotation, strconv.Itoa(i + 1)}
+		if l.Dir != "" && item.Package != "" {
+			annotations = append(annotations, resource.PackageAnnotation, filepath.Join(l.Dir, item.Package))
+		}
+		items.Append(item.Annotated(item.Path, annotations...))
+	}
+	var config *yamltree.Node
+	if l.Config != nil {
+		config = l.Config.Annotated(l.Config.Path)
+	}
+	return resource.Wrap(items, config)
+}
+
+// Import replaces the items with those of a ResourceList that a function made
+// from [ResourceList.Export]. An item that came from the input gets back its
+// comments, its layout and the spelling of each value that did not change.
+// Import takes ownership of the tree, and ignores its results.
+func (l *ResourceList) Import(output *yamltree.Node) error {
+	items := output.Get("items")
+	if !items.IsNull() && items.Kind() != yamltree.Sequence {
+		return fmt.Errorf("the output's items is %s, not a list", items.Kind())
+	}
+	returned := make([]returnedItem, items.Len())
+	for i, item := range items.Items() {
+		if item.Kind() != yamltree.Mapping {
+			return fmt.Errorf("item %d of the output is %s, not a resource", i, item.Kind())
+		}
+		// An encoder may have made aliases between items.
+		returned[i].root = item.Clone()
+		returned[i].place = resource.TakePlace(returned[i].root)
+	}
+	adopted, err := l.adopt(returned)
+	if err != nil {
+		return err
+	}
+	l.Items = adopted
+	return nil
+}
+
+// Marshal returns the text that a function reads on its standard input.
+func (l *ResourceList) Marshal() []byte { return yamltree.Encode(l.Export()) }
+
+// Unmarshal takes in what a function left behind when it exited: its results,
+// its log and, if its exit code is 0, its items.
+func (l *ResourceList) Unmarshal(stdout, stderr []byte, exitCode int) error {
+	l.Stderr = string(stderr)
+	output, err := parseOutput(string(stdout))
+	if err == nil {
+		if l.Results, err = decodeResults(output.Get("results")); err != nil {
+			err = fmt.Errorf("the output's results are malformed: %w", err)
+		}
+	}
+	if exitCode != 0 {
+		return &ExitError{Code: exitCode}
+	}
+	if err != nil {
+		return err
+	}
+	return l.Import(output)
+}
+
+func parseOutput(stdout string) (*yamltree.Node, error) {
+	output, err := yamltree.ParseValue(stdout)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the output is not a ResourceList: %w", err)
+	case output == nil:
+		return nil, errors.New("the function printed nothing; it must print a ResourceList")
+	case output.Get("kind").Text() != resource.ListKind:
+		return nil, fmt.Errorf("the output is not a ResourceList; it starts with %.60q", stdout)
+	case output.Get("items") == nil:
+		return nil, errors.New(`the output has no items; to delete every resource, print "items: []"`)
+	}
+	return output, nil
+}

@@ -1,0 +1,30 @@
+// Package builtin describes the functions that are compiled into fnpipe. Each
+// lives in a package of its own below this one and exports a [Definition].
+package builtin
+
+import (
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/fnpipe/fnpipe/function"
+)
+
+// Definition says which published releases a builtin stands in for.
+type Definition struct {
+	// ID is the last element of the function's image name.
+	ID string
+	// Releases lists the matched versions, oldest first. The last one also has
+	// what upstream has merged since, and serves "latest" and "unstable".
+	Releases []Release
+
+	// Exactly one constructor is set. It is called once for each step.
+	KRM         func(Release) function.KRM
+	Composition func(Release) function.Composition
+}
+
+// Release is an exact version such as "v0.4.1".
+type Release string
+
+// AtLeast reports whether r is the given release or a later one.
+func (r Release) AtLeast(other Release) bool {
+	return !semver.MustParse(string(r)).LessThan(semver.MustParse(string(other)))
+}

@@ -1,0 +1,38 @@
+// Package parallel spreads independent pieces of work over every core.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Each calls work for 0 up to count. After a failure it starts no more, and it
+// returns the error with the lowest index, so the outcome does not depend on timing.
+func Each(count int, work func(i int) error) error {
+	var (
+		next     atomic.Int64
+		workers  sync.WaitGroup
+		mu       sync.Mutex
+		first    error
+		failedAt = count
+	)
+	drain := func() {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			if err := work(i); err != nil {
+				next.Store(int64(count))
+				mu.Lock()
+				if i < failedAt {
+					first, failedAt = err, i
+				}
+				mu.Unlock()
+			}
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), count) - 1 {
+		workers.Go(drain)
+	}
+	drain()
+	workers.Wait()
+	return first
+}

@@ -1,0 +1,147 @@
+package resource
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// Annotations by which a resource keeps its place while it is outside the engine.
+const (
+	PathAnnotation        = "internal.config.kubernetes.io/path"
+	IndexAnnotation       = "internal.config.kubernetes.io/index"
+	IDAnnotation          = "internal.config.kubernetes.io/id"
+	PackageAnnotation     = "internal.config.kubernetes.io/package-path"
+	ListIndentAnnotation  = "internal.config.kubernetes.io/seqindent"
+	LegacyPathAnnotation  = "config.kubernetes.io/path"
+	LegacyIndexAnnotation = "config.kubernetes.io/index"
+	LegacyIDAnnotation    = "config.k8s.io/id"
+)
+
+var wireAnnotations = [...]string{
+	PathAnnotation, IndexAnnotation, IDAnnotation, PackageAnnotation, ListIndentAnnotation,
+	LegacyPathAnnotation, LegacyIndexAnnotation, LegacyIDAnnotation,
+	"internal.config.kubernetes.io/annotations-migration-resource-id",
+	"internal.config.kubernetes.io/kpt-resource-id",
+}
+
+// Annotated returns a view of the resource with its place, under the given path,
+// and any further keys and values among its annotations. The view shares nodes
+// with the resource.
+func (r *Resource) Annotated(path string, more ...string) *yamltree.Node {
+	var pairs []string
+	if path != "" {
+		indent := "compact"
+		if r.Root.IndentsLists() {
+			indent = "wide"
+		}
+		pairs = append(pairs, LegacyPathAnnotation, path, PathAnnotation, path, ListIndentAnnotation, indent)
+		if r.Index != NoIndex {
+			pairs = append(pairs, LegacyIndexAnnotation, strconv.Itoa(r.Index), IndexAnnotation, strconv.Itoa(r.Index))
+		}
+	}
+	pairs = append(pairs, more...)
+	if len(pairs) == 0 {
+		return r.Root
+	}
+	annotations := r.Root.Get("metadata", "annotations").Shallow()
+	for i := 0; i < len(pairs); i += 2 {
+		annotations.Set(pairs[i], yamltree.String(pairs[i+1]))
+	}
+	metadata := r.Root.Get("metadata").Shallow()
+	metadata.Set("annotations", annotations)
+	root := r.Root.Shallow()
+	root.Set("metadata", metadata)
+	return root
+}
+
+// Place is what the annotations of a resource said about where it lives.
+type Place struct {
+	Path, Index Twin
+	ID, Package string
+}
+
+// Twin is the value of an annotation that has a current and a legacy name.
+type Twin struct{ Current, Legacy string }
+
+// Value returns whichever is set, the current one first.
+func (t Twin) Value() string { return cmp.Or(t.Current, t.Legacy) }
+
+// Since returns the value that a function chose when both had been sent as the
+// given one. A function may know only one of the two names.
+func (t Twin) Since(sent string) (string, error) {
+	switch {
+	case t.Current == "" || t.Legacy == "" || t.Current == t.Legacy || t.Legacy == sent:
+		return t.Value(), nil
+	case t.Current == sent:
+		return t.Legacy, nil
+	}
+	return "", fmt.Errorf("an annotation and its legacy twin disagree: %q and %q", t.Current, t.Legacy)
+}
+
+// TakePlace removes the annotations that [Resource.Annotated] and kpt add, and
+// returns what they said.
+func TakePlace(root *yamltree.Node) Place {
+	annotations := root.Get("metadata", "annotations")
+	text := func(key string) string { return annotations.Get(key).Text() }
+	place := Place{
+		Path:    Twin{text(PathAnnotation), text(LegacyPathAnnotation)},
+		Index:   Twin{text(IndexAnnotation), text(LegacyIndexAnnotation)},
+		ID:      cmp.Or(text(IDAnnotation), text(LegacyIDAnnotation)),
+		Package: text(PackageAnnotation),
+	}
+	if text(ListIndentAnnotation) == "wide" {
+		root.IndentLists()
+	}
+	removeAnnotations(root, wireAnnotations[:])
+	return place
+}
+
+// removeAnnotations also removes the mappings that held nothing else.
+func removeAnnotations(root *yamltree.Node, keys []string) {
+	removed := false
+	for _, key := range keys {
+		if root.Get("metadata", "annotations", key) != nil {
+			removed = root.Edit("metadata", "annotations").Delete(key)
+		}
+	}
+	if metadata := root.Get("metadata"); removed && metadata.Get("annotations").Len() == 0 {
+		if metadata.Delete("annotations"); metadata.Len() == 0 {
+			root.Delete("metadata")
+		}
+	}
+}
+
+// Revised returns the resource with the data of a tree that a function made from
+// it. What the trip through the function lost is restored from r.
+func (r *Resource) Revised(root *yamltree.Node) *Resource {
+	r.restoreHidden(root)
+	revised := *r
+	revised.Root = yamltree.Reconcile(r.Root, root)
+	return &revised
+}
+
+// restoreHidden puts back what adding and removing the wire's annotations took
+// away: the resource's own annotations of those names, and empty mappings.
+func (r *Resource) restoreHidden(root *yamltree.Node) {
+	restore := func(value *yamltree.Node, key string, parents ...string) {
+		if parent, err := root.EnsureMap(parents...); err == nil && parent.Get(key) == nil {
+			parent.Add(key, value.Copy())
+		}
+	}
+	metadata := r.Root.Get("metadata")
+	annotations := metadata.Get("annotations")
+	for _, key := range wireAnnotations {
+		if own := annotations.Get(key); own != nil {
+			restore(own, key, "metadata", "annotations")
+		}
+	}
+	if annotations != nil && annotations.Len() == 0 {
+		restore(annotations, "annotations", "metadata")
+	}
+	if metadata != nil && metadata.Len() == 0 {
+		restore(metadata, "metadata")
+	}
+}

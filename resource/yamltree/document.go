@@ -1,0 +1,138 @@
+package yamltree
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fnpipe/fnpipe/internal/parallel"
+)
+
+// Limits on what is parsed.
+const (
+	// MaxDocumentSize is the size in bytes of the largest document.
+	MaxDocumentSize = 1 << 30
+	// MaxDepth is how deeply collections may nest.
+	MaxDepth = 1000
+	// MaxAliasExpansion is how many bytes of data a document's aliases may add to
+	// it, over ten times its own size.
+	MaxAliasExpansion = 1 << 20
+)
+
+const byteOrderMark = "\ufeff"
+
+// Error is a fault at a line of the source.
+type Error struct {
+	// Line counts from 1. It is 0 for a node that was made in memory.
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+}
+
+// Document is one document of a stream, with the markers and comments around it.
+type Document struct {
+	// Root is nil for a document that has nothing but comments.
+	Root *Node
+
+	text string
+	line int
+	foot string // the comments after the last value
+}
+
+// Text returns the source. The texts of a stream's documents add up to the stream.
+func (d *Document) Text() string { return d.text }
+
+// Parse reads a stream of YAML documents, or one of JSON. An error is an [*Error].
+func Parse(text string) ([]*Document, error) {
+	if err := checkCharacters(text); err != nil {
+		return nil, err
+	}
+	docs := split(text)
+	parse := func(i int) error { return docs[i].parse() }
+	const worthSharing = 64 << 10
+	if len(text) >= worthSharing {
+		return docs, parallel.Each(len(docs), parse)
+	}
+	for i := range docs {
+		if err := parse(i); err != nil {
+			return nil, err
+		}
+	}
+	return docs, nil
+}
+
+// ParseValue reads a stream that has at most one value, and returns it or nil.
+func ParseValue(text string) (*Node, error) {
+	docs, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var value *Node
+	for _, doc := range docs {
+		if doc.Root == nil {
+			continue
+		}
+		if value != nil {
+			return nil, &Error{Line: doc.Root.Line(), Message: "a second document starts here, but only one is allowed"}
+		}
+		value = doc.Root
+	}
+	return value, nil
+}
+
+// split cuts a stream at its markers, which end a document wherever they stand.
+func split(text string) []*Document {
+	var docs []*Document
+	start, startLine := 0, 1
+	cut := func(at, line int) {
+		if at > start {
+			docs = append(docs, &Document{text: text[start:at], line: startLine})
+		}
+		start, startLine = at, line
+	}
+	for at, line := 0, 1; at < len(text); line++ {
+		next := len(text)
+		if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
+			next = at + i + 1
+		}
+		switch {
+		case isMarker(text[at:], "---"), strings.HasPrefix(text[at:], byteOrderMark) && isMarker(text[at+len(byteOrderMark):], "---"):
+			cut(at, line)
+		case isMarker(text[at:], "..."):
+			cut(next, line+1)
+		}
+		at = next
+	}
+	cut(len(text), 0)
+	return docs
+}
+
+func isMarker(line, marker string) bool {
+	return strings.HasPrefix(line, marker) && (len(line) == len(marker) || isBlank(line[len(marker)]))
+}
+
+func checkCharacters(text string) error {
+	for i := 0; i < len(text); {
+		c := text[i]
+		if c >= ' ' && c < utf8.RuneSelf || c == '\n' || c == '\t' || c == '\r' && strings.HasPrefix(text[i+1:], "\n") {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if size == 1 {
+			message := fmt.Sprintf("control character %q is not allowed", r)
+			if r == utf8.RuneError {
+				message = fmt.Sprintf("byte 0x%02X is not UTF-8; save the file as UTF-8", c)
+			}
+			return &Error{Line: 1 + strings.Count(text[:i], "\n"), Message: message}
+		}
+		i += size
+	}
+	return nil
+}

@@ -1,0 +1,241 @@
+package yamltree
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// String returns a scalar that is this string to every YAML reader.
+func String(text string) *Node {
+	n := &Node{kind: Scalar}
+	n.SetText(text)
+	return n
+}
+
+// Plain returns the scalar that typing text without quotes would give: "3" is a
+// number and "" is null. Text that is no valid plain scalar is still a string.
+func Plain(text string) *Node {
+	n := &Node{}
+	n.SetPlain(text)
+	return n
+}
+
+// Null returns a null scalar.
+func Null() *Node { return Plain("null") }
+
+// Map returns an empty mapping.
+func Map() *Node { return &Node{kind: Mapping} }
+
+// List returns a sequence of the given items.
+func List(items ...*Node) *Node { return &Node{kind: Sequence, children: items} }
+
+// SetText makes the node this string. It keeps its comment, its anchor and, where
+// that can hold the text, its quoting.
+func (n *Node) SetText(text string) {
+	n.becomeScalar(text)
+	if n.style == plain && ambiguous(text) {
+		n.style = doubleQuoted
+	}
+}
+
+// SetPlain is like [Node.SetText], but drops the quoting as [Plain] does.
+func (n *Node) SetPlain(text string) {
+	n.becomeScalar(text)
+	n.style = plain
+}
+
+func (n *Node) becomeScalar(text string) {
+	if n.kind != Scalar {
+		n.kind, n.style, n.children = Scalar, plain, nil
+	}
+	if n.decor != nil && n.tag != "" && (text != n.text || n.Type() != StringType) {
+		n.decorate(func(d *decor) { d.tag = "" })
+	}
+	n.text = text
+}
+
+// SetComment sets the comment that ends the node's line. A "#" is added if it is
+// lacking, and line breaks become spaces. An empty comment removes it.
+func (n *Node) SetComment(comment string) {
+	comment = strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r != '\t' && !printable(r) {
+			return ' '
+		}
+		return r
+	}, comment))
+	if comment != "" && comment[0] != '#' {
+		comment = "# " + comment
+	}
+	n.decorate(func(d *decor) { d.comment = comment })
+}
+
+// Replace gives n a copy of other's value. It keeps its own comments and anchor.
+func (n *Node) Replace(other *Node) {
+	value := other.Copy()
+	n.kind, n.style, n.text, n.children = value.kind, value.style, value.text, value.children
+	if tag := value.decoration().tag; tag != n.decoration().tag {
+		n.decorate(func(d *decor) { d.tag = tag })
+	}
+}
+
+// Set gives a mapping's key this value, adding the key last if it is new. The
+// value takes over the comment of the one it replaces unless it has its own.
+func (n *Node) Set(key string, value *Node) {
+	i := n.ownIndex(key)
+	if i < 0 {
+		n.Add(key, value)
+		return
+	}
+	if comment := n.children[i+1].Comment(); comment != "" && value.Comment() == "" {
+		value.decorate(func(d *decor) { d.comment = comment })
+	}
+	n.children[i+1] = value
+}
+
+// Add appends a key that the mapping is known not to have, in constant time.
+func (n *Node) Add(key string, value *Node) {
+	n.children = append(n.children, String(key), value)
+}
+
+// SetString gives a mapping's key a string value, keeping the old value's
+// comment, anchor and quoting.
+func (n *Node) SetString(key, text string) {
+	if old := n.Get(key); old.Type() == StringType && old.text == text && (old.style != plain || !ambiguous(text)) {
+		return
+	}
+	if old := n.Edit(key); old != nil {
+		old.SetText(text)
+		return
+	}
+	n.Add(key, String(text))
+}
+
+// Delete removes a key from a mapping and reports whether it was there.
+func (n *Node) Delete(key string) bool {
+	if n.Get(key) == nil {
+		return false
+	}
+	if n.hasMerge() {
+		n.inlineMerges()
+	}
+	for i := n.ownIndex(key); i >= 0; i = n.ownIndex(key) {
+		n.children = slices.Delete(n.children, i, i+2)
+	}
+	return true
+}
+
+func (n *Node) inlineMerges() {
+	pairs := n.pairs()
+	for i, child := range pairs {
+		if !slices.Contains(n.children, child) {
+			pairs[i] = child.Copy()
+		}
+	}
+	n.children = pairs
+}
+
+// Append adds items to the end of a sequence.
+func (n *Node) Append(items ...*Node) { n.children = append(n.children, items...) }
+
+// SetItems makes the node a sequence of these items. It keeps its comment and,
+// if it was a sequence, its style.
+func (n *Node) SetItems(items []*Node) {
+	if n.kind != Sequence {
+		n.Replace(List())
+	}
+	n.children = items
+}
+
+// Edit is [Node.Get] for a caller that will change the result. Where the path
+// passes an alias or a merged key, that place first gets a copy of its own.
+func (n *Node) Edit(path ...string) *Node {
+	if n.Get(path...) == nil {
+		return nil
+	}
+	for _, key := range path {
+		i := n.ownIndex(key)
+		if i < 0 {
+			i = len(n.children)
+			n.Add(key, n.Get(key).Copy())
+		}
+		n = n.unshare(i + 1)
+	}
+	return n
+}
+
+// EditItem is [Node.Item] for a caller that will change the result.
+func (n *Node) EditItem(i int) *Node {
+	if n.Item(i) == nil {
+		return nil
+	}
+	return n.unshare(i)
+}
+
+func (n *Node) unshare(i int) *Node {
+	if child := n.children[i]; child.kind == alias {
+		own := child.target.Copy()
+		own.afterBlank = child.afterBlank
+		own.decorate(func(d *decor) { d.head, d.comment = child.head, child.comment })
+		n.children[i] = own
+	}
+	return n.children[i]
+}
+
+// EnsureMap is like [Node.Edit], but creates each mapping on the path that is
+// missing or null. It fails if something else is in the way.
+func (n *Node) EnsureMap(path ...string) (*Node, error) {
+	if n.Kind() != Mapping {
+		return nil, fmt.Errorf("found %s where a mapping is needed", n.Kind())
+	}
+	for i, key := range path {
+		next := n.Edit(key)
+		switch {
+		case next == nil:
+			next = Map()
+			n.Add(key, next)
+		case next.IsNull():
+			next.Replace(Map())
+		case next.kind != Mapping:
+			return nil, fmt.Errorf("%s is %s, not a mapping", strings.Join(path[:i+1], "."), next.kind)
+		}
+		n = next
+	}
+	return n, nil
+}
+
+// Clone returns a deep copy that keeps the anchors and aliases within it.
+func (n *Node) Clone() *Node { return n.clone(map[*Node]*Node{}) }
+
+// Copy returns a deep copy with aliases expanded and no anchors, fit to be put elsewhere.
+func (n *Node) Copy() *Node { return n.clone(nil) }
+
+func (n *Node) clone(anchored map[*Node]*Node) *Node {
+	if n == nil {
+		return nil
+	}
+	c := *n
+	if n.kind == alias {
+		if target := anchored[n.target]; target != nil {
+			c.decorate(func(d *decor) { d.target = target })
+			return &c
+		}
+		expanded := n.target.Copy()
+		expanded.decorate(func(d *decor) { d.head, d.comment = n.head, n.comment })
+		return expanded
+	}
+	if n.decor != nil && n.anchor != "" {
+		if anchored == nil {
+			c.decorate(func(d *decor) { d.anchor = "" })
+		} else {
+			anchored[n] = &c
+		}
+	}
+	if n.children != nil {
+		c.children = make([]*Node, len(n.children))
+		for i, child := range n.children {
+			c.children[i] = child.clone(anchored)
+		}
+	}
+	return &c
+}

@@ -1,0 +1,80 @@
+package yamltree
+
+import "strings"
+
+// Shallow returns a new mapping that shares n's keys and values. Entries can be
+// added to it or replaced without changing n. For anything else it is empty.
+func (n *Node) Shallow() *Node {
+	if n.Kind() != Mapping {
+		return Map()
+	}
+	c := *n
+	c.children = append(make([]*Node, 0, len(n.children)+2), n.children...)
+	if c.decor != nil {
+		c.decorate(func(d *decor) { d.anchor = "" })
+	}
+	return &c
+}
+
+// IndentsLists reports whether the tree's first list was indented under its key.
+func (n *Node) IndentsLists() bool { return n.firstIndent(Sequence) > 0 }
+
+// IndentLists makes every list in the tree be written indented under its key.
+func (n *Node) IndentLists() {
+	for _, child := range n.children {
+		if child.kind == Sequence && child.indent <= 1 {
+			child.indent = uint8(defaultLayout.indent + 1)
+		}
+		child.IndentLists()
+	}
+}
+
+// firstIndent returns how far the first block collection of a kind stands from its key, or -1.
+func (n *Node) firstIndent(kind Kind) int {
+	for _, child := range n.children {
+		if n.kind == Mapping && child.kind == kind && child.indent > 0 {
+			return int(child.indent) - 1
+		}
+		if found := child.firstIndent(kind); found >= 0 {
+			return found
+		}
+	}
+	return -1
+}
+
+// layoutOf learns from a document how its author would have written more of it.
+func layoutOf(text string, root *Node) layout {
+	l := defaultLayout
+	l.newline = newlineOf(text)
+	if root == nil {
+		return l
+	}
+	if root.kind == Mapping && root.style != plain && root.children[0].style == doubleQuoted {
+		l.json = true
+		if first := root.children[0]; root.style == flowLines {
+			l.indent = max(columnOf(text, int(first.start)), 1)
+		}
+	}
+	if indent := root.firstIndent(Mapping); indent > 0 {
+		l.indent = indent
+	}
+	l.listIndent = max(root.firstIndent(Sequence), 0)
+	return l
+}
+
+func newlineOf(text string) string {
+	if end := lineEnd(text, 0); end < len(text) && text[end] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func lineStart(text string, from int) int {
+	start := strings.LastIndexByte(text[:from], '\n') + 1
+	if start == 0 && from > 0 && strings.HasPrefix(text, byteOrderMark) {
+		return len(byteOrderMark)
+	}
+	return start
+}
+
+func columnOf(text string, offset int) int { return offset - lineStart(text, offset) }

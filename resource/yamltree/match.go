@@ -1,0 +1,133 @@
+package yamltree
+
+import (
+	"hash/maphash"
+	"sort"
+)
+
+// A matching gives, for each entry or item of an edited collection, the position
+// of its counterpart in the original, or -1.
+type matching []int
+
+func newMatching(size int) matching {
+	m := make(matching, size)
+	for j := range m {
+		m[j] = -1
+	}
+	return m
+}
+
+// matchKeys matches two lists of key and value pairs. Repeated keys match in order.
+func matchKeys(before, after []*Node) matching {
+	m := newMatching(len(after) / 2)
+	common := 0
+	for common < len(m) && 2*common < len(before) && before[2*common].text == after[2*common].text {
+		m[common] = common
+		common++
+	}
+	if common == len(m) || 2*common == len(before) {
+		return m
+	}
+	positions := map[string][]int{}
+	for i := common; 2*i < len(before); i++ {
+		positions[before[2*i].text] = append(positions[before[2*i].text], i)
+	}
+	for j := common; j < len(m); j++ {
+		key := after[2*j].text
+		if free := positions[key]; len(free) > 0 {
+			m[j], positions[key] = free[0], free[1:]
+		}
+	}
+	return m
+}
+
+// matchItems matches list items by their data, then by their "name" field, then by position.
+func matchItems(before, after []*Node) matching {
+	m := newMatching(len(after))
+	if len(before) == 1 && len(after) == 1 {
+		m[0] = 0
+		return m
+	}
+	used := make([]bool, len(before))
+	left := min(len(before), len(after))
+	for j := range left {
+		if len(before) == len(after) && Equal(before[j], after[j]) {
+			m[j], used[j] = j, true
+			left--
+		}
+	}
+	if left == 0 {
+		return m
+	}
+	seed := maphash.MakeSeed()
+	m.matchBy(before, after, used, func(n *Node) uint64 { return fingerprint(seed, n) })
+	m.matchBy(before, after, used, func(n *Node) uint64 {
+		if name := n.resolved().Get("name"); name != nil {
+			return fingerprint(seed, name)
+		}
+		return 0
+	})
+	next := 0
+	for j := range m {
+		if m[j] < 0 && next < len(before) && !used[next] {
+			m[j], used[next] = next, true
+		}
+		if m[j] >= 0 {
+			next = m[j] + 1
+		}
+	}
+	return m
+}
+
+// matchBy pairs the items still free that have the same identity, unless that is 0.
+func (m matching) matchBy(before, after []*Node, used []bool, identity func(*Node) uint64) {
+	positions := map[uint64][]int{}
+	for i, item := range before {
+		if !used[i] {
+			id := identity(item)
+			positions[id] = append(positions[id], i)
+		}
+	}
+	delete(positions, 0)
+	for j, item := range after {
+		if m[j] >= 0 || len(positions) == 0 {
+			continue
+		}
+		id := identity(item)
+		if free := positions[id]; len(free) > 0 {
+			m[j], positions[id] = free[0], free[1:]
+			used[m[j]] = true
+		}
+	}
+}
+
+// keepInOrder drops the fewest matches that leave the rest in their original order.
+func (m matching) keepInOrder() {
+	var tails []int // tails[k] ends the best increasing run of length k+1
+	previous := make([]int, len(m))
+	for j, i := range m {
+		if i < 0 {
+			continue
+		}
+		k := sort.Search(len(tails), func(k int) bool { return m[tails[k]] > i })
+		previous[j] = -1
+		if k > 0 {
+			previous[j] = tails[k-1]
+		}
+		if k == len(tails) {
+			tails = append(tails, j)
+		}
+		tails[k] = j
+	}
+	kept := -1
+	if len(tails) > 0 {
+		kept = tails[len(tails)-1]
+	}
+	for j := len(m) - 1; j >= 0; j-- {
+		if j == kept {
+			kept = previous[j]
+		} else {
+			m[j] = -1
+		}
+	}
+}

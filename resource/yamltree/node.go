@@ -1,0 +1,218 @@
+// Package yamltree reads, edits and writes YAML and JSON without disturbing
+// what was not edited.
+//
+// [Parse] gives a [Document] for each document of a stream. Edit its tree freely;
+// [Document.Render] then compares the tree with the source text and splices in
+// only the differences.
+//
+// Aliases and merge keys are resolved by every accessor. A change to an anchored
+// node is therefore seen through its aliases, as it would be in an editor, while
+// [Node.Edit] and [Node.EnsureMap] change only the place that they name.
+package yamltree
+
+import "iter"
+
+// Kind is the shape of a node.
+type Kind uint8
+
+// The kinds of node. Missing is the kind of a nil *Node.
+const (
+	Missing Kind = iota
+	Scalar
+	Mapping
+	Sequence
+	alias
+)
+
+func (k Kind) String() string {
+	return [...]string{"nothing", "a scalar", "a mapping", "a list", "an alias"}[k]
+}
+
+type style uint8
+
+const (
+	plain style = iota // and, for a collection, block style
+	singleQuoted
+	doubleQuoted
+	literal
+	folded
+	flow
+	flowLines // flow style with one entry on each line
+)
+
+// Node is a scalar, a mapping or a sequence. Its reading methods accept a nil
+// receiver, so look-ups can be chained. A node may have only one parent: use
+// [Node.Clone] to put it in a second place.
+type Node struct {
+	kind  Kind
+	style style
+	// indent is one more than the distance from the parent's column, or 0 if unknown.
+	indent     uint8
+	afterBlank bool
+
+	line int32
+	// Offsets in the document's text: of the "-", ":" or "?" before the node
+	// (or -1), and of the node's content, which follows any anchor and tag.
+	indicator, start, end int32
+
+	text     string
+	children []*Node // for a mapping, keys and values in turn
+	*decor
+}
+
+// decor holds what few nodes have. It is never changed once it is set, so
+// nodes may share one.
+type decor struct {
+	anchor, tag string
+	propsStart  int32
+	head        string // the comment lines above a key or list item
+	comment     string // the comment that ends the node's line
+	target      *Node  // of an alias
+}
+
+// decoration returns a copy of the node's decor, which may be empty.
+func (n *Node) decoration() decor {
+	if n.decor == nil {
+		return decor{}
+	}
+	return *n.decor
+}
+
+func (n *Node) decorate(change func(*decor)) {
+	d := n.decoration()
+	change(&d)
+	n.decor = &d
+}
+
+func (n *Node) resolved() *Node {
+	if n != nil && n.kind == alias {
+		return n.target
+	}
+	return n
+}
+
+// Kind returns the node's shape, or Missing for nil.
+func (n *Node) Kind() Kind {
+	if n == nil {
+		return Missing
+	}
+	return n.kind
+}
+
+// Line returns the node's line in its source, or 0 for a node made in memory.
+func (n *Node) Line() int {
+	if n == nil {
+		return 0
+	}
+	return int(n.line)
+}
+
+// Text returns a scalar's value as it is spelt, whatever its type. It is empty
+// for null, for a collection and for nil.
+func (n *Node) Text() string {
+	if n.Kind() != Scalar || n.IsNull() {
+		return ""
+	}
+	return n.text
+}
+
+// IsQuoted reports whether a scalar is written in quotes or as a block.
+func (n *Node) IsQuoted() bool { return n.Kind() == Scalar && n.style != plain }
+
+// Comment returns the comment that ends the node's line, with its "#". For a
+// block collection or block scalar that is the line of its key.
+func (n *Node) Comment() string {
+	if n == nil {
+		return ""
+	}
+	return n.decoration().comment
+}
+
+// Len returns the number of entries or items.
+func (n *Node) Len() int {
+	switch n.Kind() {
+	case Sequence:
+		return len(n.children)
+	case Mapping:
+		return len(n.pairs()) / 2
+	default:
+		return 0
+	}
+}
+
+// Get follows a path of mapping keys, and returns nil if it leads nowhere.
+func (n *Node) Get(path ...string) *Node {
+	for _, key := range path {
+		if n.Kind() != Mapping {
+			return nil
+		}
+		n = n.lookup(key).resolved()
+	}
+	return n
+}
+
+// Item returns item i of a sequence, or nil.
+func (n *Node) Item(i int) *Node {
+	if n.Kind() != Sequence || i < 0 || i >= len(n.children) {
+		return nil
+	}
+	return n.children[i].resolved()
+}
+
+// Items iterates over a sequence. Any other node has no items.
+func (n *Node) Items() iter.Seq2[int, *Node] {
+	return func(yield func(int, *Node) bool) {
+		if n.Kind() != Sequence {
+			return
+		}
+		for i, item := range n.children {
+			if !yield(i, item.resolved()) {
+				return
+			}
+		}
+	}
+}
+
+// Entries iterates over a mapping in order. Any other node has no entries.
+func (n *Node) Entries() iter.Seq2[string, *Node] {
+	return func(yield func(string, *Node) bool) {
+		if n.Kind() != Mapping {
+			return
+		}
+		pairs := n.pairs()
+		for i := 0; i < len(pairs); i += 2 {
+			if !yield(pairs[i].text, pairs[i+1].resolved()) {
+				return
+			}
+		}
+	}
+}
+
+// PathStep is a mapping key or, where Index is not negative, a list index.
+type PathStep struct {
+	Key   string
+	Index int
+}
+
+// Walk calls visit for n and each value below it, parents first, and descends
+// while visit returns true. It does not follow aliases, so it meets each node
+// once. The path is only valid during the call.
+func (n *Node) Walk(visit func(path []PathStep, n *Node) bool) {
+	if n != nil {
+		n.walk(make([]PathStep, 0, 12), visit)
+	}
+}
+
+func (n *Node) walk(path []PathStep, visit func([]PathStep, *Node) bool) {
+	if n.kind == alias || !visit(path, n) {
+		return
+	}
+	for i, child := range n.children {
+		switch {
+		case n.kind == Sequence:
+			child.walk(append(path, PathStep{Index: i}), visit)
+		case i%2 == 1:
+			child.walk(append(path, PathStep{Key: n.children[i-1].text, Index: -1}), visit)
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package yamltree
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Reconcile takes a tree that another program made from before, and undoes what
+// decoding and encoding did to it: it restores comments, key order, style and
+// the spelling of numbers and dates. Comments that the program added are kept.
+// It takes ownership of after, and returns before itself if nothing is new.
+func Reconcile(before, after *Node) *Node {
+	if d := after.decoration(); after.kind == Mapping && len(after.children) > 0 && d.head+d.comment != "" {
+		// As an item of a list, the tree may have got the comments of its first key.
+		above := d.head
+		if d.comment != "" {
+			above += d.comment + "\n"
+		}
+		after.children[0].decorate(func(first *decor) { first.head = above + first.head })
+		after.decorate(func(own *decor) { own.head, own.comment = "", "" })
+	}
+	r := reconciler{gained: map[string]int{}}
+	r.countComments(after, 1)
+	if len(r.gained) > 0 {
+		r.countComments(before, -1)
+	}
+	r.reconcile(before, after)
+	if !r.tookComment && Equal(before, after) {
+		return before
+	}
+	return after
+}
+
+type reconciler struct {
+	// gained tells a new comment from one that an encoder has merely moved.
+	gained      map[string]int
+	tookComment bool
+}
+
+func (r *reconciler) countComments(n *Node, delta int) {
+	if n.decor != nil {
+		for line := range strings.SplitSeq(n.head+n.comment, "\n") {
+			if line != "" {
+				r.gained[line] += delta
+			}
+		}
+	}
+	for _, child := range n.children {
+		r.countComments(child, delta)
+	}
+}
+
+func (r *reconciler) choose(before, after string) string {
+	for line := range strings.SplitSeq(after, "\n") {
+		if r.gained[line] > 0 && before != after {
+			r.tookComment = true
+			return after
+		}
+	}
+	return before
+}
+
+func (r *reconciler) reconcile(before, after *Node) {
+	if before == after {
+		return
+	}
+	after.afterBlank, after.line = before.afterBlank, before.line
+	if before.decor != nil || after.decor != nil {
+		old := before.decoration()
+		after.decorate(func(d *decor) { d.head, d.comment = r.choose(old.head, d.head), r.choose(old.comment, d.comment) })
+	}
+	if before = before.resolved(); before.kind != after.kind {
+		return
+	}
+	after.indent = before.indent
+	switch before.kind {
+	case Scalar:
+		reconcileScalar(before, after)
+	case Sequence:
+		after.style = before.style
+		for j, i := range matchItems(before.children, after.children) {
+			if i >= 0 {
+				r.reconcile(before.children[i], after.children[j])
+			}
+		}
+	default:
+		after.style = before.style
+		r.reconcileMapping(before, after)
+	}
+}
+
+func (r *reconciler) reconcileMapping(before, after *Node) {
+	old := before.children
+	if !after.hasMerge() {
+		old = before.pairs()
+	}
+	m := matchKeys(old, after.children)
+	order := make([]int, len(m))
+	for j, i := range m {
+		if order[j] = j; i >= 0 {
+			r.reconcile(old[2*i], after.children[2*j])
+			r.reconcile(old[2*i+1], after.children[2*j+1])
+		} else {
+			m[j] = math.MaxInt
+		}
+	}
+	if slices.IsSorted(m) {
+		return
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return m[a] - m[b] })
+	sorted := make([]*Node, 0, len(after.children))
+	for _, j := range order {
+		sorted = append(sorted, after.children[2*j], after.children[2*j+1])
+	}
+	after.children = sorted
+}
+
+func reconcileScalar(before, after *Node) {
+	switch {
+	case survivedAs(before, after):
+		after.text, after.style = before.text, before.style
+		if tag := before.decoration().tag; tag != after.decoration().tag {
+			after.decorate(func(d *decor) { d.tag = tag })
+		}
+	case after.Type() == StringType && before.Type() == StringType && (before.style != plain || !ambiguous(after.text)):
+		after.style = before.style
+	}
+}
+
+// survivedAs reports whether after is what decoding and encoding can make of before.
+func survivedAs(before, after *Node) bool {
+	old, now := before.Value(), after.Value()
+	if old == now {
+		return true
+	}
+	if oldNumber, ok := asFloat(old); ok {
+		newNumber, ok := asFloat(now)
+		return ok && oldNumber == newNumber && (after.Type() == FloatType || before.Type() == FloatType || isRounded(after.text, newNumber))
+	}
+	if before.isBare() && before.Type() == StringType && ambiguous(before.text) {
+		if flag, ok := now.(bool); ok { // a YAML 1.1 reader, to which yes is true
+			return flag == slices.Contains([]string{"y", "yes", "on"}, strings.ToLower(before.text)) && !startsLikeNumber(before.text)
+		}
+		oldTime, ok := parseTime(before.text)
+		newTime, ok2 := parseTime(after.text)
+		return ok && ok2 && oldTime.Equal(newTime)
+	}
+	return false
+}
+
+func asFloat(value any) (float64, bool) {
+	switch v := value.(type) {
+	case int64:
+		return float64(v), true
+	case uint64:
+		return float64(v), true
+	case float64:
+		return v, true
+	default:
+		return 0, false
+	}
+}
+
+// isRounded reports whether an integer's digits are those that a float64 prints.
+func isRounded(text string, value float64) bool {
+	return text == strconv.FormatFloat(value, 'f', -1, 64) || text == strconv.FormatFloat(value, 'f', 0, 64)
+}
+
+func parseTime(text string) (time.Time, bool) {
+	for _, format := range []string{"2006-1-2", "2006-1-2T15:4:5.999999999Z07:00", "2006-1-2 15:4:5.999999999", "2006-1-2 15:4:5.999999999Z07:00"} {
+		if parsed, err := time.Parse(format, text); err == nil {
+			return parsed, true
+		}
+	}
+	return time.Time{}, false
+}

@@ -1,0 +1,286 @@
+package yamltree
+
+import (
+	"fmt"
+	"strings"
+)
+
+// parser reads one document. Its methods panic with an *Error, which
+// [Document.parse] recovers.
+type parser struct {
+	src       string
+	pos       int
+	line      int
+	lineStart int
+	depth     int
+
+	// Comment lines and a blank line that were passed and await the next key or item.
+	pending      string
+	pendingBlank bool
+
+	anchors  map[string]anchored
+	size     int // of the data so far, with aliases expanded
+	maxSize  int
+	nodes    []Node  // allocated but not yet used
+	slots    []*Node // likewise
+	children []*Node // of the collections being read, innermost last
+}
+
+type anchored struct {
+	node *Node
+	size int
+}
+
+func (p *parser) failf(format string, args ...any) {
+	panic(&Error{Line: p.line, Message: fmt.Sprintf(format, args...)})
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == 0 }
+func isBreak(c byte) bool { return c == '\n' || c == '\r' || c == 0 }
+
+// at returns the byte at an offset from the position, or 0 past the end.
+func (p *parser) at(offset int) byte {
+	if i := p.pos + offset; i < len(p.src) {
+		return p.src[i]
+	}
+	return 0
+}
+
+func (p *parser) atEnd() bool             { return p.pos >= len(p.src) }
+func (p *parser) atIndicator(c byte) bool { return p.at(0) == c && isBlank(p.at(1)) }
+func (p *parser) column() int             { return p.pos - p.lineStart }
+func (p *parser) restOfLine() string      { return p.src[p.pos:lineEnd(p.src, p.pos)] }
+
+// lineEnd returns the offset of the line break that follows an offset.
+func lineEnd(text string, from int) int {
+	i := strings.IndexByte(text[from:], '\n')
+	if i < 0 {
+		return len(text)
+	}
+	if i > 0 && text[from+i-1] == '\r' {
+		i--
+	}
+	return from + i
+}
+
+func (p *parser) skipSpaces() {
+	for p.pos < len(p.src) && (p.src[p.pos] == ' ' || p.src[p.pos] == '\t') {
+		p.pos++
+	}
+}
+
+// skipBreak passes the line break at the position.
+func (p *parser) skipBreak() {
+	if p.at(0) == '\r' {
+		p.pos++
+	}
+	p.pos++
+	p.line++
+	p.lineStart = p.pos
+}
+
+// lineComment passes spaces, and returns the comment if one follows on this line.
+func (p *parser) lineComment() string {
+	p.skipSpaces()
+	if p.at(0) != '#' {
+		return ""
+	}
+	comment := p.restOfLine()
+	p.pos += len(comment)
+	return strings.TrimRight(comment, " \t")
+}
+
+// skipToToken passes white space and comments.
+func (p *parser) skipToToken() {
+	for {
+		fresh := p.pos == p.lineStart
+		comment := p.lineComment()
+		if comment != "" {
+			p.keepComment(comment)
+		}
+		if p.atEnd() || !isBreak(p.src[p.pos]) {
+			return
+		}
+		if fresh && comment == "" {
+			p.keepBlankLine()
+		}
+		p.skipBreak()
+	}
+}
+
+// keepComment takes in a whole run of comment lines, so that a long run is not copied for each.
+func (p *parser) keepComment(comment string) {
+	var lines strings.Builder
+	lines.WriteString(p.pending)
+	for {
+		lines.WriteString(comment)
+		lines.WriteByte('\n')
+		if p.atEnd() {
+			break
+		}
+		mark := p.mark()
+		p.skipBreak()
+		if comment = p.lineComment(); comment == "" && (p.atEnd() || !isBreak(p.src[p.pos])) {
+			p.rewind(mark)
+			break
+		}
+	}
+	p.pending = lines.String()
+}
+
+func (p *parser) keepBlankLine() {
+	if p.pending == "" {
+		p.pendingBlank = true
+	}
+}
+
+type mark struct{ pos, line, lineStart int }
+
+func (p *parser) mark() mark    { return mark{p.pos, p.line, p.lineStart} }
+func (p *parser) rewind(m mark) { p.pos, p.line, p.lineStart = m.pos, m.line, m.lineStart }
+
+// preamble is what stands above a key or list item.
+type preamble struct {
+	comments string
+	blank    bool
+}
+
+func (p *parser) takePreamble() preamble {
+	taken := preamble{p.pending, p.pendingBlank}
+	p.pending, p.pendingBlank = "", false
+	return taken
+}
+
+func (above preamble) attachTo(n *Node) {
+	n.afterBlank = above.blank
+	if above.comments != "" {
+		n.decorate(func(d *decor) { d.head = above.comments })
+	}
+}
+
+func (p *parser) attachComment(n *Node, comment string) {
+	switch {
+	case comment == "":
+	case n.Comment() == "":
+		n.decorate(func(d *decor) { d.comment = comment })
+	default:
+		p.pending += comment + "\n"
+	}
+}
+
+// newNode allocates in blocks, sized by the text that is left.
+func (p *parser) newNode(kind Kind) *Node {
+	if len(p.nodes) == 0 {
+		p.nodes = make([]Node, p.blockSize())
+	}
+	n := &p.nodes[0]
+	p.nodes = p.nodes[1:]
+	*n = Node{kind: kind, line: int32(p.line), indicator: -1, start: int32(p.pos), end: int32(p.pos)}
+	p.size++
+	return n
+}
+
+func (p *parser) blockSize() int { return min((len(p.src)-p.pos)/10+3, 512) }
+
+// open starts a collection, and returns what [parser.close] needs to finish it.
+func (p *parser) open() int {
+	if p.depth++; p.depth > MaxDepth {
+		p.failf("nested more than %d levels deep", MaxDepth)
+	}
+	return len(p.children)
+}
+
+func (p *parser) close(n *Node, opened int) {
+	p.depth--
+	children := p.children[opened:]
+	if len(p.slots) < len(children) {
+		p.slots = make([]*Node, len(children)+p.blockSize())
+	}
+	n.children, p.slots = p.slots[:len(children):len(children)], p.slots[len(children):]
+	copy(n.children, children)
+	p.children = p.children[:opened]
+}
+
+// properties are the anchor and tag before a node.
+type properties struct {
+	anchor, tag string
+	start, end  int
+	sizeBefore  int
+}
+
+func (props properties) present() bool { return props.end > 0 }
+
+func (p *parser) properties(props properties) properties {
+	for p.at(0) == '&' || p.at(0) == '!' {
+		if !props.present() {
+			props.start, props.sizeBefore = p.pos, p.size
+		}
+		switch {
+		case p.at(0) == '&' && props.anchor == "":
+			props.anchor = p.anchorName()
+			delete(p.anchors, props.anchor) // so that a node cannot hold itself
+		case p.at(0) == '!' && props.tag == "":
+			props.tag = p.tag()
+		default:
+			p.failf("a value has two anchors or two tags")
+		}
+		props.end = p.pos
+		p.skipSpaces()
+	}
+	return props
+}
+
+func (p *parser) anchorName() string {
+	start := p.pos + 1
+	for p.pos++; !isBlank(p.at(0)) && !isFlowIndicator(p.at(0)) && !p.atIndicator(':'); {
+		p.pos++
+	}
+	if p.pos == start {
+		p.failf("%q must be followed by a name; put the value in quotes", p.src[start-1])
+	}
+	return p.src[start:p.pos]
+}
+
+func (p *parser) tag() string {
+	start := p.pos
+	verbatim := p.at(1) == '<'
+	for !isBlank(p.at(0)) && (verbatim || !isFlowIndicator(p.at(0))) {
+		verbatim = verbatim && p.at(0) != '>'
+		p.pos++
+	}
+	if name, ok := strings.CutPrefix(p.src[start:p.pos], "!<tag:yaml.org,2002:"); ok && strings.HasSuffix(name, ">") {
+		return "!!" + strings.TrimSuffix(name, ">")
+	}
+	return p.src[start:p.pos]
+}
+
+func (p *parser) apply(props properties, n *Node) *Node {
+	if !props.present() {
+		return n
+	}
+	if n.kind == alias {
+		p.failf("an alias cannot have an anchor or a tag")
+	}
+	n.decorate(func(d *decor) { d.anchor, d.tag, d.propsStart = props.anchor, props.tag, int32(props.start) })
+	if props.anchor != "" {
+		if p.anchors == nil {
+			p.anchors = map[string]anchored{}
+		}
+		p.anchors[props.anchor] = anchored{n, p.size - props.sizeBefore}
+	}
+	return n
+}
+
+func (p *parser) alias() *Node {
+	n := p.newNode(alias)
+	name := p.anchorName()
+	target, ok := p.anchors[name]
+	if !ok {
+		p.failf("alias *%s has no anchor before it; if it is text, put it in quotes", name)
+	}
+	if p.size += target.size; p.size > p.maxSize {
+		p.failf("aliases expand the document to over %d bytes", p.maxSize)
+	}
+	n.end, n.text, n.decor = int32(p.pos), target.node.text, &decor{target: target.node}
+	return n
+}

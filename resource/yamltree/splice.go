@@ -1,0 +1,156 @@
+package yamltree
+
+import "strings"
+
+// splicer walks the tree that was read beside the edited one, in source order,
+// and copies the source to its output except where the two differ.
+type splicer struct {
+	encoder
+	src     string
+	oldRoot *Node
+	copied  int // the source up to here has been copied or cut
+	edited  bool
+	unsafe  bool
+	// anchored gives the edited value at each anchor that survives.
+	anchored map[*Node]*Node
+}
+
+// slot describes where a value stands.
+type slot struct {
+	parent Kind
+	column int // of the parent's entries
+	inFlow bool
+	lines  bool // the flow collection has a line for each entry
+}
+
+func (d *Document) splice(root *Node, noBlockScalars bool) (text string, ok bool) {
+	old := d.pristine()
+	if old == nil {
+		return "", false
+	}
+	s := splicer{src: d.text, oldRoot: old}
+	s.uniform, s.noBlockScalars = true, noBlockScalars
+	s.value(old, root, slot{})
+	if !s.edited {
+		return d.text, !s.unsafe
+	}
+	s.cut(len(s.src), len(s.src))
+	return string(s.out), !s.unsafe
+}
+
+// cut drops a range of the source. What is written next takes its place.
+func (s *splicer) cut(from, to int) {
+	if !s.edited {
+		s.edited, s.layout = true, layoutOf(s.src, s.oldRoot)
+		s.out = make([]byte, 0, len(s.src)+len(s.src)/2)
+	}
+	if from < s.copied {
+		s.unsafe = true
+		return
+	}
+	s.write(s.src[s.copied:from])
+	s.copied = to
+}
+
+func (s *splicer) noteAnchor(old, now *Node) {
+	if old.decor == nil || old.anchor == "" {
+		return
+	}
+	if s.anchored == nil {
+		s.anchored = map[*Node]*Node{}
+	}
+	s.anchored[old] = now
+}
+
+func (s *splicer) value(old, written *Node, at slot) {
+	n := written.resolved()
+	s.noteAnchor(old, n)
+	switch {
+	case old == written:
+	case old.kind == alias && Equal(s.anchored[old.target], n),
+		old.kind == Scalar && n.kind == Scalar && equalScalars(old, n),
+		old.kind == n.kind && old.kind != Scalar && len(old.children)+len(n.children) == 0:
+		s.lineComment(old, written)
+	case old.kind == n.kind && old.kind != Scalar && s.collection(old, written, at):
+	default:
+		s.replace(old, written, at)
+	}
+}
+
+func isBlockScalar(n *Node) bool { return n.kind == Scalar && n.style >= literal }
+
+// lineComment writes the comment of written after old, if it is a new one.
+func (s *splicer) lineComment(old, written *Node) {
+	comment := written.Comment()
+	if comment == "" || comment == old.Comment() || layoutOf(s.src, s.oldRoot).json {
+		return
+	}
+	at := int(old.end)
+	switch {
+	case isBlockScalar(old):
+		at = len(s.src) - len(strings.TrimLeft(s.src[old.start:], "|>+-123456789"))
+	case isBlockCollection(old):
+		if old.indicator < 0 || lineEnd(s.src, int(old.indicator)) > int(old.start) {
+			return // its first entry is on the line
+		}
+		at = int(old.indicator) + 1
+		if line := s.src[at:lineEnd(s.src, at)]; old.Comment() == "" {
+			at += len(strings.TrimRight(line, " \t"))
+		} else {
+			at += max(strings.Index(line, "#"), 0)
+		}
+	}
+	end := lineEnd(s.src, at)
+	switch rest := strings.TrimLeft(s.src[at:end], ", \t"); {
+	case rest == "":
+		s.cut(end, end)
+		s.write(" " + comment)
+	case rest[0] == '#':
+		s.cut(end-len(rest), end)
+		s.write(comment)
+	default:
+		s.unsafe = true
+	}
+}
+
+// startOf returns the offset of a node's anchor or tag, or else of its content.
+func startOf(n *Node) int {
+	if n.decor != nil && (n.anchor != "" || n.tag != "") {
+		return int(n.propsStart)
+	}
+	return int(n.start)
+}
+
+// replace writes a value in place of another. The old anchor stays.
+func (s *splicer) replace(old, written *Node, at slot) {
+	n := written.resolved()
+	anchor := ""
+	if name := old.decoration().anchor; name != "" {
+		anchor = "&" + name + " "
+	}
+	wasBlock := isBlockCollection(old) || isBlockScalar(old)
+	isBlock := isBlockCollection(n) || n.kind == Scalar && (s.wantsBlockScalar(n) || n.isBare() && n.text == "")
+	switch {
+	case at.parent == Missing || !at.inFlow && old.indicator < 0:
+		s.unsafe = true
+	case at.inFlow || !wasBlock && !isBlock:
+		s.cut(startOf(old), int(old.end))
+		if startOf(old) == int(old.end) { // there was no value
+			if old.indicator < 0 {
+				s.write(":")
+			}
+			s.write(" ")
+		}
+		s.write(anchor + s.properties(n))
+		s.flowContent(n, at.column, at.lines && s.json, at.inFlow)
+		s.lineComment(old, written)
+	default:
+		s.cut(int(old.indicator)+1, lineEnd(s.src, int(old.end)))
+		if written.Comment() == "" && old.Comment() != "" {
+			commented := *written
+			commented.decorate(func(d *decor) { d.comment = old.comment })
+			written = &commented
+		}
+		s.encoder.value(written, at.column, at.parent, anchor)
+	}
+}

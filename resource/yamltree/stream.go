@@ -1,0 +1,44 @@
+package yamltree
+
+import "strings"
+
+// Part is one document of a stream that is being put together.
+type Part struct {
+	// Source is the text to start from, or nil for a new document.
+	Source *Document
+	// Root is what the document is to hold, or nil to leave Source as it is.
+	Root *Node
+}
+
+// Text returns the part's text. followed says that another document comes after it.
+func (p Part) Text(followed bool) (string, error) {
+	source := p.Source
+	switch {
+	case source == nil:
+		return string(Encode(p.Root)), nil
+	case followed:
+		source = source.Terminated()
+	}
+	if p.Root == nil {
+		return source.text, nil
+	}
+	return source.Render(p.Root)
+}
+
+// HasStartMarker reports whether the text of a document begins with "---".
+func HasStartMarker(text string) bool {
+	return isMarker(strings.TrimPrefix(text, byteOrderMark), "---")
+}
+
+// WithoutStartMarker returns the text of a document without a first line that is only "---".
+func WithoutStartMarker(text string) string {
+	if first, rest, _ := strings.Cut(text, "\n"); HasStartMarker(text) && strings.TrimSpace(first) == "---" {
+		return rest
+	}
+	return text
+}
+
+// HasEndMarker reports whether the text of a document ends with "...".
+func HasEndMarker(text string) bool {
+	return isMarker(text[lineStart(text, len(strings.TrimSuffix(text, "\n"))):], "...")
+}
