@@ -1,0 +1,105 @@
+// Package builtin is the executor of the functions that are compiled in.
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/function"
+	definition "github.com/fnpipe/fnpipe/internal/builtin"
+	"github.com/fnpipe/fnpipe/internal/builtin/genpkgcontext"
+	"github.com/fnpipe/fnpipe/internal/host"
+)
+
+// Executor runs builtins in this process. Its zero value is ready for use.
+type Executor struct{}
+
+// Function describes a builtin.
+type Function struct {
+	ID       string
+	Protocol function.Protocol
+	// Releases are the versions that it stands in for, oldest first.
+	Releases []string
+}
+
+func definitions() []definition.Definition {
+	return slices.Concat(krmFunctions, []definition.Definition{genpkgcontext.Definition}, compositionFunctions)
+}
+
+// Functions lists the builtins.
+func Functions() (functions []Function) {
+	for _, d := range definitions() {
+		f := Function{ID: d.ID, Protocol: protocolOf(d)}
+		for _, release := range d.Releases {
+			f.Releases = append(f.Releases, string(release))
+		}
+		functions = append(functions, f)
+	}
+	return functions
+}
+
+func protocolOf(d definition.Definition) function.Protocol {
+	if d.KRM != nil {
+		return function.ProtocolKRM
+	}
+	return function.ProtocolComposition
+}
+
+// Name returns "builtin".
+func (*Executor) Name() string { return "builtin" }
+
+// Offers offers each release that the builtin for a function is known to match.
+func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
+	ref := req.Function
+	if ref.Exec != "" || ref.Address != "" {
+		return nil, errors.New("the step names a program of its own")
+	}
+	d, ok := find(ref)
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("there is no builtin %s", ref.ID)
+	case !ref.IsID() && !slices.Contains(prefixesOf(d), ref.Prefix()):
+		return nil, fmt.Errorf("it stands in for %s only under %s", d.ID, strings.Join(prefixesOf(d), " and "))
+	}
+	return offersOf(d, req), nil
+}
+
+// find also knows an ID by the name that Crossplane gives its Function object.
+func find(ref function.Reference) (definition.Definition, bool) {
+	for _, d := range definitions() {
+		if d.ID == ref.ID || ref.IsID() && d.Composition != nil && (d.ID == "function-"+ref.ID || "crossplane-contrib-"+d.ID == ref.ID) {
+			return d, true
+		}
+	}
+	return definition.Definition{}, false
+}
+
+func prefixesOf(d definition.Definition) []string {
+	if d.ID == genpkgcontext.Definition.ID {
+		return []string{"builtins"}
+	}
+	return function.CatalogPrefixes(protocolOf(d))
+}
+
+func offersOf(d definition.Definition, req executor.Request) []executor.Offer {
+	offers := make([]executor.Offer, len(d.Releases))
+	for i, release := range d.Releases {
+		offer := executor.Offer{
+			Release:  executor.Release{Version: string(release)},
+			Origin:   "built in",
+			Capacity: host.CapacityFor(req.Limits),
+		}
+		if d.KRM != nil {
+			offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }
+		} else {
+			offer.Composition = func(context.Context) (function.Composition, error) { return d.Composition(release), nil }
+		}
+		offers[i] = offer
+	}
+	offers[len(offers)-1].Aliases = []string{"latest", "unstable"}
+	return offers
+}

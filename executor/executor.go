@@ -1,0 +1,82 @@
+// Package executor is the contract between the planner and the places where a
+// function can run. Each package below it is one such place.
+package executor
+
+import (
+	"context"
+
+	"github.com/fnpipe/fnpipe/function"
+)
+
+// Executor runs functions in one way. If it holds processes or connections, it
+// also implements io.Closer.
+type Executor interface {
+	// Name is what the plan and --executor call it.
+	Name() string
+	// Offers lists the releases of a function that it could run, whether or not
+	// the request's tag admits them: that is the planner's to decide. It starts
+	// nothing and sees no package. An error says why it declines.
+	Offers(ctx context.Context, req Request) ([]Offer, error)
+}
+
+// Request is all that an executor learns of a step.
+type Request struct {
+	Function function.Reference
+	// Protocol is that of the pipeline. A composition step can also use a KRM function.
+	Protocol function.Protocol
+	Limits   function.Limits
+	// Pin is the release that the lock demands, or nil.
+	Pin *Release
+	// Network permits asking a registry which releases there are.
+	Network bool
+	// Exact asks for each offer's digests, even if it takes the network to learn them.
+	Exact bool
+}
+
+// Release identifies one build of a function.
+type Release struct {
+	// Version is an exact version where one is known, and otherwise a literal tag.
+	Version string
+	// Digests is keyed by what was hashed: [ImageDigest], [ModuleDigest], or for a
+	// prebuilt binary its platform, such as "linux/amd64".
+	Digests map[string]string
+}
+
+// Keys of [Release.Digests].
+const (
+	// ImageDigest is that of an image's index or, if it has none, its manifest.
+	ImageDigest = "image"
+	// ModuleDigest is the go.sum hash of a Go module.
+	ModuleDigest = "module"
+)
+
+// Offer is one release that an executor can run.
+type Offer struct {
+	Release
+	// Aliases are tags, such as "latest", that the release serves besides its version.
+	Aliases []string
+	// Origin says where it comes from: an image, a path, an address.
+	Origin string
+	// Source is what "fnpipe install" would need to get it again, if anything.
+	Source string
+	// NeedsNetwork is set if running it would use the network, say to pull it.
+	NeedsNetwork bool
+
+	// Capacity is the most memory and CPU that it can give. Zero is no known bound.
+	Capacity function.Limits
+	// EnforcesMemory and EnforcesCPU say whether it holds a function to the step's limits.
+	EnforcesMemory, EnforcesCPU bool
+
+	// Exactly one of these is set. It prepares the function for calls, which may
+	// pull an image or start a process. The context bounds only the preparing.
+	KRM         func(context.Context) (function.KRM, error)
+	Composition func(context.Context) (function.Composition, error)
+}
+
+// Protocol returns the protocol that the offered function speaks.
+func (o Offer) Protocol() function.Protocol {
+	if o.KRM != nil {
+		return function.ProtocolKRM
+	}
+	return function.ProtocolComposition
+}

@@ -1,0 +1,72 @@
+// Package process calls functions that run as child processes.
+package process
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"time"
+
+	"github.com/fnpipe/fnpipe/function"
+)
+
+// Limits on what a function prints.
+const (
+	// MaxOutput is how much more than its input a function may print.
+	MaxOutput = 256 << 20
+	// MaxLog is how much of its standard error is kept.
+	MaxLog = 1 << 20
+)
+
+// pipeGrace bounds the wait for a grandchild that holds a pipe open.
+const pipeGrace = 2 * time.Second
+
+// Command returns a command that dies, with its children, when ctx ends.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.WaitDelay = pipeGrace
+	isolate(cmd)
+	return cmd
+}
+
+// CallKRM runs a command from [Command] as a KRM function. start starts it, and
+// is cmd.Start unless the process is to be confined.
+func CallKRM(cmd *exec.Cmd, start func() error, list *function.ResourceList) error {
+	input := list.Marshal()
+	stdout := &capped{limit: len(input) + MaxOutput, full: func() { _ = cmd.Cancel() }}
+	stderr := &Log{}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
+	if err := start(); err != nil {
+		return fmt.Errorf("cannot start the function: %w", err)
+	}
+	err := cmd.Wait()
+	_ = cmd.Cancel() // whatever it left running
+	list.Stderr = stderr.String()
+	if stdout.overflowed {
+		return fmt.Errorf("the function printed over %d MiB more than it was given", MaxOutput>>20)
+	}
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return list.Unmarshal(stdout.text, []byte(list.Stderr), ExitCode(cmd.ProcessState))
+}
+
+// capped collects output, and calls full when there is too much.
+type capped struct {
+	text       []byte
+	limit      int
+	full       func()
+	overflowed bool
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	if len(c.text)+len(p) > c.limit {
+		c.overflowed = true
+		c.full()
+		return 0, errors.New("too much output")
+	}
+	c.text = append(c.text, p...)
+	return len(p), nil
+}

@@ -1,0 +1,33 @@
+package process
+
+import (
+	"strings"
+	"sync"
+)
+
+// Log keeps the last [MaxLog] bytes written to it. It is safe for concurrent use.
+type Log struct {
+	mu   sync.Mutex
+	text []byte
+	cut  bool
+}
+
+func (l *Log) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.text = append(l.text, p...); len(l.text) > 2*MaxLog {
+		l.text, l.cut = append(l.text[:0], l.text[len(l.text)-MaxLog:]...), true
+	}
+	return len(p), nil
+}
+
+// String returns what was kept, as valid UTF-8.
+func (l *Log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	text := string(l.text[max(len(l.text)-MaxLog, 0):])
+	if l.cut || len(text) < len(l.text) {
+		text = "[earlier output left out]\n" + text
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
+}

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/function"
+)
+
+// Planner collects executors' offers and hands them to [Choose].
+type Planner struct {
+	// Executors are in order of speed, fastest first.
+	Executors []executor.Executor
+	Policy    Policy
+	// Thorough asks every executor, even after a faster one has settled the choice.
+	Thorough bool
+	// Exact makes the offers carry digests, as a lock needs.
+	Exact bool
+}
+
+// Plan returns a choice for each step. If some step cannot run, it also returns
+// an error that has an [*UnplannedError] for each such step.
+func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
+	type question struct {
+		function.Reference
+		function.Protocol
+		function.Limits
+		Preference
+	}
+	answered := map[question]Choice{}
+	choices := make([]Choice, len(steps))
+	var errs []error
+	for i, step := range steps {
+		key := question{step.Function, step.Protocol, step.Limits, step.Prefer}
+		choice, known := answered[key]
+		if !known {
+			choice = p.choose(ctx, step)
+			answered[key] = choice
+			errs = append(errs, choice.Err())
+		}
+		choice.Step = step
+		choices[i] = choice
+	}
+	if err := context.Cause(ctx); err != nil {
+		return choices, err
+	}
+	return choices, errors.Join(errs...)
+}
+
+// choose turns to the network only if that could change the choice.
+func (p *Planner) choose(ctx context.Context, step Step) Choice {
+	fastest := p.Policy.preference(step) == Fastest
+	if fastest || p.Policy.Offline {
+		choice := Choose(step, p.gather(ctx, step, false, fastest), p.Policy)
+		if choice.Offer != nil && (!p.Exact || !choice.Offer.NeedsNetwork) || p.Policy.Offline {
+			return choice
+		}
+	}
+	return Choose(step, p.gather(ctx, step, true, fastest), p.Policy)
+}
+
+func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool) (candidates []Candidate) {
+	req := executor.Request{
+		Function: step.Function, Protocol: step.Protocol, Limits: step.Limits,
+		Pin: p.Policy.Lock.pin(step), Network: network, Exact: p.Exact,
+	}
+	for _, e := range p.Executors {
+		if len(p.Policy.Executors) > 0 && !slices.Contains(p.Policy.Executors, e.Name()) {
+			candidates = append(candidates, Candidate{Executor: e.Name(), Lost: "left out by --executor"})
+			continue
+		}
+		offers, err := e.Offers(ctx, req)
+		if err == nil && len(offers) == 0 {
+			err = errors.New("it does not have this function")
+		}
+		if err != nil {
+			candidates = append(candidates, Candidate{Executor: e.Name(), Lost: err.Error()})
+			continue
+		}
+		for i := range offers {
+			candidates = append(candidates, Candidate{Executor: e.Name(), Offer: &offers[i]})
+		}
+		suits := func(offer executor.Offer) bool { return objection(step, offer, req.Pin, p.Policy) == "" }
+		if stopEarly && !p.Thorough && slices.ContainsFunc(offers, suits) {
+			break
+		}
+	}
+	return candidates
+}
+
+// Close stops whatever the executors have started.
+func (p *Planner) Close() error {
+	var errs []error
+	for _, e := range p.Executors {
+		if closer, ok := e.(io.Closer); ok {
+			errs = append(errs, closer.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
