@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
+	"slices"
 
 	"github.com/google/shlex"
 
@@ -19,6 +21,8 @@ import (
 type Executor struct {
 	// AllowExec lets a step name a program.
 	AllowExec bool
+
+	servers servers
 }
 
 // Name returns "binary".
@@ -40,6 +44,20 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	if err != nil {
 		return nil, err
 	}
+	if req.Protocol == function.ProtocolComposition {
+		launch := func(ctx context.Context, args []string, log io.Writer) (*exec.Cmd, error) {
+			cmd := process.Command(ctx, path, slices.Concat(words[1:], args)...)
+			cmd.Stdout, cmd.Stderr = log, log
+			return cmd, cmd.Start()
+		}
+		return []executor.Offer{{
+			Origin:   path,
+			Capacity: host.CapacityFor(req.Limits),
+			Composition: func(ctx context.Context) (function.Composition, error) {
+				return e.servers.open(ctx, req.Function.Exec, launch)
+			},
+		}}, nil
+	}
 	call := function.KRMFunc(func(ctx context.Context, list *function.ResourceList) error {
 		cmd := process.Command(ctx, path, words[1:]...)
 		return process.CallKRM(cmd, cmd.Start, list)
@@ -50,3 +68,6 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 		KRM:      func(context.Context) (function.KRM, error) { return call, nil },
 	}}, nil
 }
+
+// Close stops the composition functions that were started.
+func (e *Executor) Close() error { return e.servers.close() }
