@@ -17,7 +17,7 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "set-annotations",
-	Releases: []builtin.Release{"v0.1.4"},
+	Releases: []builtin.Release{"v0.1.4", "v0.1.5"},
 	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(process) },
 }
 

@@ -17,7 +17,7 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "set-labels",
-	Releases: []builtin.Release{"v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4", "v0.2.5"},
+	Releases: []builtin.Release{"v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4"},
 	KRM:      func(builtin.Release) function.KRM { return function.KRMFunc(process) },
 }
 
