@@ -22,9 +22,8 @@ func healthy(resource *structpb.Struct) bool {
 	case "v1 PersistentVolumeClaim":
 		return xfn.Text(status, "phase") == "Bound"
 	case "v1 Pod":
-		phase := xfn.Text(status, "phase")
-		return phase == "Succeeded" ||
-			(phase == "Running" && xfn.Text(spec, "restartPolicy") == "Always" && firstTrue(status, "Ready") != "")
+		// A running pod has a Ready condition.
+		return xfn.Text(status, "phase") == "Succeeded"
 	case "apps/v1 Deployment":
 		return allEqual(status, replicas(spec), "updatedReplicas", "availableReplicas") && firstTrue(status, "Available") != ""
 	case "apps/v1 StatefulSet":

@@ -83,10 +83,13 @@ func (d *decoder) decodeYAML(ctx context.Context, text string, line int) error {
 			if rest = strings.TrimSpace(rest); rest != "" && rest[0] != '#' {
 				return fmt.Errorf("line %d: only a comment may follow the separator ---", line)
 			}
-			if err := errors.Join(ctx.Err(), d.addYAML(text[start:at], startLine)); err != nil {
-				return err
+			// A separator with nothing before it stays in its document.
+			if at > start {
+				if err := errors.Join(ctx.Err(), d.addYAML(text[start:at], startLine)); err != nil {
+					return err
+				}
+				start, startLine = at+len(current), line+1
 			}
-			start, startLine = at+len(current), line+1
 		}
 		at, line = at+len(current), line+1
 	}
@@ -94,7 +97,7 @@ func (d *decoder) decodeYAML(ctx context.Context, text string, line int) error {
 }
 
 func (d *decoder) addYAML(text string, line int) error {
-	if strings.Trim(text, " \n") == "" {
+	if strings.Trim(strings.TrimPrefix(text, "---\n"), " \n") == "" {
 		return nil
 	}
 	var data any

@@ -41,17 +41,14 @@ func (d document) read(field string, into any) error {
 
 func (r *reply) addConnectionDetails(d document) {
 	data := xfn.Field(d.fields, "data").GetStructValue().GetFields()
-	keys := slices.Sorted(maps.Keys(data))
-	for _, key := range keys {
-		if _, ok := xfn.AsString(data[key]); !ok {
-			r.call.Warnf("%s is ignored as a whole, because data.%s is %s, not a string", d, key, xfn.TypeOf(data[key]))
-			return
-		}
+	if key, found := firstNonString(data); found {
+		r.call.Warnf("%s is ignored as a whole, because data.%s is %s, not a string", d, key, xfn.TypeOf(data[key]))
+		return
 	}
 	if r.composite.ConnectionDetails == nil {
 		r.composite.ConnectionDetails = make(map[string][]byte, len(data))
 	}
-	for _, key := range keys {
+	for _, key := range slices.Sorted(maps.Keys(data)) {
 		var err error
 		if r.composite.ConnectionDetails[key], err = base64.StdEncoding.DecodeString(data[key].GetStringValue()); err != nil {
 			r.call.Warnf("%s: data.%s is not valid base64, so its value is cut short; use b64enc", d, key)

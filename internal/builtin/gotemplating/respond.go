@@ -84,12 +84,20 @@ func annotationsOf(fields *structpb.Struct) (map[string]*structpb.Value, error) 
 	if annotations != nil && annotations.GetStructValue() == nil {
 		return nil, fmt.Errorf("metadata.annotations must be an object, not %s", xfn.TypeOf(annotations))
 	}
-	for key, value := range annotations.GetStructValue().GetFields() {
-		if _, ok := xfn.AsString(value); !ok {
-			return nil, fmt.Errorf("the annotation %s must be a string, not %s; quote it", key, xfn.TypeOf(value))
+	values := annotations.GetStructValue().GetFields()
+	if key, found := firstNonString(values); found {
+		return nil, fmt.Errorf("the annotation %s must be a string, not %s; quote it", key, xfn.TypeOf(values[key]))
+	}
+	return values, nil
+}
+
+func firstNonString(values map[string]*structpb.Value) (first string, found bool) {
+	for key, value := range values {
+		if _, ok := xfn.AsString(value); !ok && (!found || key < first) {
+			first, found = key, true
 		}
 	}
-	return annotations.GetStructValue().GetFields(), nil
+	return first, found
 }
 
 // readiness returns fallback if there is no ready annotation.

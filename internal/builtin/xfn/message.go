@@ -42,7 +42,7 @@ func spellings(secret []byte) []string {
 		text,
 		unwrap(strconv.Quote(text)),
 		unwrap(string(inJSON)),
-		unwrap(fmt.Sprint(secret)),
+		unwrap(fmt.Sprintf("%d", secret)),
 		base64.StdEncoding.EncodeToString(secret),
 	}
 	// Indenting a key or a kubeconfig splits it into lines. Short ones, such as
@@ -74,7 +74,8 @@ func FormatFault(text string) (string, bool) {
 		}
 		text = text[start:]
 		open := strings.IndexByte(text[:min(len(text), len("%!d("))], '(')
-		if end := strings.IndexAny(text, "=)"); open >= 0 && end > open && end < 64 {
+		end := strings.IndexAny(text[:min(len(text), 64)], "=)")
+		if open >= 0 && end > open && text[open-1] != ' ' {
 			if text[end] == '=' {
 				return text[:end] + "=...)", true
 			}
