@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
@@ -37,7 +38,7 @@ func (a applyReplacements) process(_ context.Context, list *function.ResourceLis
 		list.Reportf(kpt.SeverityWarning, nil, "the config has no replacements")
 		return nil
 	}
-	run := run{applyReplacements: a, items: make([]item, len(list.Items))}
+	run := run{applyReplacements: a, list: list, items: make([]item, len(list.Items))}
 	for i, r := range list.Items {
 		run.items[i] = newItem(r)
 	}
@@ -52,6 +53,7 @@ func (a applyReplacements) process(_ context.Context, list *function.ResourceLis
 
 type run struct {
 	applyReplacements
+	list  *function.ResourceList
 	items []item
 	set   int
 }
@@ -77,7 +79,7 @@ func (run *run) apply(r replacement) error {
 				continue
 			}
 			for _, path := range t.paths {
-				if err := run.copyTo(item.Root, path, t.Options, value); err != nil {
+				if err := run.copyTo(item.Resource, path, t.Options, value); err != nil {
 					return krm.ResourceError(item.Resource, fmt.Errorf("field %q: %w", path.text, err))
 				}
 			}
@@ -111,19 +113,25 @@ func (run *run) sourceValue(r replacement) (*yamltree.Node, error) {
 	return value, nil
 }
 
-func (run *run) copyTo(root *yamltree.Node, path path, o options, value *yamltree.Node) error {
+func (run *run) copyTo(r *resource.Resource, path path, o options, value *yamltree.Node) error {
 	access := fieldpath.Edit
 	if o.Create {
 		access = fieldpath.Create
-	}
-	matches, err := path.Find(root, access)
-	if err != nil {
-		return err
-	}
-	if len(matches) == 0 && run.kustomize5 {
-		if o.Create {
-			return errors.New("cannot be created, as a null or an empty list is in the way")
+		// Upstream never meets null annotations, as kpt has put its own there.
+		if strings.HasPrefix(path.text, "metadata.annotations.") {
+			if _, err := r.Root.EnsureMap("metadata", "annotations"); err != nil {
+				return err
+			}
 		}
+	}
+	matches, err := path.Find(r.Root, access)
+	switch {
+	case err != nil:
+		return err
+	case len(matches) > 0:
+	case o.Create && !strings.Contains(path.text, "*"):
+		run.list.Reportf(kpt.SeverityWarning, r, "%s is not created, as a null is in the way; write {} or [] there", path.text)
+	case run.kustomize5:
 		return errors.New("not found; set options.create to add it, or narrow the target's select")
 	}
 	for _, match := range matches {
