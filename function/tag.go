@@ -32,6 +32,11 @@ func (t Tag) IsConstraint() bool {
 	return err == nil
 }
 
+// IsLiteral reports whether the tag is a name, such as "latest", that says nothing of versions.
+func (t Tag) IsLiteral() bool {
+	return t != "" && t.Version() == nil && !t.isFloating() && !t.IsConstraint()
+}
+
 func (t Tag) isFloating() bool {
 	major, minor, hasMinor := strings.Cut(strings.TrimPrefix(string(t), "v"), ".")
 	isNumber := func(text string) bool { return text != "" && len(text) < 6 && strings.Trim(text, digits) == "" }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -88,6 +89,9 @@ func parseOutput(stdout string) (*yamltree.Node, error) {
 		return nil, fmt.Errorf("the output is not a ResourceList; it starts with %.60q", stdout)
 	case output.Get("items") == nil:
 		return nil, errors.New(`the output has no items; to delete every resource, print "items: []"`)
+	}
+	if strings.HasPrefix(strings.TrimSpace(stdout), "{") {
+		output.ResetStyle() // so that JSON does not end up in YAML files
 	}
 	return output, nil
 }

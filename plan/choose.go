@@ -16,8 +16,8 @@ import (
 func Choose(step Step, candidates []Candidate, policy Policy) Choice {
 	choice := Choice{Step: step, Candidates: slices.Clone(candidates)}
 	pin := policy.Lock.pin(step)
-	if policy.Locked && pin == nil && lockable(step) {
-		choice.Candidates, choice.Reason = nil, `the lock has no entry for it; run "fnpipe lock"`
+	if choice.Reason = lockObjection(step, pin, policy); choice.Reason != "" {
+		choice.Candidates = nil
 		return choice
 	}
 
@@ -54,6 +54,18 @@ func (p Policy) preference(step Step) Preference {
 	return cmp.Or(p.Prefer, step.Prefer, p.DefaultPrefer, Fastest)
 }
 
+func lockObjection(step Step, pin *executor.Release, policy Policy) string {
+	tag := step.Function.Tag
+	switch {
+	case pin == nil && policy.Locked && step.Lockable():
+		return `the lock has no entry for it; run "fnpipe lock"`
+	case pin != nil && !tag.IsLiteral() && function.Tag(pin.Version).Version() != nil && !tag.Admits(pin.Version):
+		return fmt.Sprintf(`the lock has %s, which its tag does not admit; run "fnpipe lock --update"`, pin.Version)
+	default:
+		return ""
+	}
+}
+
 // objection returns why an offer cannot serve a step, or "".
 func objection(step Step, offer executor.Offer, pin *executor.Release, policy Policy) string {
 	ref, need, capacity := step.Function, step.Limits, offer.Capacity
@@ -83,7 +95,7 @@ func objection(step Step, offer executor.Offer, pin *executor.Release, policy Po
 
 // pinObjection lets a release without digests, which is a builtin, pass on its version alone.
 func pinObjection(offered, pin executor.Release) string {
-	if offered.Version != pin.Version && (pin.Version == "" || function.Tag(pin.Version).Version() == nil || !function.Tag(pin.Version).Admits(offered.Version)) {
+	if offered.Version != pin.Version && (function.Tag(pin.Version).Version() == nil || !function.Tag(pin.Version).Admits(offered.Version)) {
 		return "the lock has " + pin.Version
 	}
 	compared := false
@@ -148,7 +160,7 @@ func reason(step Step, offer executor.Offer, prefer Preference, pinned bool, riv
 		match = "release"
 	}
 	switch {
-	case !lockable(step):
+	case !step.Lockable():
 		return "the step names " + offer.Origin
 	case pinned:
 		return "pinned by the lock"

@@ -13,8 +13,8 @@ import (
 // Lock pins the release for each function and tag that steps name.
 type Lock v1alpha1.Lock
 
-// lockable reports whether a step's function has releases. A command line or an address has none.
-func lockable(step Step) bool { return step.Function.Exec == "" && step.Function.Address == "" }
+// Lockable reports whether the step's function has releases. A command line or an address has none.
+func (s Step) Lockable() bool { return s.Function.Exec == "" && s.Function.Address == "" }
 
 func lockKey(step Step) (name, tag string) {
 	ref := step.Function
@@ -23,7 +23,7 @@ func lockKey(step Step) (name, tag string) {
 
 // Entry returns the lock's entry for a step, or nil. The lock may be nil.
 func (l *Lock) Entry(step Step) *v1alpha1.LockedFunction {
-	if l == nil || !lockable(step) {
+	if l == nil || !step.Lockable() {
 		return nil
 	}
 	name, tag := lockKey(step)
@@ -48,7 +48,7 @@ func (l *Lock) pin(step Step) *executor.Release {
 func NewLock(choices []Choice, previous *Lock) (*Lock, error) {
 	lock := &Lock{APIVersion: v1alpha1.APIVersion, Kind: v1alpha1.LockKind, Functions: []v1alpha1.LockedFunction{}}
 	for _, c := range choices {
-		if !lockable(c.Step) || lock.Entry(c.Step) != nil {
+		if !c.Step.Lockable() || lock.Entry(c.Step) != nil {
 			continue
 		}
 		if err := c.Err(); err != nil {
@@ -64,12 +64,17 @@ func NewLock(choices []Choice, previous *Lock) (*Lock, error) {
 			maps.Copy(entry.Digests, pin.Digests)
 		}
 		maps.Copy(entry.Digests, c.Offer.Digests)
-		lock.Functions = append(lock.Functions, entry)
+		lock.Add(entry)
 	}
-	slices.SortFunc(lock.Functions, func(a, b v1alpha1.LockedFunction) int {
+	return lock, nil
+}
+
+// Add adds entries, and keeps the lock sorted.
+func (l *Lock) Add(entries ...v1alpha1.LockedFunction) {
+	l.Functions = append(l.Functions, entries...)
+	slices.SortFunc(l.Functions, func(a, b v1alpha1.LockedFunction) int {
 		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Tag, b.Tag))
 	})
-	return lock, nil
 }
 
 // Unused returns the entries that none of the steps needs.

@@ -20,9 +20,12 @@ const (
 	LegacyIDAnnotation    = "config.k8s.io/id"
 )
 
+// wireAnnotations starts with the placeAnnotations that a Resource has fields for.
+const placeAnnotations = 5
+
 var wireAnnotations = [...]string{
-	PathAnnotation, IndexAnnotation, IDAnnotation, PackageAnnotation, ListIndentAnnotation,
-	LegacyPathAnnotation, LegacyIndexAnnotation, LegacyIDAnnotation,
+	PathAnnotation, LegacyPathAnnotation, IndexAnnotation, LegacyIndexAnnotation, ListIndentAnnotation,
+	IDAnnotation, LegacyIDAnnotation, PackageAnnotation,
 	"internal.config.kubernetes.io/annotations-migration-resource-id",
 	"internal.config.kubernetes.io/kpt-resource-id",
 }
@@ -38,9 +41,9 @@ func (r *Resource) Annotated(path string, more ...string) *yamltree.Node {
 			indent = "wide"
 		}
 		pairs = append(pairs, LegacyPathAnnotation, path, PathAnnotation, path, ListIndentAnnotation, indent)
-		if r.Index != NoIndex {
-			pairs = append(pairs, LegacyIndexAnnotation, strconv.Itoa(r.Index), IndexAnnotation, strconv.Itoa(r.Index))
-		}
+	}
+	if r.Index != NoIndex {
+		pairs = append(pairs, LegacyIndexAnnotation, strconv.Itoa(r.Index), IndexAnnotation, strconv.Itoa(r.Index))
 	}
 	pairs = append(pairs, more...)
 	if len(pairs) == 0 {
@@ -83,7 +86,9 @@ func (t Twin) Since(sent string) (string, error) {
 
 // TakePlace removes the annotations that [Resource.Annotated] and kpt add, and
 // returns what they said.
-func TakePlace(root *yamltree.Node) Place {
+func TakePlace(root *yamltree.Node) Place { return takePlace(root, wireAnnotations[:]) }
+
+func takePlace(root *yamltree.Node, remove []string) Place {
 	annotations := root.Get("metadata", "annotations")
 	text := func(key string) string { return annotations.Get(key).Text() }
 	place := Place{
@@ -95,7 +100,7 @@ func TakePlace(root *yamltree.Node) Place {
 	if text(ListIndentAnnotation) == "wide" {
 		root.IndentLists()
 	}
-	removeAnnotations(root, wireAnnotations[:])
+	removeAnnotations(root, remove)
 	return place
 }
 

@@ -1,7 +1,147 @@
 package resource
 
-type file struct{ name string }
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// MaxFileSize is the size in bytes of the largest file or stream that is read.
+const MaxFileSize = 256 << 20
+
+// file is a file as it was read.
+type file struct {
+	name string // relative to the tree, with forward slashes
+	// target is where a symbolic link leads, and otherwise the name.
+	target   string
+	info     fs.FileInfo
+	text     string
+	encoding encoding
+	docs     []*yamltree.Document
+	// holdsResources says of each document whether resources came from it.
+	holdsResources []bool
+	// withheld files are never deleted, since functions did not see them.
+	withheld bool
+}
+
+// origin is where a resource was read.
 type origin struct {
-	file *file
-	line int
+	file   *file
+	doc    int
+	line   int
+	inList bool
+}
+
+// AtFile puts a file's name on an error, as "name:line:" if it knows its line.
+func AtFile(name string, err error) error {
+	if fault, ok := errors.AsType[*yamltree.Error](err); ok && fault.Line > 0 {
+		return fmt.Errorf("%s:%d: %s", name, fault.Line, fault.Message)
+	}
+	if fault, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fault.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// ReadText reads a file of at most [MaxFileSize] with [DecodeText]. Its errors name the file.
+func ReadText(name string) (string, error) {
+	f := file{name: name}
+	err := f.load(name)
+	return f.text, err
+}
+
+// ReadFile reads the resources of one file, which are then in no package.
+func ReadFile(name string) ([]*Resource, error) {
+	f := &file{name: name}
+	if err := f.load(name); err != nil {
+		return nil, err
+	}
+	resources, _, err := f.parse(".", name)
+	return resources, err
+}
+
+func (f *file) load(location string) error {
+	opened, err := os.Open(location)
+	if err != nil {
+		return AtFile(f.name, err)
+	}
+	defer opened.Close()
+	if f.info, err = opened.Stat(); err != nil {
+		return AtFile(f.name, err)
+	}
+	return f.read(opened, f.info.Size())
+}
+
+func (f *file) read(r io.Reader, size int64) error {
+	tooLarge := func() error { return fmt.Errorf("%s: larger than the limit of %d MiB", f.name, MaxFileSize>>20) }
+	if size > MaxFileSize {
+		return tooLarge()
+	}
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1))
+	if data.Len() > MaxFileSize {
+		return tooLarge()
+	}
+	if err == nil {
+		f.text, f.encoding, err = decode(data.Bytes())
+	}
+	if err != nil {
+		return AtFile(f.name, err)
+	}
+	return nil
+}
+
+// parse returns the file's resources, and the lines of its other documents.
+func (f *file) parse(pkg, path string) (resources []*Resource, otherLines []int, err error) {
+	if f.docs, err = yamltree.Parse(f.text); err != nil {
+		return nil, nil, AtFile(f.name, err)
+	}
+	f.holdsResources = make([]bool, len(f.docs))
+	for i, doc := range f.docs {
+		if doc.Root.IsNull() {
+			continue
+		}
+		roots, inList := []*yamltree.Node{doc.Root}, isList(doc.Root)
+		if inList {
+			roots = nil
+			for _, item := range doc.Root.Get("items").Items() {
+				roots = append(roots, item)
+			}
+		}
+		for _, root := range roots {
+			r := &Resource{Root: root, Package: pkg, Path: path, Index: len(resources), origin: &origin{f, i, root.Line(), inList}}
+			if path == "" { // in a stream, only its annotation can show a kustomization
+				r.Path = cmp.Or(r.Annotation(PathAnnotation), r.Annotation(LegacyPathAnnotation))
+			}
+			if !inList && r.isPlainData() {
+				otherLines = append(otherLines, root.Line())
+				continue
+			}
+			if r.Kind() == ListKind && root.Get("items") == nil {
+				return nil, nil, fmt.Errorf("%s: the ResourceList has no items; the function that made it may have failed", r.Position())
+			}
+			if err := r.Validate(); err != nil {
+				return nil, nil, fmt.Errorf("%s: %w", r.Position(), err)
+			}
+			resources, f.holdsResources[i] = append(resources, r), true
+		}
+	}
+	return resources, otherLines, nil
+}
+
+// isList recognises what "kubectl get -o yaml" prints for several objects.
+func isList(root *yamltree.Node) bool {
+	return strings.HasSuffix(root.Get("kind").Text(), "List") && root.Get("apiVersion") != nil &&
+		root.Get("items").Kind() == yamltree.Sequence && root.Get("metadata", "name") == nil
+}
+
+func (r *Resource) isPlainData() bool {
+	return r.Root.Kind() != yamltree.Mapping || r.Root.Get("apiVersion") == nil && r.Root.Get("kind") == nil && !r.isKustomization()
 }

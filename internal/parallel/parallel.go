@@ -36,3 +36,17 @@ func Each(count int, work func(i int) error) error {
 	workers.Wait()
 	return first
 }
+
+// EachIfMany is [Each] for small pieces of work, a few of which are not worth a goroutine.
+func EachIfMany(count int, work func(i int) error) error {
+	const many = 64
+	if count >= many {
+		return Each(count, work)
+	}
+	for i := range count {
+		if err := work(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -54,15 +54,8 @@ func Parse(text string) ([]*Document, error) {
 		return nil, err
 	}
 	docs := split(text)
-	parse := func(i int) error { return docs[i].parse() }
-	const worthSharing = 64 << 10
-	if len(text) >= worthSharing {
-		return docs, parallel.Each(len(docs), parse)
-	}
-	for i := range docs {
-		if err := parse(i); err != nil {
-			return nil, err
-		}
+	if err := parallel.EachIfMany(len(docs), func(i int) error { return docs[i].parse() }); err != nil {
+		return nil, err
 	}
 	return docs, nil
 }

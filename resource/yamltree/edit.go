@@ -70,6 +70,19 @@ func (n *Node) SetComment(comment string) {
 	n.decorate(func(d *decor) { d.comment = comment })
 }
 
+// Comments returns every comment in the tree.
+func (n *Node) Comments() (comments []string) {
+	if n == nil {
+		return nil
+	}
+	d := n.decoration()
+	comments = strings.FieldsFunc(d.head+d.comment, func(r rune) bool { return r == '\n' })
+	for _, child := range n.children {
+		comments = append(comments, child.Comments()...)
+	}
+	return comments
+}
+
 // Replace gives n a copy of other's value. It keeps its own comments and anchor.
 func (n *Node) Replace(other *Node) {
 	value := other.Copy()
@@ -96,6 +109,29 @@ func (n *Node) Set(key string, value *Node) {
 // Add appends a key that the mapping is known not to have, in constant time.
 func (n *Node) Add(key string, value *Node) {
 	n.children = append(n.children, String(key), value)
+}
+
+// AddAfter is like [Node.Add], but puts the key after another if the mapping has that one.
+func (n *Node) AddAfter(other, key string, value *Node) {
+	at := len(n.children)
+	if i := n.ownIndex(other); i >= 0 {
+		at = i + 2
+	}
+	n.children = slices.Insert(n.children, at, String(key), value)
+}
+
+// RenameKey changes a key of a mapping, if it is there, and leaves its value and comments in place.
+func (n *Node) RenameKey(from, to string) {
+	if n.Get(from) == nil {
+		return
+	}
+	n.Delete(to)
+	if n.hasMerge() {
+		n.inlineMerges()
+	}
+	i := n.ownIndex(from)
+	n.children[i] = n.children[i].Copy()
+	n.children[i].SetText(to)
 }
 
 // SetString gives a mapping's key a string value, keeping the old value's

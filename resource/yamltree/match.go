@@ -2,6 +2,7 @@ package yamltree
 
 import (
 	"hash/maphash"
+	"slices"
 	"sort"
 )
 
@@ -39,6 +40,20 @@ func matchKeys(before, after []*Node) matching {
 		}
 	}
 	return m
+}
+
+// matchRenamed matches each remaining key to the free one that it was read as.
+func (m matching) matchRenamed(before, after []*Node) {
+	for j, i := range m {
+		key := after[2*j]
+		if i >= 0 || key.line == 0 {
+			continue
+		}
+		i = sort.Search(len(before)/2, func(i int) bool { return before[2*i].start >= key.start })
+		if 2*i < len(before) && before[2*i].start == key.start && before[2*i].line == key.line && !slices.Contains(m, i) {
+			m[j] = i
+		}
+	}
 }
 
 // matchItems matches list items by their data, then by their "name" field, then by position.

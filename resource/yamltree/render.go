@@ -68,8 +68,6 @@ func (d *Document) reencode(root *Node) string {
 	}
 	e.document(root)
 	e.head(d.foot, 0)
-	if last := lineStart(text, len(strings.TrimSuffix(text, "\n"))); isMarker(text[last:], "...") {
-		e.write(text[last:])
-	}
+	e.write(text[len(WithoutEndMarker(text)):])
 	return string(e.out)
 }

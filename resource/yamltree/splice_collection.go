@@ -38,6 +38,7 @@ func (s *splicer) revise(old, n *Node) revision {
 	if n.kind == Mapping {
 		r.now.children = s.settleMerges(old, n)
 		m = matchKeys(old.children, r.now.children)
+		m.matchRenamed(old.children, r.now.children)
 	} else {
 		m = matchItems(old.children, n.children)
 		if !slices.IsSorted(m) {
@@ -122,6 +123,10 @@ func (s *splicer) keptEntry(r *revision, i int, at slot) {
 	old, now := r.oldEntry(i), entryOf(&r.now, r.kept[i])
 	if len(old) == 2 {
 		s.noteAnchor(old[0], old[0])
+		if old[0].text != now[0].text {
+			s.cut(startOf(old[0]), int(old[0].end))
+			s.key(now[0], at.inFlow)
+		}
 	}
 	s.value(old[len(old)-1], now[len(now)-1], at)
 }

@@ -38,7 +38,10 @@ func WithoutStartMarker(text string) string {
 	return text
 }
 
-// HasEndMarker reports whether the text of a document ends with "...".
-func HasEndMarker(text string) bool {
-	return isMarker(text[lineStart(text, len(strings.TrimSuffix(text, "\n"))):], "...")
+// WithoutEndMarker returns the text of a document without a last line that starts with "...".
+func WithoutEndMarker(text string) string {
+	if last := lineStart(text, len(strings.TrimSuffix(text, "\n"))); isMarker(text[last:], "...") {
+		return text[:last]
+	}
+	return text
 }

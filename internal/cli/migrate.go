@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/render"
+)
+
+func (a *app) migrateCommand() *cobra.Command {
+	var (
+		f       plannerFlags
+		preview previewFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "migrate [DIR]",
+		Short: "Rewrite image and exec steps to function and tag",
+		Long: `Rewrite each image and exec step to function and tag where that keeps its meaning,
+and say why where it does not. kpt cannot read the result.`,
+		Example: `  fnpipe migrate --diff deploy/shop
+  fnpipe migrate deploy/shop`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDirs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.migrate(cmd.Context(), &f, preview, dirArgument(args))
+		},
+	}
+	f.register(cmd)
+	preview.register(cmd)
+	return cmd
+}
+
+func (a *app) migrate(ctx context.Context, f *plannerFlags, preview previewFlags, dir string) error {
+	if !preview.preview() {
+		release, err := a.claim(ctx, dir)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	pkg, s, err := a.loadPackage(ctx, f, dir)
+	if err != nil {
+		return err
+	}
+	// The plans only show what each form of a step would find here. Nothing runs.
+	f.allowExec, f.offline, f.allowNetwork, f.locked = true, true, false, false
+	planner, err := a.newPlanner(f, nil)
+	if err != nil {
+		return err
+	}
+	defer planner.Close()
+
+	migrations, changes, err := pkg.Migrate(ctx, planner)
+	if err != nil {
+		return err
+	}
+	for _, m := range migrations {
+		if m.Obstacle != "" {
+			a.console.Printf("%s: kept %s: %s", m.From.Position, console.Plain(m.From.Function.String()), console.Plain(m.Obstacle))
+		} else {
+			a.console.Printf("%s: %s becomes %s", m.From.Position, m.From.Function, m.To.Function)
+		}
+	}
+	if err := a.deliver(ctx, preview, pkg.Tree, changes); err != nil || preview.preview() || s.lock == nil {
+		return err
+	}
+	return a.saveLock(s, render.MigrateLock(s.lock, s.steps, migrations))
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+const subjectUsage = "[DIR | XR COMPOSITION [FUNCTIONS]]"
+
+type planFlags struct {
+	planner plannerFlags
+	output  string
+	explain bool
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var f planFlags
+	cmd := &cobra.Command{
+		Use:   "plan " + subjectUsage,
+		Short: "Show which release of each step would run, and where",
+		Long: `Show which release of each step's function would run, and where.
+
+It runs no function, and sends nothing of the package anywhere.`,
+		Example: `  fnpipe plan deploy/shop
+  fnpipe plan --explain --prefer newest
+  fnpipe plan xr.yaml composition.yaml functions.yaml -o json`,
+		Args: cobra.MaximumNArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.plan(cmd.Context(), &f, args) },
+	}
+	f.planner.register(cmd)
+	cmd.Flags().StringVarP(&f.output, "output", "o", "table", "print a `table|json`")
+	cmd.Flags().BoolVar(&f.explain, "explain", false, "list every candidate, and why it lost")
+	completeFlag(cmd, "output", "table", "json")
+	return cmd
+}
+
+func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
+	if f.output != "table" && f.output != "json" {
+		return fmt.Errorf("--output must be table or json, not %q", f.output)
+	}
+	s, err := a.subjectOf(ctx, &f.planner, args)
+	if err != nil {
+		return err
+	}
+	planner, err := a.plannerFor(&f.planner, s)
+	if err != nil {
+		return err
+	}
+	defer planner.Close()
+	planner.Thorough = f.explain
+	a.console.Busy("planning")
+	choices, planErr := planner.Plan(ctx, s.steps)
+	a.console.Idle()
+
+	steps := make([]plannedStep, len(choices))
+	for i, choice := range choices {
+		steps[i] = newPlannedStep(choice, f.explain)
+	}
+	if f.output == "json" {
+		return errors.Join(planErr, writeJSON(a.stdout, map[string]any{"steps": steps}))
+	}
+	err = writePlanTable(a.stdout, steps)
+	if slices.ContainsFunc(s.steps, func(s plan.Step) bool { return s.Protocol == function.ProtocolKRM && !s.Function.IsID() }) {
+		a.console.Printf("note: image and exec are deprecated in favour of function and tag; \"fnpipe migrate\" rewrites them")
+	}
+	return errors.Join(planErr, err)
+}
+
+// plannedStep is a step in the output of "plan -o json".
+type plannedStep struct {
+	Name       string             `json:"name,omitempty"`
+	Position   string             `json:"position,omitempty"`
+	Reference  string             `json:"reference"`
+	Function   string             `json:"function"`
+	Version    string             `json:"version"`
+	Executor   string             `json:"executor"`
+	Origin     string             `json:"origin,omitempty"`
+	Digests    map[string]string  `json:"digests,omitempty"`
+	Reason     string             `json:"reason"`
+	Notes      []string           `json:"notes,omitempty"`
+	Candidates []plannedCandidate `json:"candidates,omitempty"`
+}
+
+type plannedCandidate struct {
+	Executor string `json:"executor"`
+	Version  string `json:"version,omitempty"`
+	Origin   string `json:"origin,omitempty"`
+	Chosen   bool   `json:"chosen"`
+	Reason   string `json:"reason"`
+}
+
+func newPlannedStep(c plan.Choice, explain bool) plannedStep {
+	step := plannedStep{
+		Name: c.Step.Name, Position: c.Step.Position, Reference: c.Step.Function.String(), Function: c.Step.Label(),
+		Version: c.Version(), Executor: c.Executor, Reason: c.Reason, Notes: c.Notes,
+	}
+	if c.Offer != nil {
+		step.Origin, step.Digests = c.Offer.Origin, c.Offer.Digests
+	}
+	if !explain {
+		return step
+	}
+	for _, candidate := range c.Candidates {
+		listed := plannedCandidate{Executor: candidate.Executor, Chosen: candidate.Lost == "", Reason: cmp.Or(candidate.Lost, "chosen")}
+		if candidate.Offer != nil {
+			listed.Version, listed.Origin = candidate.Offer.Version, candidate.Offer.Origin
+		}
+		step.Candidates = append(step.Candidates, listed)
+	}
+	return step
+}
+
+func writePlanTable(w io.Writer, steps []plannedStep) error {
+	rows := [][]string{{"STEP", "FUNCTION", "VERSION", "EXECUTOR", "REASON"}}
+	for _, s := range steps {
+		reason := strings.Join(append([]string{s.Reason}, s.Notes...), "; ")
+		rows = append(rows, []string{cmp.Or(s.Name, s.Position), s.Function, cmp.Or(s.Version, "-"), cmp.Or(s.Executor, "-"), reason})
+		for _, c := range s.Candidates {
+			if c.Origin != "" {
+				c.Reason += " (" + c.Origin + ")"
+			}
+			rows = append(rows, []string{"", "", cmp.Or(c.Version, "-"), c.Executor, c.Reason})
+		}
+	}
+	return writeTable(w, rows)
+}
+
+func writeTable(w io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = strings.Join(strings.Fields(console.Plain(cell)), " ")
+		}
+		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/format"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+// subject is what a plan is made for: a package's steps or those of Compositions, and their lock.
+type subject struct {
+	steps    []plan.Step
+	lockPath string
+	lock     *plan.Lock // nil if there is none
+	// ownsLock is set if no other steps share the lock, so that an unused entry is stale.
+	ownsLock bool
+}
+
+// subjectOf reads the arguments [DIR], or XR COMPOSITION [FUNCTIONS].
+func (a *app) subjectOf(ctx context.Context, f *plannerFlags, args []string) (subject, error) {
+	if len(args) < 2 {
+		_, s, err := a.loadPackage(ctx, f, dirArgument(args))
+		return s, err
+	}
+	steps, lockDir, err := a.compositionSteps(ctx, args)
+	if err != nil {
+		return subject{}, err
+	}
+	return subjectIn(lockDir, steps)
+}
+
+func treeSubject(tree *resource.Tree, steps []plan.Step) (subject, error) {
+	text, err := tree.ReadText(v1alpha1.LockFileName)
+	return newSubject(tree.Dir, steps, text, err)
+}
+
+// subjectIn returns steps with the lock of a folder.
+func subjectIn(dir string, steps []plan.Step) (subject, error) {
+	text, err := resource.ReadText(filepath.Join(dir, v1alpha1.LockFileName))
+	return newSubject(dir, steps, text, err)
+}
+
+func newSubject(dir string, steps []plan.Step, lockText string, readErr error) (subject, error) {
+	s := subject{steps: steps, lockPath: filepath.Join(dir, v1alpha1.LockFileName)}
+	if errors.Is(readErr, fs.ErrNotExist) {
+		return s, nil
+	} else if readErr != nil {
+		return s, readErr
+	}
+	s.lock = &plan.Lock{}
+	return s, format.Decode(v1alpha1.LockFileName, lockText, v1alpha1.LockKind, s.lock)
+}
+
+// plannerFor returns a planner that honours the subject's lock. The caller closes it.
+func (a *app) plannerFor(f *plannerFlags, s subject) (*plan.Planner, error) {
+	if f.locked && s.lock != nil && s.ownsLock {
+		if unused := s.lock.Unused(s.steps); len(unused) > 0 {
+			return nil, fmt.Errorf("--locked: %s is stale: no step names %s with the tag %q; run \"fnpipe lock\"",
+				v1alpha1.LockFileName, unused[0].Function, unused[0].Tag)
+		}
+	}
+	return a.newPlanner(f, s.lock)
+}
+
+// planSubject plans steps that are about to run. Unless it fails, the caller closes the planner.
+func (a *app) planSubject(ctx context.Context, f *plannerFlags, s subject) (*plan.Planner, []plan.Choice, error) {
+	planner, err := a.plannerFor(f, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	a.console.Busy("planning")
+	choices, err := planner.Plan(ctx, s.steps)
+	if err != nil {
+		return nil, nil, errors.Join(err, planner.Close())
+	}
+	return planner, choices, nil
+}

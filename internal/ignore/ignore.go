@@ -1,0 +1,51 @@
+// Package ignore matches paths against patterns in the format of .gitignore.
+package ignore
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Rules is a list of patterns, of which the last that matches decides.
+type Rules []rule
+
+type rule struct {
+	glob             string
+	negated, dirOnly bool
+}
+
+// Parse reads one pattern from each line.
+func Parse(text string) (rules Rules, err error) {
+	for number, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		var r rule
+		line, r.negated = strings.CutPrefix(line, "!")
+		line, r.dirOnly = strings.CutSuffix(line, "/")
+		if !strings.Contains(line, "/") {
+			line = "**/" + line
+		}
+		if inside, ok := strings.CutSuffix(line, "/**"); ok {
+			line = inside + "/*/**" // not the folder itself
+		}
+		r.glob = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(strings.TrimPrefix(line, "./"), "/"))
+		if !doublestar.ValidatePattern(r.glob) {
+			return nil, fmt.Errorf("line %d: the pattern is malformed", number+1)
+		}
+		rules = append(rules, r)
+	}
+	return rules, nil
+}
+
+// Ignores reports whether a slash-separated path is ignored. The caller skips what is inside an ignored folder.
+func (rules Rules) Ignores(name string, isDir bool) (ignored bool) {
+	for _, r := range rules {
+		if (isDir || !r.dirOnly) && doublestar.MatchUnvalidated(r.glob, name) {
+			ignored = !r.negated
+		}
+	}
+	return ignored
+}

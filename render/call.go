@@ -1,0 +1,177 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+// Report is what happened in one step.
+type Report struct {
+	Step     Step
+	Choice   plan.Choice
+	Duration time.Duration
+	Results  []function.Result
+	Stderr   string
+	// Deleted names the resources that the step removed, with their files.
+	Deleted []string
+	// Err is nil if the step passed.
+	Err error
+}
+
+// ExitCode returns the function's exit code, or 1 for any other failure.
+func (r Report) ExitCode() int {
+	if exit, ok := errors.AsType[*function.ExitError](r.Err); ok {
+		return exit.Code
+	}
+	if r.Err != nil {
+		return 1
+	}
+	return 0
+}
+
+// Failure returns the step's error with the step named, or nil.
+func (r Report) Failure() error {
+	if r.Err == nil {
+		return nil
+	}
+	name := r.Step.Label()
+	if r.Step.Name != "" {
+		name = fmt.Sprintf("%q (%s)", r.Step.Name, name)
+	}
+	if r.Step.Position == "" {
+		return fmt.Errorf("%s failed: %w", name, r.Err)
+	}
+	return fmt.Errorf("%s: step %s failed: %w", r.Step.Position, name, r.Err)
+}
+
+// Eval runs one step over resources, which it may edit, and returns them as the
+// step left them. It treats them as one package.
+func Eval(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource) ([]*resource.Resource, Report) {
+	for _, r := range resources {
+		if r.Path != "" {
+			r.Package, r.Path = ".", r.File()
+		}
+	}
+	return call(ctx, step, choice, resources, "")
+}
+
+// call runs a step. If it fails, the resources may have been edited in part.
+func call(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, dir string) ([]*resource.Resource, Report) {
+	start := time.Now()
+	list := &function.ResourceList{Config: step.currentConfig(resources), Dir: dir}
+	for _, r := range resources {
+		if !step.selects(r) {
+			continue
+		}
+		if step.Validator {
+			r = r.Clone()
+		}
+		list.Items = append(list.Items, r)
+	}
+	sent := slices.Clone(list.Items)
+	selected := setOf(sent)
+
+	fn, err := choice.KRM(ctx)
+	if err == nil {
+		err = fn.Process(ctx, list)
+	}
+	if err == nil && !step.Validator {
+		err = step.place(list.Items, selected)
+	}
+	report := Report{Step: step, Choice: choice, Results: list.Results, Stderr: list.Stderr, Err: err}
+	if err == nil && !step.Validator && !slices.Equal(sent, list.Items) {
+		report.Deleted = deleted(sent, list.Items)
+		if len(step.Spec.Selectors)+len(step.Spec.Exclude) == 0 {
+			resources = list.Items
+		} else {
+			resources = merge(resources, list.Items, selected)
+		}
+	}
+	report.Duration = time.Since(start)
+	return resources, report
+}
+
+// currentConfig returns a copy of the step's config, with earlier steps' edits to it.
+func (s Step) currentConfig(resources []*resource.Resource) *resource.Resource {
+	if s.Config == nil {
+		return nil
+	}
+	if s.Config.Path != "" {
+		for _, r := range resources {
+			if r.Path == s.Config.Path && r.Package == s.Config.Package {
+				return r.Clone()
+			}
+		}
+	}
+	return s.Config.Clone()
+}
+
+func deleted(sent, output []*resource.Resource) (names []string) {
+	returned := setOf(output)
+	for _, r := range sent {
+		if !returned[r] {
+			names = append(names, fmt.Sprintf("%s (%s)", r, r.Position()))
+		}
+	}
+	return names
+}
+
+// place checks a function's output, and gives new resources a package and a file.
+func (s Step) place(output []*resource.Resource, sent resourceSet) error {
+	type spot struct {
+		pkg, path string
+		index     int
+	}
+	taken := make(map[spot]*resource.Resource, len(output))
+	for _, r := range output {
+		if err := r.Validate(); err != nil {
+			return fmt.Errorf("in its output, %s: %w", cmp.Or(r.Position(), "an item"), err)
+		}
+		if r.Package == "" {
+			r.Package = s.Package
+		}
+		needsOwnSpot := r.Index != resource.NoIndex
+		if r.Path == "" {
+			if sent[r] {
+				continue // it came from a stream that gave it none
+			}
+			r.Path, needsOwnSpot = path.Join(s.configDir(), r.DefaultPath()), true
+		}
+		r.Path = resource.CleanPath(r.Path)
+		if err := resource.CheckPath(r.Path); err != nil {
+			return fmt.Errorf("%s: %w", r, err)
+		}
+		if s.Package != "." && r.Package != s.Package && !strings.HasPrefix(r.Package, s.Package+"/") {
+			return fmt.Errorf("%s: it was moved out of the package %s", r, s.Package)
+		}
+		at := spot{r.Package, r.Path, r.Index}
+		if other := taken[at]; other != nil && needsOwnSpot {
+			return fmt.Errorf("%s and %s both claim %s at index %d", other, r, r.File(), max(r.Index, 0))
+		}
+		taken[at] = r
+	}
+	return nil
+}
+
+// configDir is where new resources go: as in kpt, beside the step's config file,
+// or above a folder named "functions".
+func (s Step) configDir() string {
+	if s.Config == nil {
+		return "."
+	}
+	dir := path.Dir(s.Config.Path)
+	if path.Base(dir) == "functions" {
+		return path.Dir(dir)
+	}
+	return dir
+}

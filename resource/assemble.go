@@ -1,0 +1,129 @@
+package resource
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/parallel"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// piece is one document of a file that is being put together.
+type piece struct {
+	yamltree.Part
+	// doc is its position in the file as that was read, or -1 if it comes from elsewhere.
+	doc int
+}
+
+func isJSON(name string) bool { return path.Ext(name) == ".json" }
+
+// sourceFor returns the text that r can be spliced into if it stands alone in the named file.
+func (r *Resource) sourceFor(name string) *yamltree.Document {
+	if r.origin == nil || r.origin.inList || isJSON(r.origin.file.name) != isJSON(name) {
+		return nil
+	}
+	return r.origin.file.docs[r.origin.doc]
+}
+
+// assemble returns the text of the file with these resources in place of its
+// own. Its other documents stay where they are.
+func (f *file) assemble(resources []*Resource) (string, error) {
+	slices.SortStableFunc(resources, func(a, b *Resource) int { return cmp.Compare(uint(a.Index), uint(b.Index)) })
+	pieces := f.arrange(resources)
+	if isJSON(f.name) && len(pieces) > max(len(f.docs), 1) {
+		return "", errors.New("a JSON file cannot hold several resources")
+	}
+	texts := make([]string, len(pieces))
+	render := func(i int) (err error) {
+		if p := pieces[i]; p.Source == nil && isJSON(f.name) {
+			texts[i] = string(yamltree.EncodeJSON(p.Root))
+		} else {
+			texts[i], err = p.Text(i+1 < len(pieces))
+		}
+		return err
+	}
+	if err := parallel.EachIfMany(len(pieces), render); err != nil {
+		return "", err
+	}
+	return f.join(pieces, texts), nil
+}
+
+func (f *file) arrange(resources []*Resource) (pieces []piece) {
+	next := 0
+	keepOthersBefore := func(end int) {
+		for ; next < end; next++ {
+			if !f.holdsResources[next] {
+				pieces = append(pieces, piece{yamltree.Part{Source: f.docs[next]}, next})
+			}
+		}
+	}
+	isOwn := func(r *Resource) bool { return r.origin != nil && r.origin.file == f }
+	lastOwn, lastValue := -1, -1
+	for i, r := range resources {
+		if isOwn(r) {
+			lastOwn = i
+		}
+	}
+	for i, doc := range f.docs {
+		if doc.Root != nil || i == 0 {
+			lastValue = i
+		}
+	}
+	lists := map[int]*yamltree.Node{}
+	for i, r := range resources {
+		switch {
+		case !isOwn(r):
+			if i > lastOwn {
+				keepOthersBefore(lastValue + 1)
+			}
+			pieces = append(pieces, piece{yamltree.Part{Source: r.sourceFor(f.name), Root: r.Root}, -1})
+		case lists[r.origin.doc] != nil:
+			lists[r.origin.doc].Append(r.Root)
+		default:
+			keepOthersBefore(r.origin.doc)
+			part := yamltree.Part{Source: f.docs[r.origin.doc], Root: r.Root}
+			if r.origin.inList {
+				lists[r.origin.doc] = yamltree.List(r.Root)
+				part.Root = part.Source.Root.Shallow()
+				part.Root.Set("items", lists[r.origin.doc])
+			}
+			pieces = append(pieces, piece{part, r.origin.doc})
+		}
+	}
+	keepOthersBefore(len(f.docs))
+	return pieces
+}
+
+// join puts markers between documents that were not neighbours before.
+func (f *file) join(pieces []piece, texts []string) string {
+	newline := "\n"
+	if first, _, _ := strings.Cut(f.text, "\n"); strings.HasSuffix(first, "\r") {
+		newline = "\r\n"
+	}
+	for i, p := range pieces {
+		if p.doc < 0 {
+			texts[i] = strings.ReplaceAll(strings.ReplaceAll(texts[i], "\r\n", "\n"), "\n", newline)
+		}
+		switch {
+		case i == 0 && p.doc == 0, i > 0 && p.doc > 0 && pieces[i-1].doc == p.doc-1:
+		case i == 0 && !yamltree.HasStartMarker(f.text):
+			texts[i] = yamltree.WithoutStartMarker(texts[i])
+		case !yamltree.HasStartMarker(texts[i]):
+			texts[i] = "---" + newline + texts[i]
+		}
+	}
+	return strings.Join(texts, "")
+}
+
+// holdsOtherData reports whether the file has a document that is neither a resource nor only comments.
+func (f *file) holdsOtherData() bool {
+	for i, doc := range f.docs {
+		if !f.holdsResources[i] && !doc.Root.IsNull() {
+			return true
+		}
+	}
+	return false
+}

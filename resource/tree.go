@@ -1,0 +1,194 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/internal/filetx"
+	"github.com/fnpipe/fnpipe/internal/ignore"
+	"github.com/fnpipe/fnpipe/internal/parallel"
+)
+
+const ignoreFileName = ".krmignore"
+
+// Tree is a folder of resource files, with the packages in it.
+type Tree struct {
+	// Dir is the folder's absolute path, with symbolic links resolved.
+	Dir string
+	// Packages lists the folders that have a Kptfile, parents first. The root is ".".
+	Packages []string
+	// Resources are in the order of their files' names.
+	Resources []*Resource
+	// LeftAlone has "file:line" for each document that is not a resource.
+	LeftAlone []string
+
+	files map[string]*file
+}
+
+// found is a file that the walk decided to read.
+type found struct {
+	*file
+	pkg        string
+	resources  []*Resource
+	otherLines []int
+}
+
+// ReadTree reads each Kptfile, *.yaml, *.yml and *.json below a folder, except
+// those that a package's .krmignore names. It never reads outside the folder.
+func ReadTree(ctx context.Context, dir string) (*Tree, error) {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err == nil {
+		resolved, err = filepath.Abs(resolved)
+	}
+	if err != nil {
+		return nil, AtFile(dir, err)
+	}
+	t := &Tree{Dir: resolved}
+	var files []*found
+	if err := t.walk(".", ".", nil, &files); err != nil {
+		return nil, err
+	}
+	err = parallel.Each(len(files), func(i int) error {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		return t.read(files[i])
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.files = make(map[string]*file, len(files))
+	for _, f := range files {
+		t.files[f.name] = f.file
+		t.Resources = append(t.Resources, f.resources...)
+		for _, line := range f.otherLines {
+			t.LeftAlone = append(t.LeftAlone, fmt.Sprintf("%s:%d", f.name, line))
+		}
+	}
+	return t, nil
+}
+
+func (t *Tree) location(name string) string { return filepath.Join(t.Dir, filepath.FromSlash(name)) }
+
+func relativeTo(pkg, name string) string {
+	if pkg == "." {
+		return name
+	}
+	return name[len(pkg)+1:]
+}
+
+func (t *Tree) walk(dir, pkg string, rules ignore.Rules, files *[]*found) error {
+	entries, err := os.ReadDir(t.location(dir))
+	if err != nil {
+		return AtFile(t.location(dir), err)
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && !e.IsDir() })
+	}
+	if has(kpt.FileName) {
+		t.Packages, pkg, rules = append(t.Packages, dir), dir, nil
+	}
+	if pkg == dir && has(ignoreFileName) {
+		if rules, err = t.readRules(path.Join(dir, ignoreFileName)); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case entry.Name() == ".git", entry.Name() == filetx.StagingDir, rules.Ignores(relativeTo(pkg, name), entry.IsDir()):
+		case entry.IsDir():
+			if err := t.walk(name, pkg, rules, files); err != nil {
+				return err
+			}
+		case isResourceFile(entry.Name()):
+			f := &file{name: name}
+			if entry.Type().IsRegular() {
+				f.target = name
+			}
+			*files = append(*files, &found{file: f, pkg: pkg})
+		}
+	}
+	return nil
+}
+
+func isResourceFile(name string) bool {
+	switch path.Ext(name) {
+	case ".yaml", ".yml", ".json":
+		return !strings.HasPrefix(name, ".#") && !strings.HasPrefix(name, "._") // left by Emacs and macOS
+	default:
+		return name == kpt.FileName
+	}
+}
+
+func (t *Tree) readRules(name string) (ignore.Rules, error) {
+	f := &file{name: name}
+	if err := t.load(f); err != nil {
+		return nil, err
+	}
+	rules, err := ignore.Parse(f.text)
+	if err != nil {
+		return nil, AtFile(name, err)
+	}
+	return rules, nil
+}
+
+// load reads a file, once it is sure that the file is an ordinary one inside the tree.
+func (t *Tree) load(f *file) error {
+	if f.target == "" {
+		resolved, err := filepath.EvalSymlinks(t.location(f.name))
+		if err != nil {
+			return AtFile(f.name, err)
+		}
+		target, err := filepath.Rel(t.Dir, resolved)
+		if err != nil || !filepath.IsLocal(target) {
+			return fmt.Errorf("%s: a symbolic link leads outside the package; copy the file in, or list it in %s", f.name, ignoreFileName)
+		}
+		if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() {
+			return fmt.Errorf("%s: not a regular file; list it in %s", f.name, ignoreFileName)
+		}
+		f.target = filepath.ToSlash(target)
+	}
+	return f.load(t.location(f.target))
+}
+
+func (t *Tree) read(f *found) (err error) {
+	if err := t.load(f.file); err != nil {
+		return err
+	}
+	f.resources, f.otherLines, err = f.parse(f.pkg, relativeTo(f.pkg, f.name))
+	if err != nil && path.Base(f.name) != kpt.FileName {
+		return fmt.Errorf("%w\n  if the file is not meant to hold resources, list it in %s", err, ignoreFileName)
+	}
+	return err
+}
+
+// ReadText returns the text of a file in the tree, or an error that is
+// [fs.ErrNotExist] if there is none.
+func (t *Tree) ReadText(name string) (string, error) {
+	f := &file{name: name}
+	err := t.load(f)
+	return f.text, err
+}
+
+// Kptfile returns the Kptfile of a package that .krmignore keeps out of
+// [Tree.Resources]. It can be edited and passed to [Tree.Changes] with them.
+func (t *Tree) Kptfile(pkg string) (*Resource, error) {
+	f := &found{file: &file{name: path.Join(pkg, kpt.FileName), withheld: true}, pkg: pkg}
+	if err := t.read(f); err != nil {
+		return nil, err
+	}
+	if len(f.resources) != 1 {
+		return nil, AtFile(f.name, errors.New("it must hold exactly one resource, of kind Kptfile"))
+	}
+	t.files[f.name] = f.file
+	return f.resources[0], nil
+}
