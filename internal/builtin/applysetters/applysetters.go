@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -30,29 +33,28 @@ const marker = "# kpt-set: "
 type applySetters struct{ mustMatch bool }
 
 func (a applySetters) Process(_ context.Context, list *function.ResourceList) error {
-	run := run{patterns: map[string]*pattern{}}
+	var run run
 	if list.Config != nil {
 		run.setters = list.Config.Root.Get("data")
 	}
 	if !run.setters.IsNull() && run.setters.Kind() != yamltree.Mapping {
 		return krm.ConfigError(list.Config, fmt.Errorf("data is %s, not a mapping", run.setters.Kind()))
 	}
-	for _, r := range list.Items {
-		if err := run.apply(r); err != nil {
-			return krm.ResourceError(r, err)
-		}
+	err := parallel.EachIfMany(len(list.Items), func(i int) error { return krm.ResourceError(list.Items[i], run.apply(list.Items[i])) })
+	if err != nil {
+		return err
 	}
-	if run.matched == 0 && a.mustMatch {
+	if run.matched.Load() == 0 && a.mustMatch {
 		return errors.New(`no "# kpt-set:" comment names a setter of the config; v0.2 accepts that`)
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(run.matched, "field"))
+	list.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(int(run.matched.Load()), "field"))
 	return nil
 }
 
 type run struct {
 	setters  *yamltree.Node
-	patterns map[string]*pattern // by comment
-	matched  int
+	patterns sync.Map // a *pattern for each comment
+	matched  atomic.Int64
 }
 
 func (run *run) apply(r *resource.Resource) (err error) {
@@ -68,20 +70,20 @@ func (run *run) apply(r *resource.Resource) (err error) {
 }
 
 func (run *run) pattern(comment string) *pattern {
-	p := run.patterns[comment]
-	if p == nil {
+	p, known := run.patterns.Load(comment)
+	if !known {
 		p = newPattern(strings.TrimSpace(comment[len(marker):]), run.setters)
-		run.patterns[comment] = p
+		run.patterns.Store(comment, p)
 	}
-	return p
+	return p.(*pattern)
 }
 
 func (run *run) set(path []yamltree.PathStep, n *yamltree.Node, p *pattern) error {
 	isList := n.Kind() == yamltree.Sequence && path[len(path)-1].Index < 0
-	if !p.applies || n.Kind() != yamltree.Scalar && !isList {
+	if !p.applies || n.Kind() != yamltree.Scalar && !isList || isBlank(n) {
 		return nil
 	}
-	run.matched++
+	run.matched.Add(1)
 	if p.err != nil {
 		return p.err
 	}
@@ -93,6 +95,17 @@ func (run *run) set(path []yamltree.PathStep, n *yamltree.Node, p *pattern) erro
 		krm.Retype(n, path, text)
 	}
 	return err
+}
+
+// isBlank reports whether nothing is written between a key and its comment.
+// Upstream's parser then gives the comment to the key, where it has no effect.
+func isBlank(n *yamltree.Node) bool {
+	if !n.IsNull() {
+		return false
+	}
+	entry := yamltree.Map()
+	entry.Add("key", n.Copy())
+	return strings.HasPrefix(string(yamltree.Encode(entry)), "key: #")
 }
 
 func setList(n *yamltree.Node, p *pattern) error {

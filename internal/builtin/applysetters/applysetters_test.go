@@ -29,6 +29,11 @@ unspaced: 1 #kpt-set: ${n}
 <note: x # kpt-set: ${v}
 >note: "a: b # c" # kpt-set: ${v}
 `},
+		{Name: "nulls", Config: krmtest.ConfigMap(`{v: x}`), File: head + `
+blank: # kpt-set: ${v}
+<spelt: null # kpt-set: ${v}
+>spelt: x # kpt-set: ${v}
+`},
 		{Name: "block scalar", Config: krmtest.ConfigMap(`{v: "one\ntwo\n"}`), File: head + `
 script: | # kpt-set: ${v}
 <  old

@@ -11,6 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldspec"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -40,10 +41,10 @@ func process(_ context.Context, list *function.ResourceList) error {
 	if err := krm.CheckUnique(list.Items); err != nil {
 		return err
 	}
-	for _, r := range list.Items {
-		if err := fieldspec.VisitAll(r, rules, func(f fieldspec.Field) error { return f.SetEntries(entries) }); err != nil {
-			return err
-		}
+	annotate := func(f fieldspec.Field) error { return f.SetEntries(entries) }
+	err = parallel.EachIfMany(len(list.Items), func(i int) error { return fieldspec.VisitAll(list.Items[i], rules, annotate) })
+	if err != nil {
+		return err
 	}
 	list.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "annotation"), krm.Count(len(list.Items), "resource"))
 	return nil

@@ -4,6 +4,7 @@ package setlabels
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
@@ -11,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldspec"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -28,20 +30,15 @@ func process(_ context.Context, list *function.ResourceList) error {
 	if err != nil {
 		return err
 	}
-	entries, labelled := fieldspec.Entries(labels), 0
-	for _, r := range list.Items {
-		if krm.IsLocalConfig(r) {
-			continue
-		}
-		if len(entries) == 0 {
-			return reportNoLabels(list)
-		}
-		if err := label(r, entries); err != nil {
-			return krm.ResourceError(r, err)
-		}
-		labelled++
+	entries, items := fieldspec.Entries(labels), slices.DeleteFunc(slices.Clone(list.Items), krm.IsLocalConfig)
+	if len(entries) == 0 && len(items) > 0 {
+		return reportNoLabels(list)
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "label"), krm.Count(labelled, "resource"))
+	err = parallel.EachIfMany(len(items), func(i int) error { return krm.ResourceError(items[i], label(items[i], entries)) })
+	if err != nil {
+		return err
+	}
+	list.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "label"), krm.Count(len(items), "resource"))
 	return nil
 }
 
