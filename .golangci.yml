@@ -1,0 +1,18 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+  timeout: 15m
+
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, misspell, nolintlint, predeclared, unparam]
+  settings:
+    errcheck:
+      exclude-functions:
+        - (io.Closer).Close
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]

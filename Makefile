@@ -1,0 +1,26 @@
+GO ?= go
+GOLANGCI_LINT ?= golangci-lint
+# For example: make test TESTFLAGS=-race
+TESTFLAGS ?=
+
+.PHONY: build test lint fuzz bench
+
+build:
+	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe
+
+test:
+	$(GO) test $(TESTFLAGS) ./...
+
+lint:
+	$(GO) vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+FUZZTIME ?= 1m
+fuzz:
+	$(GO) test ./resource/yamltree -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
+	$(GO) test ./resource/yamltree -run '^$$' -fuzz FuzzRender -fuzztime $(FUZZTIME)
+
+# SUITES picks some suites. KPT, KUSTOMIZE and CROSSPLANE name peers to time as well.
+bench: build
+	CGO_ENABLED=0 $(GO) build -o bin/ ./internal/bench ./internal/bench/yamlbaseline
+	bin/bench bin $(SUITES)

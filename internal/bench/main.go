@@ -1,0 +1,70 @@
+//go:build unix
+
+// Command bench times whole runs of fnpipe against a yardstick in the same run,
+// and prints each ratio beside its target. "make bench" builds and runs it.
+//
+//	bench BIN_DIR [SUITE...]
+//
+// BIN_DIR holds fnpipe and yamlbaseline. The variables KPT, KUSTOMIZE and
+// CROSSPLANE name peers to time as well.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+)
+
+// suites run in this order.
+var suites = []struct {
+	name string
+	run  func(*bench) error
+}{
+	{"render", benchRender},
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) < 2 {
+		log.Fatal("usage: bench BIN_DIR [SUITE...]")
+	}
+	if err := run(os.Args[1], os.Args[2:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(binDir string, only []string) error {
+	binDir, err := filepath.Abs(binDir)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "fnpipe-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+
+	b := &bench{fnpipe: filepath.Join(binDir, "fnpipe"), baseline: filepath.Join(binDir, "yamlbaseline"), scratch: scratch}
+	fmt.Printf("%s/%s, %d cores, %s; medians of whole runs\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	ran := 0
+	for _, suite := range suites {
+		if len(only) > 0 && !slices.Contains(only, suite.name) {
+			continue
+		}
+		ran++
+		fmt.Printf("\n%s\n", suite.name)
+		if err := suite.run(b); err != nil {
+			return fmt.Errorf("%s: %w", suite.name, err)
+		}
+	}
+	switch {
+	case ran < len(only):
+		return fmt.Errorf("not all of %q are suites", only)
+	case b.missed > 0:
+		return fmt.Errorf("%d targets were missed", b.missed)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/fnpipe/fnpipe/internal/bench/workload"
+)
+
+// bench is what the suites share.
+type bench struct {
+	fnpipe, baseline string // programs
+	scratch          string
+	missed           int
+}
+
+// command is something to time.
+type command struct {
+	args []string
+	env  []string // added to the environment
+	// before, if set, runs untimed before each run.
+	before func() error
+}
+
+// measurement is the median time and the highest peak memory of some runs.
+type measurement struct {
+	wall time.Duration
+	peak int64 // bytes
+}
+
+func (m measurement) mebibytes() float64 { return float64(m.peak) / (1 << 20) }
+
+func (m measurement) over(other measurement) float64 { return m.wall.Seconds() / other.wall.Seconds() }
+
+// measure runs the commands in turn, so that a change in the machine's load falls on all of them.
+func measure(rounds int, commands ...command) ([]measurement, error) {
+	times := make([][]time.Duration, len(commands))
+	results := make([]measurement, len(commands))
+	for range rounds {
+		for i, c := range commands {
+			m, err := c.run()
+			if err != nil {
+				return nil, err
+			}
+			times[i], results[i].peak = append(times[i], m.wall), max(results[i].peak, m.peak)
+		}
+	}
+	for i := range results {
+		slices.Sort(times[i])
+		results[i].wall = times[i][rounds/2]
+	}
+	return results, nil
+}
+
+func (c command) run() (measurement, error) {
+	if c.before != nil {
+		if err := c.before(); err != nil {
+			return measurement{}, err
+		}
+	}
+	var stderr bytes.Buffer
+	cmd := exec.Command(c.args[0], c.args[1:]...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), c.env...), &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return measurement{}, fmt.Errorf("%q: %w\n%s", c.args, err, &stderr)
+	}
+	m := measurement{wall: time.Since(start)}
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		if m.peak = int64(usage.Maxrss); runtime.GOOS != "darwin" {
+			m.peak <<= 10
+		}
+	}
+	return m, nil
+}
+
+// write puts files in a folder of that name in the scratch folder, and returns its path.
+func (b *bench) write(name string, files map[string]string) (string, error) {
+	dir := filepath.Join(b.scratch, name)
+	return dir, workload.Write(dir, files)
+}
+
+// yardstick returns the command that runs the baseline on the package of this size.
+func (b *bench) yardstick(resources int) (command, error) {
+	dir, err := b.write(fmt.Sprint("package-", resources), workload.Package(resources))
+	return command{args: []string{b.baseline, dir}}, err
+}
+
+// show prints a measurement and, unless it is empty, a remark.
+func (b *bench) show(label string, m measurement, remark string) {
+	fmt.Printf("  %-46s %10.1f ms %6.0f MiB  %s\n", label, m.wall.Seconds()*1000, m.mebibytes(), remark)
+}
+
+// hold prints a figure beside the most that it may be.
+func (b *bench) hold(label string, figure, most float64) {
+	verdict := "ok"
+	if figure > most {
+		verdict = "MISSED"
+		b.missed++
+	}
+	fmt.Printf("    %-44s %10.2f    at most %-6g %s\n", label, figure, most, verdict)
+}
