@@ -38,6 +38,11 @@ func process(_ context.Context, list *function.ResourceList) error {
 	if err != nil {
 		return err
 	}
+	for _, r := range items {
+		if r.Kind() == "" {
+			list.Reportf(kpt.SeverityWarning, r, "a kustomization with no kind gets a selector too; add \"kind: Kustomization\" to it")
+		}
+	}
 	list.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "label"), krm.Count(len(items), "resource"))
 	return nil
 }
@@ -73,7 +78,7 @@ func label(r *resource.Resource, entries []fieldspec.Entry) error {
 	t := krm.TypeOf(r)
 	targets := targetsByKind()[t.Kind]
 	if targets == nil {
-		targets = targetsByKind()[""]
+		targets = targetsByKind()[otherKinds]
 	}
 	for _, target := range targets {
 		if !target.Overlaps(t) {
@@ -99,16 +104,20 @@ type target struct {
 	adds bool
 }
 
+const otherKinds = "*"
+
 // targetsByKind lists each kind's targets in the usual order of its fields, so
-// that an anchor is edited before its aliases and they can stay aliases.
+// that an anchor is edited before its aliases and they can stay aliases. As
+// upstream, a kustomization with no kind is of every kind.
 var targetsByKind = sync.OnceValue(func() map[string][]target {
 	everywhere := target{fieldspec.Created(krm.Type{}, "", "metadata/labels"), true}
-	byKind := map[string][]target{"": {everywhere}}
+	byKind := map[string][]target{"": {everywhere}, otherKinds: {everywhere}}
 	put := func(t target) {
 		if byKind[t.Kind] == nil {
 			byKind[t.Kind] = []target{everywhere}
 		}
 		byKind[t.Kind] = append(byKind[t.Kind], t)
+		byKind[""] = append(byKind[""], t)
 	}
 	add := func(t krm.Type, below, path string) { put(target{fieldspec.Created(t, below, path), true}) }
 	update := func(t krm.Type, selector string) { put(target{fieldspec.Existing(t, selector+"/matchLabels"), false}) }

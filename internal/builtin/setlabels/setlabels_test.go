@@ -91,6 +91,17 @@ spec:
 <  egress: [{to: [{podSelector: {matchLabels: {tier: old}}}]}]
 >  egress: [{to: [{podSelector: {matchLabels: {tier: db}}}]}]
 `},
+		{Name: "no kind", Config: krmtest.ConfigMap("{a: b}"), Reports: "gets a selector too", File: `
+resources: [app.yaml]
+>metadata:
+>  labels:
+>    a: b
+>spec:
+>  selector:
+>    a: b
+>    matchLabels:
+>      a: b
+`},
 		{Name: "local config", Config: labels, File: secret + "  annotations: {config.kubernetes.io/local-config: \"true\"}\n"},
 		{Name: "aliases stay", Exception: true, Config: labels, File: `
 apiVersion: apps/v1

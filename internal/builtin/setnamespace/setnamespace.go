@@ -18,9 +18,9 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "set-namespace",
-	Releases: []builtin.Release{"v0.4.1", "v0.4.2", "v0.4.3", "v0.4.4", "v0.4.5"},
+	Releases: []builtin.Release{"v0.4.1", "v0.4.5"},
 	KRM: func(release builtin.Release) function.KRM {
-		return setNamespace{rewritten: release.AtLeast("v0.4.2")}
+		return setNamespace{rewritten: release.AtLeast("v0.4.5")}
 	},
 }
 

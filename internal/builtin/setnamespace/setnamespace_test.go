@@ -83,9 +83,9 @@ metadata: {name: c}
 ---
 {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: c}, spec: {group: g}}
 `},
-		{Name: "subjects move", Before: "v0.4.2", Config: prod, File: binding + "<- {name: bot, namespace: old}\n>- {name: bot, namespace: prod}\n"},
-		{Name: "subjects stay", Since: "v0.4.2", Config: prod, File: binding + "- {name: bot, namespace: old}\n", Reports: `bot stays in namespace "old"`},
-		{Name: "cluster-scoped origin", Since: "v0.4.2", Config: prod, File: `
+		{Name: "subjects move", Before: "v0.4.5", Config: prod, File: binding + "<- {name: bot, namespace: old}\n>- {name: bot, namespace: prod}\n"},
+		{Name: "subjects stay", Since: "v0.4.5", Config: prod, File: binding + "- {name: bot, namespace: old}\n", Reports: `bot stays in namespace "old"`},
+		{Name: "cluster-scoped origin", Since: "v0.4.5", Config: prod, File: `
 apiVersion: example.org/v1
 kind: Widget
 metadata: {name: w, namespace: old, annotations: {internal.kpt.dev/upstream-identifier: example.org|Widget|~C|w}}
@@ -123,8 +123,8 @@ metadata:
 		{Name: "in the package", Config: prod, File: moves("apps", "Deployment/d")},
 		{Name: "outside it", Config: prod, File: targets + key + "apps/namespaces/old/Deployment/other\n"},
 		{Name: "several", Config: prod, File: targets + key + "apps/namespaces/old/Deployment/d,/namespaces/old/Secret/s\n"},
-		{Name: "core group is missed", Before: "v0.4.2", Config: prod, File: targets + key + "/namespaces/old/Secret/s\n"},
-		{Name: "core group", Since: "v0.4.2", Config: prod, File: moves("", "Secret/s")},
+		{Name: "core group is missed", Before: "v0.4.5", Config: prod, File: targets + key + "/namespaces/old/Secret/s\n"},
+		{Name: "core group", Since: "v0.4.5", Config: prod, File: moves("", "Secret/s")},
 	})
 }
 
@@ -132,9 +132,9 @@ func TestConfig(t *testing.T) {
 	krmtest.Run(t, Definition, []krmtest.Case{
 		{Name: "typed", Config: krmtest.Config(configKind, "namespace: prod"), File: secret},
 		{Name: "package context", Config: "{apiVersion: v1, kind: ConfigMap, metadata: {name: kptfile.kpt.dev}, data: {name: prod}}", File: secret},
-		{Name: "matcher is ignored", Before: "v0.4.2", Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: other}"),
+		{Name: "matcher is ignored", Before: "v0.4.5", Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: other}"),
 			File: secret, Reports: "ignores namespaceMatcher"},
-		{Name: "matcher", Since: "v0.4.2", Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: old}"), File: secret + `---
+		{Name: "matcher", Since: "v0.4.5", Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: old}"), File: secret + `---
 {apiVersion: v1, kind: Secret, metadata: {name: other, namespace: other}}
 ---
 <{apiVersion: v1, kind: Secret, metadata: {name: none}}

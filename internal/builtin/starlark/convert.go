@@ -15,13 +15,6 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// A script can build a value that contains itself, or that repeats one part
-// until it fills memory when written out.
-const (
-	maxDepth  = 500
-	maxValues = 10_000_000
-)
-
 var errTooLarge = fmt.Errorf(": a value contains itself, is nested more than %d deep or has more than %d parts", maxDepth, maxValues)
 
 func fromNode(n *yamltree.Node) starlark.Value {

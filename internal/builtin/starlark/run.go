@@ -14,11 +14,6 @@ import (
 	"go.starlark.net/syntax"
 )
 
-const (
-	maxSteps    = 200_000_000
-	maxLogBytes = 1 << 20
-)
-
 // useImage ends the errors for what only upstream's image has.
 const useImage = "run the image instead, by naming it with a digest"
 
@@ -26,21 +21,28 @@ const useImage = "run the image instead, by naming it with a digest"
 func (in interpreter) run(ctx context.Context, name, source string, view starlark.Value) (string, error) {
 	var printed log
 	thread := &starlark.Thread{Name: name, Load: in.load, Print: printed.print}
-	thread.SetMaxExecutionSteps(in.maxSteps)
+	thread.SetMaxExecutionSteps(in.steps)
 	thread.OnMaxSteps = func(thread *starlark.Thread) {
-		thread.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is meant to, %s", in.maxSteps, useImage))
+		thread.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is meant to, %s", in.steps, useImage))
 	}
 	startime.SetNow(thread, func() (time.Time, error) { return time.Now().UTC(), nil })
 
 	// One long call of a Starlark builtin cannot be cancelled, so do not wait for it.
 	done := make(chan error, 1)
 	go func() { done <- execute(thread, source, view) }()
-	select {
-	case err := <-done:
-		return printed.String(), err
-	case <-ctx.Done():
-		thread.Cancel("interrupted")
-		return "", context.Cause(ctx)
+	heapLimit, samples := heapBytes()+in.heapGrowth, time.Tick(heapSampleInterval)
+	for {
+		select {
+		case err := <-done:
+			return printed.String(), err
+		case <-samples:
+			if heapBytes() > heapLimit {
+				thread.Cancel(fmt.Sprintf("the script passed the limit of %d MiB of memory", in.heapGrowth>>20))
+			}
+		case <-ctx.Done():
+			thread.Cancel("interrupted")
+			return "", context.Cause(ctx)
+		}
 	}
 }
 
@@ -51,6 +53,7 @@ func execute(thread *starlark.Thread, source string, view starlark.Value) (err e
 		}
 	}()
 	predeclared := starlark.StringDict{
+		"range": starlark.NewBuiltin("range", boundedRange),
 		"ctx": starlarkstruct.FromStringDict(starlarkstruct.Default, starlark.StringDict{
 			"resource_list": view,
 			"environment":   starlark.NewDict(0),

@@ -22,15 +22,17 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "starlark",
-	Releases: []builtin.Release{"v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.4.3", "v0.5.0", "v0.5.1", "v0.5.5"},
-	KRM:      func(release builtin.Release) function.KRM { return interpreter{release, maxSteps} },
+	Releases: []builtin.Release{"v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.4.3", "v0.5.0", "v0.5.5"},
+	KRM: func(release builtin.Release) function.KRM {
+		return interpreter{release, limits{maxSteps, maxHeapGrowth}}
+	},
 }
 
 const configKind = "StarlarkRun"
 
 type interpreter struct {
-	release  builtin.Release
-	maxSteps uint64
+	release builtin.Release
+	limits
 }
 
 func (in interpreter) Process(ctx context.Context, list *function.ResourceList) error {
