@@ -1,0 +1,60 @@
+package compose
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
+)
+
+const (
+	maxGeneratedName = 63
+	maxName          = 253
+	hashDigits       = 12
+)
+
+// naming returns the fields of metadata that name a composed resource, with nil
+// for one that must go. What exists keeps its name, whatever a function asks for.
+func naming(composite *structpb.Struct, name string, desired, observed *structpb.Struct) object.Fields {
+	fields, named := object.Fields{}, object.Child(desired, "metadata")
+	if observed != nil {
+		named = object.Child(observed, "metadata")
+		for _, key := range []string{"name", "generateName", "namespace"} {
+			if fields[key] = nil; xfn.Text(named, key) != "" {
+				fields[key] = xfn.Field(named, key)
+			}
+		}
+	}
+	if xfn.Text(named, "name") == "" {
+		prefix := cmp.Or(xfn.Text(named, "generateName"), object.Label(composite, crossplane.CompositeLabel)+"-")
+		fields["generateName"] = structpb.NewStringValue(prefix)
+		fields["name"] = structpb.NewStringValue(generatedName(prefix, object.UID(composite), name))
+	}
+	return fields
+}
+
+func generatedName(prefix, ownerUID, name string) string {
+	const room = maxGeneratedName - hashDigits - len("-")
+	sum := sha256.Sum256([]byte(ownerUID + name))
+	prefix = strings.TrimSuffix(prefix, "-")
+	return prefix[:min(len(prefix), room)] + "-" + hex.EncodeToString(sum[:hashDigits/2])
+}
+
+// validName reports whether name is a DNS subdomain. RBAC's kinds may have colons too.
+func validName(name string, of object.Identity) bool {
+	if of.Group() == "rbac.authorization.k8s.io" {
+		name = strings.ReplaceAll(name, ":", "")
+	}
+	for label := range strings.SplitSeq(name, ".") {
+		if label == "" || strings.Trim(label, "-") != label || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+			return false
+		}
+	}
+	return len(name) <= maxName
+}

@@ -1,0 +1,140 @@
+package xrender
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// Options says how to render, and what to print besides the resources.
+type Options struct {
+	Results, FullXR, Context, ConnectionSecret bool
+	// Diff prints observed against desired resources in place of all else.
+	Diff, Colour bool
+	// Timeout bounds the pipeline of each XR, unless it is zero.
+	Timeout        time.Duration
+	MaxMessageSize int
+	// Concurrency is how many XRs run at once. Zero takes the number of cores, or at least 8.
+	Concurrency int
+}
+
+// Report is what came of one given XR.
+type Report struct {
+	Position, Name string
+	// Output is for standard output. After a failure it holds at most the results.
+	Output   []byte
+	Warnings []string
+	// Deleted names each observed resource that would be deleted, and says why.
+	Deleted []string
+	Err     error
+}
+
+const (
+	// minConcurrency keeps a function in another process busy on a small machine.
+	minConcurrency = 8
+	// lookAhead is how many reports each worker may have waiting behind a slow one.
+	lookAhead = 4
+)
+
+type renderer struct {
+	*World
+	options Options
+	// pipelines plans and opens each Composition when it is first needed, so that
+	// a folder may hold others that cannot run here.
+	pipelines map[*crossplane.Composition]func() (*pipeline, error)
+}
+
+type pipeline struct {
+	*compose.Pipeline
+	// notes are the plan's caveats.
+	notes []string
+}
+
+// Len returns the number of XRs that were given.
+func (w *World) Len() int { return len(w.roots) }
+
+// Render renders the XRs in parallel, and calls emit for each in the order given.
+// It stops early only if emit fails or ctx ends.
+func (w *World) Render(ctx context.Context, planner *plan.Planner, options Options, emit func(Report) error) error {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner)}
+
+	count := options.Concurrency
+	if count <= 0 {
+		count = max(runtime.GOMAXPROCS(0), minConcurrency)
+	}
+	count = min(count, len(w.roots))
+	// XR i reports in slot i%window, and is not started before that slot is free.
+	window := count * lookAhead
+	slots, next := make([]chan Report, window), make(chan int, window)
+	defer close(next)
+	for i := range slots {
+		if slots[i] = make(chan Report, 1); i < len(w.roots) {
+			next <- i
+		}
+	}
+	for range count {
+		workers.Go(func() {
+			for i := range next {
+				slots[i%window] <- r.render(ctx, w.roots[i])
+			}
+		})
+	}
+	for i := range w.roots {
+		report := <-slots[i%window]
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if i+window < len(w.roots) {
+			next <- i + window
+		}
+		if err := emit(report); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) lazyPipelines(ctx context.Context, planner *plan.Planner) map[*crossplane.Composition]func() (*pipeline, error) {
+	var planning sync.Mutex
+	pipelines := map[*crossplane.Composition]func() (*pipeline, error){}
+	for _, composition := range c.compositions {
+		pipelines[composition] = sync.OnceValues(func() (*pipeline, error) {
+			planning.Lock()
+			defer planning.Unlock()
+			return c.open(ctx, planner, composition)
+		})
+	}
+	return pipelines
+}
+
+func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *crossplane.Composition) (*pipeline, error) {
+	steps, err := c.stepsOf(composition)
+	if err != nil {
+		return nil, err
+	}
+	choices, err := planner.Plan(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	p := &pipeline{}
+	for i, choice := range choices {
+		for _, note := range choice.Notes {
+			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))
+		}
+		if fn, _ := c.resolve(composition.Spec.Pipeline[i].FunctionRef.Name); fn.Metadata.Annotations[crossplane.EnvAnnotation] != "" {
+			p.notes = append(p.notes, fmt.Sprintf("step %q: the annotation %s has no effect", choice.Step.Name, crossplane.EnvAnnotation))
+		}
+	}
+	p.Pipeline, err = compose.Open(ctx, composition, choices)
+	return p, err
+}
