@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +11,17 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/functionconfig"
 	definition "github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/genpkgcontext"
 	"github.com/fnpipe/fnpipe/internal/host"
 )
 
 // Executor runs builtins in this process. Its zero value is ready for use.
-type Executor struct{}
+type Executor struct {
+	// Configs lets builtins serve further images and tags, by their goExecutor. It may be nil.
+	Configs *functionconfig.Snapshot
+}
 
 // Function describes a builtin.
 type Function struct {
@@ -58,6 +63,19 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	if ref.Exec != "" || ref.Address != "" {
 		return nil, errors.New("the step names a program of its own")
 	}
+	configured, configErr := e.configuredOffers(req)
+	offers, err := catalogOffers(req)
+	if len(configured) > 0 {
+		return merge(configured, offers), nil
+	}
+	if err != nil {
+		return nil, cmp.Or(configErr, err)
+	}
+	return offers, nil
+}
+
+func catalogOffers(req executor.Request) ([]executor.Offer, error) {
+	ref := req.Function
 	d, ok := find(ref)
 	switch {
 	case !ok:
@@ -88,18 +106,22 @@ func prefixesOf(d definition.Definition) []string {
 func offersOf(d definition.Definition, req executor.Request) []executor.Offer {
 	offers := make([]executor.Offer, len(d.Releases))
 	for i, release := range d.Releases {
-		offer := executor.Offer{
-			Release:  executor.Release{Version: string(release)},
-			Origin:   "built in",
-			Capacity: host.CapacityFor(req.Limits),
-		}
-		if d.KRM != nil {
-			offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }
-		} else {
-			offer.Composition = func(context.Context) (function.Composition, error) { return d.Composition(release), nil }
-		}
-		offers[i] = offer
+		offers[i] = offerOf(d, release, req)
 	}
 	offers[len(offers)-1].Aliases = []string{"latest", "unstable"}
 	return offers
+}
+
+func offerOf(d definition.Definition, release definition.Release, req executor.Request) executor.Offer {
+	offer := executor.Offer{
+		Release:  executor.Release{Version: string(release)},
+		Origin:   "built in",
+		Capacity: host.CapacityFor(req.Limits),
+	}
+	if d.KRM != nil {
+		offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }
+	} else {
+		offer.Composition = func(context.Context) (function.Composition, error) { return d.Composition(release), nil }
+	}
+	return offer
 }

@@ -23,6 +23,7 @@ type executorFlags struct {
 	allowNetwork bool
 	pullPolicy   string
 	container    containerFlags
+	configs      configFlag
 }
 
 func (f *executorFlags) register(cmd *cobra.Command) {
@@ -30,6 +31,7 @@ func (f *executorFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.allowExec, "allow-exec", false, "let steps run programs of this machine")
 	flags.BoolVar(&f.allowNetwork, "allow-network", false, "let functions use the network")
 	flags.StringVar(&f.pullPolicy, "image-pull-policy", pullPolicies[0], "when to pull an image: `"+strings.Join(pullPolicies, "|")+"`")
+	f.configs.register(cmd)
 	flags.Bool("allow-alpha-wasm", false, "")
 	cobra.CheckErr(flags.MarkDeprecated("allow-alpha-wasm", "and has no effect: fnpipe does not run WebAssembly"))
 	completeFlag(cmd, "image-pull-policy", pullPolicies...)
@@ -40,8 +42,12 @@ func (a *app) executors(f *plannerFlags) ([]executor.Executor, error) {
 	if !slices.ContainsFunc(pullPolicies, func(policy string) bool { return strings.EqualFold(policy, f.pullPolicy) }) {
 		return nil, fmt.Errorf("--image-pull-policy must be one of %s, not %q", strings.Join(pullPolicies, ", "), f.pullPolicy)
 	}
+	configs, err := a.functionConfigs(f.configs, f.prefix())
+	if err != nil {
+		return nil, err
+	}
 	return []executor.Executor{
-		&builtin.Executor{},
+		&builtin.Executor{Configs: configs},
 		&binary.Executor{AllowExec: f.allowExec},
 	}, nil
 }
