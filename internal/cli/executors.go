@@ -10,10 +10,11 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/binary"
 	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/executor/remote"
 )
 
 // executorNames are in the order of [app.executors].
-var executorNames = []string{"builtin", "binary"}
+var executorNames = []string{"builtin", "binary", "remote"}
 
 var pullPolicies = []string{"IfNotPresent", "Always", "Never"}
 
@@ -49,5 +50,6 @@ func (a *app) executors(f *plannerFlags) ([]executor.Executor, error) {
 	return []executor.Executor{
 		&builtin.Executor{Configs: configs},
 		&binary.Executor{AllowExec: f.allowExec},
+		&remote.Executor{AllowNetwork: f.allowNetwork},
 	}, nil
 }
