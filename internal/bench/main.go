@@ -24,6 +24,7 @@ var suites = []struct {
 	run  func(*bench) error
 }{
 	{"render", benchRender},
+	{"compose", benchCompose},
 }
 
 func main() {
