@@ -75,8 +75,15 @@ func (l *ResourceList) Unmarshal(stdout, stderr []byte, exitCode int) error {
 	if err != nil {
 		return err
 	}
+	// kpt's SDK leaves out an empty list, but repeats the config, which output that was cut short would not.
+	if output.Get("items") == nil && output.Get("functionConfig") == nil && len(l.Items) > 0 {
+		return ErrNoItems
+	}
 	return l.Import(output)
 }
+
+// ErrNoItems is the error for a ResourceList that lacks its items, which only a validator may print.
+var ErrNoItems = errors.New(`the output has no items; to delete every resource, print "items: []"`)
 
 func parseOutput(stdout string) (*yamltree.Node, error) {
 	output, err := yamltree.ParseValue(stdout)
@@ -87,8 +94,6 @@ func parseOutput(stdout string) (*yamltree.Node, error) {
 		return nil, errors.New("the function printed nothing; it must print a ResourceList")
 	case output.Get("kind").Text() != resource.ListKind:
 		return nil, fmt.Errorf("the output is not a ResourceList; it starts with %.60q", stdout)
-	case output.Get("items") == nil:
-		return nil, errors.New(`the output has no items; to delete every resource, print "items: []"`)
 	}
 	if strings.HasPrefix(strings.TrimSpace(stdout), "{") {
 		output.ResetStyle() // so that JSON does not end up in YAML files

@@ -107,7 +107,7 @@ func pinObjection(offered, pin executor.Release) string {
 		}
 	}
 	if len(pin.Digests) > 0 && len(offered.Digests) > 0 && !compared {
-		return `the lock has no digest for this build of it; run "fnpipe install" or "fnpipe lock"`
+		return `the lock has no digest for this build of it; run "fnpipe install", or "fnpipe lock --update"`
 	}
 	return ""
 }

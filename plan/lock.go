@@ -59,7 +59,7 @@ func NewLock(choices []Choice, previous *Lock) (*Lock, error) {
 		}
 		entry := v1alpha1.LockedFunction{Version: c.Offer.Version, Source: c.Offer.Source, Digests: map[string]string{}}
 		entry.Function, entry.Tag = lockKey(c.Step)
-		if pin := previous.pin(c.Step); pin != nil && pinObjection(c.Offer.Release, *pin) == "" {
+		if pin := previous.pin(c.Step); pin != nil && sameRelease(c.Offer.Release, *pin) {
 			entry.Source = cmp.Or(previous.Entry(c.Step).Source, entry.Source)
 			maps.Copy(entry.Digests, pin.Digests)
 		}
@@ -67,6 +67,15 @@ func NewLock(choices []Choice, previous *Lock) (*Lock, error) {
 		lock.Add(entry)
 	}
 	return lock, nil
+}
+
+func sameRelease(a, b executor.Release) bool {
+	for kind, digest := range a.Digests {
+		if other, ok := b.Digests[kind]; ok && other != digest {
+			return false
+		}
+	}
+	return a.Version == b.Version
 }
 
 // Add adds entries, and keeps the lock sorted.

@@ -85,6 +85,9 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 	if err == nil {
 		err = fn.Process(ctx, list)
 	}
+	if step.Validator && errors.Is(err, function.ErrNoItems) {
+		err = nil
+	}
 	if err == nil && !step.Validator {
 		err = step.place(list.Items, selected)
 	}

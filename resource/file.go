@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -68,7 +69,11 @@ func ReadFile(name string) ([]*Resource, error) {
 }
 
 func (f *file) load(location string) error {
-	opened, err := os.Open(location)
+	flags := os.O_RDONLY
+	if f.target != "" {
+		flags |= syscall.O_NONBLOCK // means nothing to a regular file, and spares Go four system calls
+	}
+	opened, err := os.OpenFile(location, flags, 0)
 	if err != nil {
 		return AtFile(f.name, err)
 	}

@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-func (d *Document) parse() (err error) {
+func (d *Document) parse() error { return d.parseWith(parser{children: make([]*Node, 0, 32)}) }
+
+// parseWith takes a parser for the memory that it brings.
+func (d *Document) parseWith(p parser) (err error) {
 	if len(d.text) > MaxDocumentSize {
 		return &Error{Line: d.line, Message: fmt.Sprintf("the document is larger than %d bytes", MaxDocumentSize)}
 	}
@@ -18,7 +21,7 @@ func (d *Document) parse() (err error) {
 			panic(fault)
 		}
 	}()
-	p := parser{src: d.text, line: d.line, maxSize: 10*len(d.text) + MaxAliasExpansion, children: make([]*Node, 0, 32)}
+	p.src, p.line, p.maxSize = d.text, d.line, 10*len(d.text)+MaxAliasExpansion
 	d.Root = p.document()
 	d.foot = p.pending
 	return nil

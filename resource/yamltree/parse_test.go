@@ -167,7 +167,7 @@ func FuzzParse(f *testing.F) {
 			if same, err := doc.Render(doc.Root); err != nil || same != doc.Text() {
 				t.Fatalf("an unedited document became %q, %v", same, err)
 			}
-			if encoded := string(Encode(doc.Root)); !holds(encoded, doc.Root) {
+			if encoded := string(Encode(doc.Root)); !new(scratch).holds(encoded, doc.Root) {
 				t.Fatalf("encoded as %q", encoded)
 			}
 		}

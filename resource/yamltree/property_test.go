@@ -207,7 +207,7 @@ func FuzzRender(f *testing.F) {
 		}
 		text, err := docs[0].Render(root)
 		if err != nil {
-			if layoutOf(source, docs[0].pristine()).json {
+			if layoutOf(source, new(scratch).parse(docs[0].text, 1)).json {
 				return // JSON has no tags or infinities
 			}
 			t.Fatal(err)

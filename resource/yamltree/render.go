@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"strings"
+	"sync"
 )
 
 // Render returns the document's text, edited so that it holds root. If nothing
@@ -12,15 +13,18 @@ import (
 // Each edited text is parsed again and compared with root. Where no splice
 // passes that check, the document is encoded afresh, with its comments.
 func (d *Document) Render(root *Node) (string, error) {
-	for _, attempt := range []struct {
-		doc            *Document
-		noBlockScalars bool
-	}{{d, false}, {d, true}, {d.Terminated(), false}} {
-		if text, ok := attempt.doc.splice(root, attempt.noBlockScalars); ok && (text == d.text || holds(text, root)) {
+	room := scratchPool.Get().(*scratch)
+	defer scratchPool.Put(room)
+	for _, attempt := range []struct{ noBlockScalars, terminated bool }{{}, {noBlockScalars: true}, {terminated: true}} {
+		source := d
+		if attempt.terminated {
+			source = d.Terminated()
+		}
+		if text, ok := splice(source.text, room.parse(source.text, d.line), root, attempt.noBlockScalars); ok && (text == d.text || room.holds(text, root)) {
 			return text, nil
 		}
 	}
-	if text := d.reencode(root); holds(text, root) {
+	if text := d.reencode(layoutOf(d.text, room.parse(d.text, d.line)), root); room.holds(text, root) {
 		return text, nil
 	}
 	return "", errors.New("the edited document cannot be written in its format")
@@ -36,28 +40,37 @@ func (d *Document) Terminated() *Document {
 	return &c
 }
 
-// pristine returns the tree as it was read. Parsing again costs less than keeping a copy.
-func (d *Document) pristine() *Node {
-	fresh := Document{text: d.text, line: d.line}
-	if fresh.parse() != nil {
+// scratch is room for a tree that is needed only briefly. Parsing a document
+// again into it costs less than keeping a copy of the tree as it was read.
+type scratch struct {
+	nodes           [2048]Node
+	slots, children [2048]*Node
+}
+
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+// parse returns a tree that is valid until the next call, or nil.
+func (s *scratch) parse(text string, line int) *Node {
+	doc := Document{text: text, line: line}
+	if doc.parseWith(parser{nodes: s.nodes[:], slots: s.slots[:], children: s.children[:0]}) != nil {
 		return nil
 	}
-	return fresh.Root
+	return doc.Root
 }
 
-func holds(text string, root *Node) bool {
-	docs, err := Parse(text)
-	if err != nil || len(docs) != 1 || docs[0].Root == nil {
+func (s *scratch) holds(text string, root *Node) bool {
+	if checkCharacters(text) != nil || len(split(text)) != 1 {
 		return false
 	}
+	read := s.parse(text, 1)
 	// JSON cannot keep every spelling, so the data has the last word.
-	return Equal(docs[0].Root, root) || reflect.DeepEqual(docs[0].Root.Value(), root.Value())
+	return read != nil && (Equal(read, root) || reflect.DeepEqual(read.Value(), root.Value()))
 }
 
-func (d *Document) reencode(root *Node) string {
-	e := encoder{layout: layoutOf(d.text, d.pristine()), anchors: newAnchorNames()}
-	if e.json {
-		e.anchors = nil
+func (d *Document) reencode(l layout, root *Node) string {
+	e := encoder{layout: l}
+	if !e.json {
+		e.anchors = newAnchorNames()
 	}
 	text, hasMark := strings.CutPrefix(d.text, byteOrderMark)
 	if hasMark {

@@ -23,16 +23,16 @@ type slot struct {
 	lines  bool // the flow collection has a line for each entry
 }
 
-func (d *Document) splice(root *Node, noBlockScalars bool) (text string, ok bool) {
-	old := d.pristine()
+// splice edits a source, whose tree is old, so that it should hold root.
+func splice(source string, old, root *Node, noBlockScalars bool) (text string, ok bool) {
 	if old == nil {
 		return "", false
 	}
-	s := splicer{src: d.text, oldRoot: old}
+	s := splicer{src: source, oldRoot: old}
 	s.uniform, s.noBlockScalars = true, noBlockScalars
 	s.value(old, root, slot{})
 	if !s.edited {
-		return d.text, !s.unsafe
+		return source, !s.unsafe
 	}
 	s.cut(len(s.src), len(s.src))
 	return string(s.out), !s.unsafe

@@ -45,6 +45,10 @@ func (s *splicer) revise(old, n *Node) revision {
 			m.keepInOrder()
 		}
 	}
+	if count := len(old.children) / old.stride(); len(m) == count && (count == 0 || m[0] == 0) && slices.IsSorted(m) {
+		r.kept, r.first = m, min(count, 1)-1 // every entry is where it was
+		return r
+	}
 	r.kept = newMatching(len(old.children) / old.stride())
 	previous := -1
 	for j, i := range m {

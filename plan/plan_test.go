@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/function"
+)
+
+// shelf is an executor with fixed offers, and more of them given the network.
+type shelf struct {
+	name          string
+	local, remote []executor.Offer
+	wentOnline    bool
+}
+
+func (s *shelf) Name() string { return s.name }
+
+func (s *shelf) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
+	if !req.Network {
+		return s.local, nil
+	}
+	s.wentOnline = true
+	return append(s.remote, s.local...), nil
+}
+
+func offer(version string, change ...func(*executor.Offer)) executor.Offer {
+	o := executor.Offer{Release: executor.Release{Version: version}, KRM: func(context.Context) (function.KRM, error) { return nil, nil }}
+	for _, f := range change {
+		f(&o)
+	}
+	return o
+}
+
+func image(digest string) func(*executor.Offer) {
+	return func(o *executor.Offer) {
+		o.Digests, o.NeedsNetwork = map[string]string{executor.ImageDigest: digest}, true
+	}
+}
+
+func executors() (fast, slow *shelf) {
+	small := func(o *executor.Offer) { o.Capacity.Memory = 1 << 30 }
+	latest := func(o *executor.Offer) { o.Aliases = []string{"latest"} }
+	return &shelf{name: "fast", local: []executor.Offer{offer("v0.1.0", small), offer("v0.1.1", small, latest)}},
+		&shelf{name: "slow", remote: []executor.Offer{offer("v0.1.1", image("one")), offer("v0.1.2", image("two")), offer("latest", image("tip"))}}
+}
+
+func step(tag string) Step {
+	return Step{Function: function.Reference{ID: "fn", Tag: function.Tag(tag)}, Protocol: function.ProtocolKRM}
+}
+
+func pinned(version string, digests map[string]string) *Lock {
+	return &Lock{Functions: []v1alpha1.LockedFunction{{Function: "fn", Tag: "~0.1", Version: version, Digests: digests}}}
+}
+
+func TestPlan(t *testing.T) {
+	hungry, eager := step("~0.1"), step("~0.1")
+	hungry.Limits.Memory, eager.Prefer = 2<<30, Newest
+	for name, tc := range map[string]struct {
+		step   Step
+		policy Policy
+		want   string // the choice, or part of the error
+		online bool
+	}{
+		"fastest needs no network":      {step("~0.1"), Policy{}, "fast v0.1.1", false},
+		"newest":                        {step("~0.1"), Policy{Prefer: Newest}, "slow v0.1.2", true},
+		"a tie goes to the faster":      {step("v0.1.1"), Policy{Prefer: Newest}, "fast v0.1.1", true},
+		"the step beats the default":    {eager, Policy{DefaultPrefer: Fastest}, "slow v0.1.2", true},
+		"the flag beats the step":       {eager, Policy{Prefer: Fastest}, "fast v0.1.1", false},
+		"floating":                      {step("v0.1"), Policy{}, "fast v0.1.1", false},
+		"latest, fastest":               {step("latest"), Policy{}, "fast v0.1.1", false},
+		"latest, newest":                {step("latest"), Policy{Prefer: Newest}, "slow latest", true},
+		"only the slow one has it":      {step("v0.1.2"), Policy{}, "slow v0.1.2", true},
+		"offline":                       {step("v0.1.2"), Policy{Offline: true}, `fast: no match for tag "v0.1.2" (has v0.1.0, v0.1.1)`, false},
+		"offline, newest":               {eager, Policy{Offline: true}, "fast v0.1.1", false},
+		"restricted":                    {step("~0.1"), Policy{Executors: []string{"slow"}}, "slow v0.1.2", true},
+		"too little memory":             {hungry, Policy{}, "slow v0.1.2", true},
+		"the lock beats newest":         {eager, Policy{Lock: pinned("v0.1.0", nil)}, "fast v0.1.0", true},
+		"the lock's digest":             {step("~0.1"), Policy{Lock: pinned("v0.1.2", map[string]string{"image": "two"})}, "slow v0.1.2", true},
+		"a moved tag":                   {step("~0.1"), Policy{Lock: pinned("v0.1.2", map[string]string{"image": "old"})}, "digest is two, but the lock has old", true},
+		"a build that the lock lacks":   {step("~0.1"), Policy{Lock: pinned("v0.1.2", map[string]string{"module": "h1"})}, "no digest for this build", true},
+		"a pin outside the tag":         {step("~0.1"), Policy{Lock: pinned("v0.2.0", nil), Offline: true}, "its tag does not admit", false},
+		"locked, with no entry to hand": {step("v0.1"), Policy{Lock: pinned("v0.1.0", nil), Locked: true, Offline: true}, "no entry", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fast, slow := executors()
+			planner := Planner{Executors: []executor.Executor{fast, slow}, Policy: tc.policy}
+			choices, err := planner.Plan(t.Context(), []Step{tc.step})
+			got := choices[0].Executor + " " + choices[0].Version()
+			if err == nil && got != tc.want || err != nil && !strings.Contains(err.Error(), tc.want) {
+				t.Errorf("got %q, %v; want %q", got, err, tc.want)
+			}
+			if slow.wentOnline != tc.online {
+				t.Errorf("used the network: %v", slow.wentOnline)
+			}
+			for _, c := range choices[0].Candidates {
+				if (c.Lost == "") != (c.Offer != nil && c.Offer == choices[0].Offer) {
+					t.Errorf("%s has the verdict %q", c.Executor, c.Lost)
+				}
+			}
+		})
+	}
+}
+
+func TestNewLockKeepsOtherPlatformsDigests(t *testing.T) {
+	built := offer("v0.1.1", func(o *executor.Offer) { o.Digests = map[string]string{"linux/amd64": "a"} })
+	choices := []Choice{{Step: step("~0.1"), Offer: &built}}
+	for previous, want := range map[string]string{"v0.1.1": "map[darwin/arm64:b linux/amd64:a]", "v0.1.0": "map[linux/amd64:a]"} {
+		lock, err := NewLock(choices, pinned(previous, map[string]string{"darwin/arm64": "b"}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(lock.Functions[0].Digests); got != want {
+			t.Errorf("after %s: got %s, want %s", previous, got, want)
+		}
+	}
+}
+
+func TestCallsAreGuarded(t *testing.T) {
+	for want, fn := range map[string]function.KRMFunc{
+		"crashed: oops":   func(context.Context, *function.ResourceList) error { panic("oops") },
+		"timed out after": func(ctx context.Context, _ *function.ResourceList) error { <-ctx.Done(); return errors.New("killed") },
+	} {
+		choice := Choice{Offer: &executor.Offer{KRM: func(context.Context) (function.KRM, error) { return fn, nil }}}
+		if strings.HasPrefix(want, "timed") {
+			choice.Step.Limits.Timeout = time.Millisecond
+		}
+		guarded, err := choice.KRM(t.Context())
+		if err == nil {
+			err = guarded.Process(t.Context(), &function.ResourceList{})
+		}
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
