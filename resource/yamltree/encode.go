@@ -184,7 +184,7 @@ func (e *encoder) key(key *Node, inFlow bool) {
 		e.doubleQuoted(key.text)
 	case key.kind != Scalar:
 		e.write(inlineText(key))
-	case key.isBare() && key.text == "":
+	case key.text == "" && key.IsNull():
 		e.write("!!null ")
 	default:
 		e.write(e.properties(key))

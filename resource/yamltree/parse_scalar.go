@@ -196,6 +196,7 @@ func (p *parser) blockScalar(parentIndent int) *Node {
 	}
 
 	var text []byte
+	widestBlank := 0
 	last, breaks, started, indented := p.mark(), -1, false, false
 	for !p.atEnd() {
 		if chomp == '+' && p.mark() != last {
@@ -206,11 +207,13 @@ func (p *parser) blockScalar(parentIndent int) *Node {
 		line := p.restOfLine()
 		spaces := len(line) - len(strings.TrimLeft(line, " "))
 		if spaces == len(line) && (indent == 0 || spaces <= indent) {
-			p.pos += len(line)
+			p.pos, widestBlank = p.pos+len(line), max(widestBlank, spaces)
 			continue
 		}
 		if indent == 0 {
-			indent = max(spaces, parentIndent+1, 1)
+			if indent = max(spaces, parentIndent+1, 1); line[spaces] == '#' {
+				indent = max(indent, widestBlank)
+			}
 		}
 		if spaces < indent {
 			break

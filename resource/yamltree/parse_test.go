@@ -2,7 +2,10 @@ package yamltree
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -154,35 +157,62 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		docs, err := Parse(text)
-		if err != nil {
-			return
-		}
-		var joined strings.Builder
-		for _, doc := range docs {
-			joined.WriteString(doc.Text())
-			if doc.Root == nil {
-				continue
-			}
-			if same, err := doc.Render(doc.Root); err != nil || same != doc.Text() {
-				t.Fatalf("an unedited document became %q, %v", same, err)
-			}
-			if encoded := string(Encode(doc.Root)); !new(scratch).holds(encoded, doc.Root) {
-				t.Fatalf("encoded as %q", encoded)
-			}
-		}
-		if joined.String() != text {
-			t.Fatalf("the documents add up to %q", joined.String())
-		}
-		if departsFromGoYAML(text) {
-			return
-		}
-		if want, err := referenceShapes(text); err == nil {
-			if diff := cmp.Diff(want, shapesOf(docs)); diff != "" {
-				t.Fatalf("(-go-yaml +ours):\n%s", diff)
-			}
+		if err := checkParse(text); err != nil {
+			t.Fatal(err)
 		}
 	})
+}
+
+func checkParse(text string) error {
+	docs, err := Parse(text)
+	if err != nil {
+		return nil
+	}
+	var joined strings.Builder
+	for _, doc := range docs {
+		joined.WriteString(doc.Text())
+		if doc.Root == nil {
+			continue
+		}
+		if same, err := doc.Render(doc.Root); err != nil || same != doc.Text() {
+			return errors.Join(fmt.Errorf("an unedited document became %q", same), err)
+		}
+		if encoded := string(Encode(doc.Root)); !readsAs(encoded, doc.Root) {
+			return fmt.Errorf("encoded as %q", encoded)
+		}
+	}
+	if joined.String() != text {
+		return fmt.Errorf("the documents add up to %q", joined.String())
+	}
+	if want, err := referenceShapes(text); err == nil && !departsFromGoYAML(text) && !reflect.DeepEqual(want, shapesOf(docs)) {
+		return fmt.Errorf("go-yaml reads %v, not %v", want, shapesOf(docs))
+	}
+	return nil
+}
+
+func readsAs(text string, want *Node) bool {
+	got, err := ParseValue(text)
+	return err == nil && (Equal(got, want) || reflect.DeepEqual(got.Value(), want.Value()))
+}
+
+// tokenSoup returns a short text that is often, and only just, YAML.
+func tokenSoup(r *rand.Rand) string {
+	var text strings.Builder
+	for range 2 + r.IntN(12) {
+		text.WriteString(pick(r, "a", "b", "k: ", "l:", ": ", "\n", "\n", "\n", "\n  ", "\n  ", "\n ", "\n    ", " ", "\t", "\r\n", "- ", "- ", "-", "? ",
+			"[", "]", "{", "}", ", ", "'", `"`, "'q'", `"d"`, `\`, " # c", "#", "|", ">", "|+", ">-", "|2", "&x ", "*x", "<<: ", "!!str ", "---", "...", "1"))
+	}
+	return text.String()
+}
+
+func TestTokenSoup(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 4))
+	for range 20000 {
+		text := tokenSoup(r)
+		if err := errors.Join(checkParse(text), checkRender(text, r.Uint64())); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
 }
 
 // departsFromGoYAML reports whether a text may touch a point where go-yaml

@@ -197,23 +197,30 @@ func FuzzRender(f *testing.F) {
 		f.Add(text, uint64(i))
 	}
 	f.Fuzz(func(t *testing.T, source string, seed uint64) {
-		docs, err := Parse(source)
-		if err != nil || len(docs) == 0 || docs[0].Root.Kind() != Mapping {
-			return
-		}
-		r, root := rand.New(rand.NewPCG(seed, 3)), docs[0].Root
-		for range 1 + r.IntN(3) {
-			editAtRandom(r, root)
-		}
-		text, err := docs[0].Render(root)
-		if err != nil {
-			if layoutOf(source, new(scratch).parse(docs[0].text, 1)).json {
-				return // JSON has no tags or infinities
-			}
+		if err := checkRender(source, seed); err != nil {
 			t.Fatal(err)
 		}
-		if got := parseOne(t, text).Root; !Equal(got, root) && !reflect.DeepEqual(got.Value(), root.Value()) {
-			t.Fatalf("wrote %q", text)
-		}
 	})
+}
+
+func checkRender(source string, seed uint64) error {
+	docs, err := Parse(source)
+	if err != nil || len(docs) == 0 || docs[0].Root.Kind() != Mapping {
+		return nil
+	}
+	r, root := rand.New(rand.NewPCG(seed, 3)), docs[0].Root
+	isJSON := layoutOf(docs[0].text, root).json
+	for range 1 + r.IntN(3) {
+		editAtRandom(r, root)
+	}
+	text, err := docs[0].Render(root)
+	switch {
+	case err != nil && isJSON: // which has no tags or infinities
+		return nil
+	case err != nil:
+		return fmt.Errorf("%w: %q", err, Encode(root))
+	case !readsAs(text, root):
+		return fmt.Errorf("wrote %q", text)
+	}
+	return nil
 }

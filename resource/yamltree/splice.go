@@ -1,6 +1,9 @@
 package yamltree
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // splicer walks the tree that was read beside the edited one, in source order,
 // and copies the source to its output except where the two differ.
@@ -33,6 +36,9 @@ func splice(source string, old, root *Node, noBlockScalars bool) (text string, o
 	s.value(old, root, slot{})
 	if !s.edited {
 		return source, !s.unsafe
+	}
+	if Equal(old, root) && slices.Equal(old.Comments(), root.Comments()) {
+		return source, true // an odd use of anchors looked like an edit
 	}
 	s.cut(len(s.src), len(s.src))
 	return string(s.out), !s.unsafe
