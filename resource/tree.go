@@ -39,6 +39,7 @@ type found struct {
 	pkg        string
 	resources  []*Resource
 	otherLines []int
+	opaque     bool // it was not parsed
 }
 
 // ReadTree reads each Kptfile, *.yaml, *.yml and *.json below a folder, except
@@ -67,7 +68,9 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	}
 	t.files = make(map[string]*file, len(files))
 	for _, f := range files {
-		t.files[f.name] = f.file
+		if !f.opaque {
+			t.files[f.name] = f.file
+		}
 		t.Resources = append(t.Resources, f.resources...)
 		for _, line := range f.otherLines {
 			t.LeftAlone = append(t.LeftAlone, fmt.Sprintf("%s:%d", f.name, line))
@@ -163,6 +166,10 @@ func (t *Tree) load(f *file) error {
 func (t *Tree) read(f *found) (err error) {
 	if err := t.load(f.file); err != nil {
 		return err
+	}
+	if isJSON(f.name) && !strings.Contains(f.text, "apiVersion") && (strings.Contains(f.text, "//") || strings.Contains(f.text, "/*")) {
+		f.otherLines, f.opaque = []int{1}, true // an editor's settings, whose comments are not JSON
+		return nil
 	}
 	f.resources, f.otherLines, err = f.parse(f.pkg, relativeTo(f.pkg, f.name))
 	if err != nil && path.Base(f.name) != kpt.FileName {

@@ -24,6 +24,7 @@ var suites = []struct {
 	run  func(*bench) error
 }{
 	{"render", benchRender},
+	{"scale", benchScale},
 	{"compose", benchCompose},
 }
 
@@ -32,7 +33,13 @@ func main() {
 	if len(os.Args) < 2 {
 		log.Fatal("usage: bench BIN_DIR [SUITE...]")
 	}
-	if err := run(os.Args[1], os.Args[2:]); err != nil {
+	var err error
+	if os.Args[1] == stopwatchArgument {
+		err = stopwatch(os.Args[2:])
+	} else {
+		err = run(os.Args[1], os.Args[2:])
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

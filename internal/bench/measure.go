@@ -67,20 +67,39 @@ func (c command) run() (measurement, error) {
 			return measurement{}, err
 		}
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return measurement{}, err
+	}
 	var stderr bytes.Buffer
-	cmd := exec.Command(c.args[0], c.args[1:]...)
+	cmd := exec.Command(self, append([]string{stopwatchArgument}, c.args...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), c.env...), &stderr
+	reading, err := cmd.Output()
+	if err != nil {
+		return measurement{}, fmt.Errorf("%q: %w\n%s", c.args, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
+	}
+	var m measurement
+	_, err = fmt.Sscan(string(reading), &m.wall, &m.peak)
+	return m, err
+}
+
+const stopwatchArgument = "--stopwatch"
+
+// stopwatch runs a command and prints its time and peak memory. It is a process
+// of its own because a child's peak starts at its parent's, and ours holds the workloads.
+func stopwatch(args []string) error {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stderr = os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return measurement{}, fmt.Errorf("%q: %w\n%s", c.args, err, &stderr)
+		return err
 	}
-	m := measurement{wall: time.Since(start)}
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		if m.peak = int64(usage.Maxrss); runtime.GOOS != "darwin" {
-			m.peak <<= 10
-		}
+	wall, peak := time.Since(start), int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" {
+		peak <<= 10
 	}
-	return m, nil
+	_, err := fmt.Println(int64(wall), peak)
+	return err
 }
 
 // write puts files in a folder of that name in the scratch folder, and returns its path.

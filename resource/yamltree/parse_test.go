@@ -139,6 +139,7 @@ func TestParseErrors(t *testing.T) {
 		"a: \"C:\\dir\"\n":                `line 1: unknown escape \d`,
 		"a: 1\nb: Gr\xf6\xdfe\n":          "line 2: byte 0xF6 is not UTF-8",
 		"a: \x00\n":                       "line 1: control character",
+		"a:\u00a0b\nc: d\n":               "no-break space",
 		"a: @b\n":                         "line 1: a value cannot start with '@'",
 		strings.Repeat("[", MaxDepth+1):   "nested more than",
 		strings.Repeat("- ", MaxDepth+10): "nested more than",

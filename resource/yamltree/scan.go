@@ -32,7 +32,12 @@ type anchored struct {
 }
 
 func (p *parser) failf(format string, args ...any) {
-	panic(&Error{Line: p.line, Message: fmt.Sprintf(format, args...)})
+	message := fmt.Sprintf(format, args...)
+	// Text pasted from a web page often has these, and they cannot be seen.
+	if nearby := p.src[lineStart(p.src, max(p.lineStart-1, 0)):lineEnd(p.src, min(p.pos, len(p.src)))]; strings.Contains(nearby, "\u00a0") {
+		message += " (this line or the one above has a no-break space, U+00A0)"
+	}
+	panic(&Error{Line: p.line, Message: message})
 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == 0 }
