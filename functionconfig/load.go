@@ -97,9 +97,24 @@ func decode(file string, node *yamltree.Node) (Object, error) {
 	if err := o.Validate(); err != nil {
 		return o, fmt.Errorf("%s: FunctionConfig %s: %w", o.Position, o.Name, err)
 	}
-	var err error
-	if binary := o.Spec.BinaryExecutor; binary != nil && !filepath.IsAbs(binary.Path) {
-		binary.Path, err = filepath.Abs(filepath.Join(filepath.Dir(file), binary.Path))
+	if binary := o.Spec.BinaryExecutor; binary != nil {
+		return o, anchor(binary, filepath.Dir(file))
 	}
-	return o, err
+	return o, nil
+}
+
+// anchor makes a binaryExecutor's relative paths absolute.
+func anchor(binary *v1alpha1.BinaryExecutor, dir string) error {
+	dir, err := filepath.Abs(dir)
+	absolute := func(name string) string {
+		if filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.Join(dir, name)
+	}
+	binary.Path = absolute(binary.Path)
+	for i, name := range binary.ReadPaths {
+		binary.ReadPaths[i] = absolute(name)
+	}
+	return err
 }

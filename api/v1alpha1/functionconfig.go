@@ -61,6 +61,9 @@ type BinaryExecutor struct {
 	// Args are passed to the program.
 	// +optional
 	Args []string `json:"args,omitempty"`
+	// ReadPaths are files and folders that the program may read besides the system's, such as its interpreter's.
+	// +optional
+	ReadPaths []string `json:"readPaths,omitempty"`
 }
 
 // PodExecutor holds the settings of the pods that run the image.

@@ -5,34 +5,75 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/google/shlex"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/confine"
 	"github.com/fnpipe/fnpipe/internal/host"
-	"github.com/fnpipe/fnpipe/internal/process"
+	"github.com/fnpipe/fnpipe/internal/library"
 )
 
-// Executor runs functions as child processes.
+// Executor runs functions as child processes. Configured and installed programs
+// are confined; one that a step names, or that is found on PATH, is not.
 type Executor struct {
-	// AllowExec lets a step name a program.
+	// AllowExec lets a step name a program, or find its function on PATH.
 	AllowExec bool
+	// AllowNetwork lets a confined program use the network.
+	AllowNetwork bool
+	// Configs names programs in its binaryExecutors. It may be nil.
+	Configs *functionconfig.Snapshot
+	// LibraryDir is the folder of installed functions, or empty for none.
+	LibraryDir string
 
 	servers servers
+	// intact holds the installed programs whose digest has been checked.
+	intact sync.Map
 }
 
 // Name returns "binary".
 func (*Executor) Name() string { return "binary" }
 
-// Offers offers the program of an exec step.
+// Offers offers an exec step's program, or else what FunctionConfigs, the library and PATH have, in that order.
 func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
-	if req.Function.Exec == "" {
-		return nil, errors.New("the step names no program")
+	switch ref := req.Function; {
+	case ref.Exec != "":
+		return e.execOffers(req)
+	case ref.Address != "":
+		return nil, errors.New("the step names an address")
+	case ref.Digest != "":
+		return nil, errors.New("only the image itself can serve a digest")
 	}
+	configured, configErr := e.configuredOffers(req)
+	installed, libraryErr := e.installedOffers(req)
+	onPath, pathErr := e.pathOffers(req)
+	if offers := slices.Concat(configured, installed, onPath); len(offers) > 0 {
+		return offers, nil
+	}
+	for _, err := range []error{configErr, libraryErr, pathErr} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, notInstalled(req)
+}
+
+func notInstalled(req executor.Request) error {
+	ref := req.Function
+	if ref.IsID() || slices.Contains(function.CatalogPrefixes(req.Protocol), ref.Prefix()) {
+		return fmt.Errorf(`%s is not installed; see "fnpipe install"`, ref.ID)
+	}
+	return fmt.Errorf("no installed or configured program stands for %s", ref.Repository)
+}
+
+func (e *Executor) execOffers(req executor.Request) ([]executor.Offer, error) {
 	if !e.AllowExec {
 		return nil, errors.New("running a program that a package names needs --allow-exec")
 	}
@@ -44,29 +85,150 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	if err != nil {
 		return nil, err
 	}
-	if req.Protocol == function.ProtocolComposition {
-		launch := func(ctx context.Context, args []string, log io.Writer) (*exec.Cmd, error) {
-			cmd := process.Command(ctx, path, slices.Concat(words[1:], args)...)
-			cmd.Stdout, cmd.Stderr = log, log
-			return cmd, cmd.Start()
-		}
-		return []executor.Offer{{
-			Origin:   path,
-			Capacity: host.CapacityFor(req.Limits),
-			Composition: func(ctx context.Context) (function.Composition, error) {
-				return e.servers.open(ctx, req.Function.Exec, launch)
-			},
-		}}, nil
+	return []executor.Offer{e.offer(program{path: path, args: words[1:]}, req.Protocol, req.Limits, nil)}, nil
+}
+
+func (e *Executor) pathOffers(req executor.Request) ([]executor.Offer, error) {
+	if !req.Function.IsID() {
+		return nil, nil
 	}
-	call := function.KRMFunc(func(ctx context.Context, list *function.ResourceList) error {
-		cmd := process.Command(ctx, path, words[1:]...)
-		return process.CallKRM(cmd, cmd.Start, list)
+	path, err := exec.LookPath(req.Function.ID)
+	if err != nil {
+		return nil, nil //nolint:nilerr // most functions are not on PATH
+	}
+	if !e.AllowExec {
+		return nil, fmt.Errorf("%s is not installed, and running %s from PATH needs --allow-exec", req.Function.ID, path)
+	}
+	offer := e.offer(program{path: path}, req.Protocol, req.Limits, nil)
+	if offer.Digests, err = ownDigests(path, req); err != nil {
+		return nil, err
+	}
+	return []executor.Offer{offer}, nil
+}
+
+// configuredOffers also returns why a configured program is not offered.
+func (e *Executor) configuredOffers(req executor.Request) (offers []executor.Offer, refusal error) {
+	for _, o := range e.Configs.Match(req.Function) {
+		if o.Spec.BinaryExecutor == nil {
+			continue
+		}
+		more, err := e.offersOf(o, req)
+		if offers = append(offers, more...); err != nil {
+			refusal = fmt.Errorf("%s: %w", o, err)
+		}
+	}
+	return offers, refusal
+}
+
+func (e *Executor) offersOf(o functionconfig.Object, req executor.Request) (offers []executor.Offer, err error) {
+	spec, tag := o.Spec.BinaryExecutor, req.Function.Tag
+	if !filepath.IsAbs(spec.Path) {
+		return nil, fmt.Errorf("%s is not an absolute path", spec.Path)
+	}
+	path, err := exec.LookPath(spec.Path)
+	if err != nil {
+		return nil, err
+	}
+	p := program{path: path, args: spec.Args, confined: true, network: e.AllowNetwork, read: spec.ReadPaths}
+	offer := e.offer(p, o.Protocol(), req.Limits, nil)
+	offer.Origin = fmt.Sprintf("%s, by FunctionConfig %s", path, o.Name)
+	if offer.Digests, err = ownDigests(path, req); err != nil {
+		return nil, err
+	}
+	tags, wanted := functionconfig.Tags(spec.Tags), []string{string(tag)}
+	if req.Pin != nil {
+		wanted = append(wanted, req.Pin.Version)
+	}
+	releases := tags.Releases(wanted...)
+	for _, release := range releases {
+		offer.Version = release
+		offers = append(offers, offer)
+	}
+	if _, meet := tags.Shared(tag); meet && !slices.ContainsFunc(releases, tag.Admits) {
+		// Two ranges meet, and nothing says which release the program is.
+		offer.Version, offer.Aliases = "", []string{string(tag)}
+		offers = append(offers, offer)
+	}
+	if len(offers) == 0 {
+		return nil, fmt.Errorf("its binaryExecutor's tags %q do not match %q", spec.Tags, tag)
+	}
+	return offers, nil
+}
+
+// ownDigests pins a program that the user provides. Each platform has its own build,
+// so a lock binds it only where it has been locked, and keeps the other platforms' digests.
+func ownDigests(path string, req executor.Request) (map[string]string, error) {
+	digests := map[string]string{}
+	if req.Pin != nil {
+		maps.Copy(digests, req.Pin.Digests)
+		delete(digests, executor.ImageDigest)
+		delete(digests, executor.ModuleDigest)
+	}
+	isOthersPin := req.Pin != nil && len(digests) == 0 && len(req.Pin.Digests) > 0
+	if isOthersPin || !req.Exact && digests[library.Platform] == "" {
+		return nil, nil
+	}
+	var err error
+	digests[library.Platform], err = library.HashFile(path)
+	return digests, err
+}
+
+// installedOffers also returns why an installed release is not offered.
+func (e *Executor) installedOffers(req executor.Request) (offers []executor.Offer, refusal error) {
+	ref := req.Function
+	entries, refusal := library.Library(e.LibraryDir).Releases(ref.ID)
+	for _, entry := range entries {
+		switch {
+		case entry.Damage != nil:
+			refusal = entry.Check()
+		case !ref.IsID() && !entry.StandsFor(ref.Repository):
+			refusal = fmt.Errorf("the library's %s is from %s, and so does not stand for %s", ref.ID, entry.Source, ref.Repository)
+		default:
+			offers = append(offers, e.installedOffer(entry, req))
+		}
+	}
+	return offers, refusal
+}
+
+func (e *Executor) installedOffer(entry library.Entry, req executor.Request) executor.Offer {
+	p := program{path: entry.Program(), args: entry.Args, confined: true, network: e.AllowNetwork}
+	offer := e.offer(p, function.Protocol(entry.Protocol), req.Limits, func() error {
+		if _, checked := e.intact.Load(p.path); checked {
+			return nil
+		}
+		err := entry.Check()
+		if err == nil {
+			e.intact.Store(p.path, true)
+		}
+		return err
 	})
-	return []executor.Offer{{
-		Origin:   path,
-		Capacity: host.CapacityFor(req.Limits),
-		KRM:      func(context.Context) (function.KRM, error) { return call, nil },
-	}}, nil
+	offer.Release = executor.Release{Version: entry.Version, Digests: entry.Digests}
+	offer.Origin, offer.Source, offer.Aliases = "installed from "+entry.Source, entry.PortableSource(), entry.Tags
+	if req.Function.IsID() {
+		// An ID's "latest" is the newest at hand. An image's is only what was installed as that.
+		offer.Aliases = slices.Concat(entry.Tags, []string{"latest"})
+	}
+	return offer
+}
+
+// offer returns an offer without a release. check, which may be nil, can refuse the program before it starts.
+func (e *Executor) offer(p program, protocol function.Protocol, limits function.Limits, check func() error) executor.Offer {
+	if p.limits = limits; check == nil {
+		check = func() error { return nil }
+	}
+	offer := executor.Offer{Origin: p.path, Capacity: host.CapacityFor(limits)}
+	offer.EnforcesMemory, offer.EnforcesCPU = confine.Enforces(limits)
+	if protocol != function.ProtocolComposition {
+		offer.KRM = func(context.Context) (function.KRM, error) { return p, check() }
+		return offer
+	}
+	offer.Composition = func(ctx context.Context) (function.Composition, error) {
+		if err := check(); err != nil {
+			return nil, err
+		}
+		return e.servers.open(ctx, p)
+	}
+	return offer
 }
 
 // Close stops the composition functions that were started.

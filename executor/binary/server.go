@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os/exec"
+	"net/netip"
 	"strings"
 	"sync"
 	"time"
@@ -25,24 +24,22 @@ const (
 	logLines = 40
 )
 
-// launcher builds a command with [process.Command], adds the arguments, sends its
-// output to log and starts it. The goroutine that calls it lives as long as the process.
-type launcher func(ctx context.Context, args []string, log io.Writer) (*exec.Cmd, error)
-
 // servers keeps composition functions running. Its zero value is ready for use.
 type servers struct {
 	mu      sync.Mutex
 	running map[string]*server
 }
 
-// open returns the function that key identifies, and launches it if it is not running.
-func (s *servers) open(ctx context.Context, key string, launch launcher) (function.Composition, error) {
+// open returns a program's function, and launches it if it is not running.
+func (s *servers) open(ctx context.Context, p program) (function.Composition, error) {
+	p.limits.Timeout = 0 // which is each call's own
+	key := fmt.Sprintf("%#v", p)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if running, ok := s.running[key]; ok {
 		return running, nil
 	}
-	started, err := startServer(ctx, launch)
+	started, err := startServer(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +73,7 @@ type server struct {
 	end    error
 }
 
-func startServer(ctx context.Context, launch launcher) (*server, error) {
+func startServer(ctx context.Context, p program) (*server, error) {
 	address, err := freeLoopbackAddress(ctx)
 	if err != nil {
 		return nil, err
@@ -85,7 +82,7 @@ func startServer(ctx context.Context, launch launcher) (*server, error) {
 	s := &server{kill: kill, exited: make(chan struct{})}
 	go func() {
 		defer close(s.exited)
-		s.end = s.run(life, launch, address.Address)
+		s.end = s.run(life, p, address.Address)
 	}()
 	if s.client, err = xfnrpc.Await(ctx, address.Dial, s.exited); err != nil {
 		s.stop()
@@ -97,17 +94,23 @@ func startServer(ctx context.Context, launch launcher) (*server, error) {
 	return s, nil
 }
 
-func (s *server) run(life context.Context, launch launcher, address string) error {
-	cmd, err := launch(life, []string{"--insecure", "--address=" + address}, &s.log)
+func (s *server) run(life context.Context, p program, address string) error {
+	listen, err := netip.ParseAddrPort(address)
 	if err != nil {
 		return err
 	}
-	err = cmd.Wait()
-	_ = cmd.Cancel() // whatever it left running
-	if cmd.ProcessState == nil {
+	r := p.prepare(life, "--insecure", "--address="+address)
+	defer r.release()
+	r.cmd.Stdout, r.cmd.Stderr = &s.log, &s.log
+	if err := r.start(listen.Port()); err != nil {
 		return err
 	}
-	return &function.ExitError{Code: process.ExitCode(cmd.ProcessState)}
+	err = r.cmd.Wait()
+	_ = r.cmd.Cancel() // whatever it left running
+	if r.cmd.ProcessState == nil {
+		return err
+	}
+	return r.explain(&function.ExitError{Code: process.ExitCode(r.cmd.ProcessState)}, s.log.String())
 }
 
 func (s *server) stop() {

@@ -25,6 +25,7 @@ type executorFlags struct {
 	pullPolicy   string
 	container    containerFlags
 	configs      configFlag
+	trust        trustFlag
 }
 
 func (f *executorFlags) register(cmd *cobra.Command) {
@@ -33,6 +34,7 @@ func (f *executorFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.allowNetwork, "allow-network", false, "let functions use the network")
 	flags.StringVar(&f.pullPolicy, "image-pull-policy", pullPolicies[0], "when to pull an image: `"+strings.Join(pullPolicies, "|")+"`")
 	f.configs.register(cmd)
+	f.trust.register(cmd)
 	flags.Bool("allow-alpha-wasm", false, "")
 	cobra.CheckErr(flags.MarkDeprecated("allow-alpha-wasm", "and has no effect: fnpipe does not run WebAssembly"))
 	completeFlag(cmd, "image-pull-policy", pullPolicies...)
@@ -49,7 +51,7 @@ func (a *app) executors(f *plannerFlags) ([]executor.Executor, error) {
 	}
 	return []executor.Executor{
 		&builtin.Executor{Configs: configs},
-		&binary.Executor{AllowExec: f.allowExec},
+		&binary.Executor{AllowExec: f.allowExec, AllowNetwork: f.allowNetwork, Configs: configs, LibraryDir: string(userLibrary())},
 		&remote.Executor{AllowNetwork: f.allowNetwork},
 	}, nil
 }
