@@ -55,8 +55,8 @@ type secrets [][]byte
 // minSecretPart keeps a lone brace of a long secret from being one itself.
 const minSecretPart = 8
 
-// redact hides each secret as text, escaped, in base64, and line by line, which
-// is how a log that indents or escapes it would show it.
+// redact hides each secret as text, escaped and in base64, and also in the parts
+// that a log leaves whole when it indents or escapes it in some other way.
 func (s secrets) redact(message string) string {
 	var forms []string
 	for _, secret := range s {
@@ -66,7 +66,8 @@ func (s secrets) redact(message string) string {
 		}
 		quoted := strconv.Quote(text)
 		forms = append(forms, text, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString(secret))
-		for part := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune("\r\n\"'\\", c) }) {
+		unescaped := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("\r\n\"'\\", c) })
+		for _, part := range append(strings.Split(text, "\n"), unescaped...) {
 			if part = strings.TrimSpace(part); len(part) >= minSecretPart {
 				forms = append(forms, part)
 			}

@@ -70,10 +70,12 @@ func (r *composeReport) fail(report xrender.Report) {
 	} else {
 		r.failedAs[text] = report.Name
 	}
-	if report.Name != "" {
-		text = report.Name + ": " + text
+	for _, prefix := range []string{report.Name, report.Position} {
+		if prefix != "" {
+			text = prefix + ": " + text
+		}
 	}
-	r.failures = append(r.failures, errors.New(report.Position+": "+text))
+	r.failures = append(r.failures, errors.New(text))
 }
 
 func (r *composeReport) finish(failOnDelete bool) error {

@@ -21,6 +21,9 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
+// Extensions are those of the files that count in a folder.
+var Extensions = []string{".yaml", ".yml"}
+
 // Document is one object of a file.
 type Document struct {
 	Object *structpb.Struct
@@ -72,7 +75,7 @@ func Files(path string, recursive bool, extensions ...string) (files []string, e
 
 // Read returns the objects in a file, or in a folder's YAML files.
 func Read(path string, recursive bool) ([]Document, error) {
-	files, err := Files(path, recursive, ".yaml", ".yml")
+	files, err := Files(path, recursive, Extensions...)
 	if err != nil {
 		return nil, err
 	}

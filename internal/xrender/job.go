@@ -36,6 +36,9 @@ type job struct {
 }
 
 func (r *renderer) render(ctx context.Context, root root) Report {
+	if root.unreadable != nil {
+		return Report{Err: root.unreadable}
+	}
 	j := &job{renderer: r, Report: Report{Position: root.position, Name: object.Identify(root.composite).String()}}
 	if root.claim != nil {
 		j.Name = object.Identify(root.claim).String()

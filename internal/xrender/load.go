@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/manifest"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/internal/xrd"
 )
 
@@ -48,6 +49,8 @@ type groupKind struct{ group, kind string }
 type root struct {
 	position         string
 	composite, claim *structpb.Struct
+	// unreadable, if set, stands for a whole file.
+	unreadable error
 }
 
 // Load reads the sources.
@@ -119,21 +122,25 @@ func (w *World) addDefinition(d manifest.Document) error {
 }
 
 func (w *World) loadRoots(path string, stdin io.Reader) error {
-	documents, err := readComposites(path, stdin)
+	files, err := manifest.Files(path, true, manifest.Extensions...)
 	if err != nil {
 		return err
 	}
-	for _, d := range documents {
-		id := object.Identify(d.Object)
-		if manifestKind(id) != "" {
+	perFile, errs := make([][]manifest.Document, len(files)), make([]error, len(files))
+	_ = parallel.Each(len(files), func(i int) error {
+		perFile[i], errs[i] = readComposites(files[i], stdin)
+		return nil // One bad file does not hide the others.
+	})
+	for i, documents := range perFile {
+		if errs[i] != nil && len(files) == 1 {
+			return errs[i]
+		} else if errs[i] != nil {
+			w.roots = append(w.roots, root{unreadable: errs[i]})
 			continue
 		}
-		r := root{position: d.Position(), composite: d.Object}
-		if t := w.typeOf(id); t != nil && id.Kind != t.Spec.Names.Kind {
-			r.claim = inNamespace(d.Object)
-			r.composite = compositeFor(r.claim, t, w.observed)
+		for _, d := range documents {
+			w.addRoot(d)
 		}
-		w.roots = append(w.roots, r)
 	}
 	if len(w.roots) == 0 {
 		return fmt.Errorf("%s holds no composite resource; the arguments are XR COMPOSITION [FUNCTIONS]", path)
@@ -141,9 +148,22 @@ func (w *World) loadRoots(path string, stdin io.Reader) error {
 	return nil
 }
 
-func readComposites(path string, stdin io.Reader) ([]manifest.Document, error) {
-	if path != "-" {
-		return manifest.Read(path, true)
+func (w *World) addRoot(d manifest.Document) {
+	id := object.Identify(d.Object)
+	if manifestKind(id) != "" {
+		return
+	}
+	r := root{position: d.Position(), composite: d.Object}
+	if t := w.typeOf(id); t != nil && id.Kind != t.Spec.Names.Kind {
+		r.claim = inNamespace(d.Object)
+		r.composite = compositeFor(r.claim, t, w.observed)
+	}
+	w.roots = append(w.roots, r)
+}
+
+func readComposites(file string, stdin io.Reader) ([]manifest.Document, error) {
+	if file != "-" {
+		return manifest.Read(file, false)
 	}
 	data, err := io.ReadAll(stdin)
 	if err != nil {
