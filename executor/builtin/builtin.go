@@ -38,13 +38,17 @@ func definitions() []definition.Definition {
 // Functions lists the builtins.
 func Functions() (functions []Function) {
 	for _, d := range definitions() {
-		f := Function{ID: d.ID, Protocol: protocolOf(d)}
-		for _, release := range d.Releases {
-			f.Releases = append(f.Releases, string(release))
-		}
-		functions = append(functions, f)
+		functions = append(functions, describe(d))
 	}
 	return functions
+}
+
+func describe(d definition.Definition) Function {
+	f := Function{ID: d.ID, Protocol: protocolOf(d)}
+	for _, release := range d.Releases {
+		f.Releases = append(f.Releases, string(release))
+	}
+	return f
 }
 
 func protocolOf(d definition.Definition) function.Protocol {

@@ -17,9 +17,9 @@ func (e *Executor) configuredOffers(req executor.Request) (offers []executor.Off
 		if o.Spec.GoExecutor == nil {
 			continue
 		}
-		d, ok := definitionFor(o)
-		if !ok {
-			err = fmt.Errorf("%s names the builtin %s, which does not exist", o, cmp.Or(o.Spec.GoExecutor.ID, o.ID()))
+		d, missing := definitionFor(o)
+		if missing != nil {
+			err = missing
 			continue
 		}
 		for _, offer := range standIns(d, o, req) {
@@ -30,14 +30,20 @@ func (e *Executor) configuredOffers(req executor.Request) (offers []executor.Off
 	return offers, err
 }
 
-func definitionFor(o functionconfig.Object) (definition.Definition, bool) {
-	if id := o.Spec.GoExecutor.ID; id != "" {
-		return find(function.Reference{ID: id})
+// For returns the builtin that an object's goExecutor, which must be set, names.
+func For(o functionconfig.Object) (Function, error) {
+	d, err := definitionFor(o)
+	return describe(d), err
+}
+
+func definitionFor(o functionconfig.Object) (definition.Definition, error) {
+	id := o.Spec.GoExecutor.ID
+	for _, name := range []string{cmp.Or(id, o.ID()), cmp.Or(id, o.Name)} {
+		if d, ok := find(function.Reference{ID: name}); ok {
+			return d, nil
+		}
 	}
-	if d, ok := find(function.Reference{ID: o.ID()}); ok {
-		return d, true
-	}
-	return find(function.Reference{ID: o.Name})
+	return definition.Definition{}, fmt.Errorf("%s names the builtin %s, which does not exist", o, cmp.Or(id, o.ID()))
 }
 
 // standIns offers the listed tags, and the builtin's own releases within the listed

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -21,27 +22,36 @@ func (f *configFlag) register(cmd *cobra.Command) {
 
 // functionConfigs loads the given FunctionConfigs and then the user's, and warns of conflicts.
 func (a *app) functionConfigs(paths configFlag, defaultPrefix string) (*functionconfig.Snapshot, error) {
+	snapshot, warnings, err := paths.load(defaultPrefix)
+	for _, warning := range warnings {
+		a.console.Printf("%s %s", a.console.Paint(console.Yellow, "warning:"), console.Plain(warning))
+	}
+	return snapshot, err
+}
+
+func (f *configFlag) load(defaultPrefix string) (snapshot *functionconfig.Snapshot, warnings []string, err error) {
 	var objects []functionconfig.Object
-	for _, name := range paths {
+	for _, name := range *f {
 		loaded, err := functionconfig.Load(name)
 		if err != nil {
-			return nil, fmt.Errorf("--function-config: %w", err)
+			return nil, nil, fmt.Errorf("--function-config: %w", err)
 		}
 		if len(loaded) == 0 {
-			return nil, fmt.Errorf("--function-config: %s has no FunctionConfig", name)
+			return nil, nil, fmt.Errorf("--function-config: %s has no FunctionConfig", name)
 		}
 		objects = append(objects, loaded...)
 	}
-	if dir := xdg.ConfigDir(); dir != "" {
-		loaded, err := functionconfig.Load(filepath.Join(dir, v1alpha1.FunctionConfigDirName))
-		if err != nil && !isAbsent(err) {
-			return nil, err
+	dir := filepath.Join(xdg.ConfigDir(), v1alpha1.FunctionConfigDirName)
+	if _, err := os.Stat(dir); xdg.ConfigDir() != "" && !isAbsent(err) {
+		loaded, err := functionconfig.Load(dir)
+		if err != nil {
+			return nil, nil, err
 		}
 		objects = append(objects, loaded...)
 	}
 	snapshot, rejected := functionconfig.New(defaultPrefix, objects...)
 	for _, r := range rejected {
-		a.console.Printf("%s %s", a.console.Paint(console.Yellow, "warning:"), console.Plain(fmt.Sprintf("%s is ignored: %v", objects[r.Index], r.Err)))
+		warnings = append(warnings, fmt.Sprintf("%s is ignored: %v", objects[r.Index], r.Err))
 	}
-	return snapshot, nil
+	return snapshot, warnings, nil
 }

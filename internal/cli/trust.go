@@ -19,8 +19,8 @@ func (f *trustFlag) register(cmd *cobra.Command) {
 }
 
 // load returns the trust policy, or nil if the user has none. One that is there but cannot be read is an error.
-func (f trustFlag) load(offline bool) (*trust.Policy, error) {
-	file := string(f)
+func (f *trustFlag) load(offline bool) (*trust.Policy, error) {
+	file := string(*f)
 	if file == "" {
 		dir := xdg.ConfigDir()
 		file = filepath.Join(dir, v1alpha1.TrustPolicyFileName)
