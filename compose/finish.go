@@ -156,7 +156,9 @@ func ResourceRefs(composite *structpb.Struct, composed []*structpb.Struct) *stru
 	sorted := slices.SortedFunc(slices.Values(composed), func(a, b *structpb.Struct) int { return cmp.Compare(key(a), key(b)) })
 	refs := make([]*structpb.Value, len(sorted))
 	for i, o := range sorted {
-		refs[i] = object.ResourceRef(composite, o)
+		if refs[i] = object.ResourceRef(composite, o); object.UID(o) != "" {
+			refs[i] = structpb.NewStructValue(object.SetText(refs[i].GetStructValue(), object.UID(o), "uid"))
+		}
 	}
 	return object.List(refs...)
 }

@@ -26,16 +26,14 @@ func Steps(composition *crossplane.Composition, resolve FunctionResolver) ([]pla
 	}
 	var errs []error
 	steps := make([]plan.Step, len(composition.Spec.Pipeline))
-	taken := map[string]bool{}
 	for i, spec := range composition.Spec.Pipeline {
-		err := checkStep(spec, taken[spec.Step])
+		err := checkStep(spec)
 		if err == nil {
 			steps[i], err = planStep(spec, resolve)
 		}
 		if err != nil {
 			errs = append(errs, stepError(spec, err))
 		}
-		taken[spec.Step] = true
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -60,12 +58,10 @@ func checkMode(spec crossplane.CompositionSpec) error {
 	return nil
 }
 
-func checkStep(spec crossplane.PipelineStep, repeated bool) error {
+func checkStep(spec crossplane.PipelineStep) error {
 	switch {
 	case spec.Step == "":
 		return errors.New(`it needs a name in the field "step"`)
-	case repeated:
-		return errors.New("an earlier step has the same name")
 	case spec.FunctionRef.Name == "":
 		return errors.New("it needs a functionRef.name")
 	}

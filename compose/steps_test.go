@@ -69,7 +69,6 @@ func TestInvalidCompositions(t *testing.T) {
 		`{mode: pipeline}`:        "the only one is Pipeline",
 		`{}`:                      "needs 1 to 99",
 		`{pipeline: [{step: a}]}`: "needs a functionRef.name",
-		`{pipeline: [{step: a, functionRef: {name: f}}, {step: a, functionRef: {name: f}}]}`:     "same name",
 		`{pipeline: [{step: a, functionRef: {name: f}, timeout: soon}]}`:                         "not a duration",
 		`{pipeline: [{step: a, functionRef: {name: f}, credentials: [{name: c, source: Env}]}]}`: "source: Secret",
 	} {

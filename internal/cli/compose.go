@@ -55,15 +55,15 @@ FUNCTIONS, each functionRef is a function ID.`,
 
 func (f *composeFlags) registerInputs(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.sources.Definitions, "xrd", nil, "default and validate each XR by the XRDs at `PATH`")
-	flags.StringSliceVarP(&f.sources.Observed, "observed-resources", "o", nil, "the composed resources that exist, at `PATH`; earlier output will do")
+	flags.StringArrayVar(&f.sources.Definitions, "xrd", nil, "default and validate each XR by the XRDs at `PATH`")
+	flags.StringArrayVarP(&f.sources.Observed, "observed-resources", "o", nil, "the composed resources that exist, at `PATH`; earlier output will do")
 	flags.StringSliceVarP(&f.sources.Required, "required-resources", "e", nil, "the resources that functions may require, at `PATH`")
 	flags.StringSliceVar(&f.extra, "extra-resources", nil, "the old name of --required-resources `PATH`")
 	flags.StringVarP(&f.sources.Schemas, "required-schemas", "s", "", "the OpenAPI v3 documents that functions may require, as JSON in `DIR`")
-	flags.StringSliceVar(&f.sources.Credentials, "function-credentials", nil, "the Secrets of the steps' credentials, at `PATH`")
+	flags.StringArrayVar(&f.sources.Credentials, "function-credentials", nil, "the Secrets of the steps' credentials, at `PATH`")
 	flags.StringArrayVar(&f.sources.ContextFiles, "context-files", nil, "put a YAML or JSON file in the context: `KEY=FILE`")
 	flags.StringArrayVar(&f.sources.ContextValues, "context-values", nil, "put a YAML or JSON value in the context: `KEY=VALUE`")
-	flags.StringSliceVarP(&f.annotations, "function-annotations", "a", nil, "annotate every function: `KEY=VALUE`")
+	flags.StringArrayVarP(&f.annotations, "function-annotations", "a", nil, "annotate every function: `KEY=VALUE`")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "how long the pipeline of one XR may take")
 	flags.IntVar(&f.options.Concurrency, "max-concurrency", 0, "how many XRs to render at once (default the number of cores, or at least 8)")
 	registerMessageSize(cmd, &f.options.MaxMessageSize)
@@ -86,7 +86,7 @@ func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
 }
 
 func (a *app) compose(ctx context.Context, f *composeFlags, args []string) (err error) {
-	catalog, err := loadCatalog(args, f.annotations)
+	catalog, err := loadCatalog(args, splitAnnotations(f.annotations))
 	if err != nil {
 		return err
 	}
@@ -112,6 +112,20 @@ func (a *app) compose(ctx context.Context, f *composeFlags, args []string) (err 
 		return err
 	}
 	return report.finish(f.failOnDelete)
+}
+
+// splitAnnotations splits at a comma only before a DOMAIN/NAME=, so that a command line can hold one.
+func splitAnnotations(flags []string) (pairs []string) {
+	for _, flag := range flags {
+		for i, piece := range strings.Split(flag, ",") {
+			if key, _, ok := strings.Cut(piece, "="); i == 0 || ok && strings.Contains(key, "/") && !strings.Contains(key, " ") {
+				pairs = append(pairs, piece)
+			} else {
+				pairs[len(pairs)-1] += "," + piece
+			}
+		}
+	}
+	return pairs
 }
 
 // messageSize is a flag's number of bytes.

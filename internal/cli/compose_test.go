@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -13,6 +14,21 @@ func TestComposeScripts(t *testing.T) {
 	runScripts(t, "testdata/compose", func(env *testscript.Env) error {
 		return os.CopyFS(filepath.Join(env.WorkDir, "example"), os.DirFS("../../examples/composition"))
 	})
+}
+
+func TestSplitAnnotations(t *testing.T) {
+	got := splitAnnotations([]string{`a.io/x=run --set "a=1,b=2",a.io/y=2`, "z=3"})
+	if want := []string{`a.io/x=run --set "a=1,b=2"`, "a.io/y=2", "z=3"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestServeIsInsecureOnlyOnLoopback(t *testing.T) {
+	for address, allowed := range map[string]bool{"": true, "[::1]:0": true, ":0": false, "0.0.0.0:0": false} {
+		if _, _, err := (&serveFlags{insecure: true, address: address}).endpoint(); (err == nil) != allowed {
+			t.Errorf("--address %q: error %v", address, err)
+		}
+	}
 }
 
 // TestPythonSDK needs FNPIPE_TEST_PYTHON: an interpreter that has hack/requirements-test.txt.

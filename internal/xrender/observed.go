@@ -151,6 +151,10 @@ func (w *World) assignObserved() error {
 		if index.roots[id.Unversioned()] || w.neverComposed(d.Object) {
 			continue
 		}
+		if id.Name == "" {
+			w.warnf("%s: the observed %s is ignored, because it has no metadata.name", d.Position(), id)
+			continue
+		}
 		owner, found := index.ownerOf(d.Object)
 		switch labelled := index.labelled(d.Object); {
 		case found:

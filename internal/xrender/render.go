@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -128,6 +129,9 @@ func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *
 	}
 	p := &pipeline{}
 	for i, choice := range choices {
+		if slices.ContainsFunc(steps[:i], func(earlier plan.Step) bool { return earlier.Name == choice.Step.Name }) {
+			p.notes = append(p.notes, fmt.Sprintf("a cluster would refuse the Composition %q: two steps are named %q", composition.Metadata.Name, choice.Step.Name))
+		}
 		for _, note := range choice.Notes {
 			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))
 		}
