@@ -4,7 +4,13 @@ package main
 import (
 	"os"
 
+	"github.com/fnpipe/fnpipe/executor/container"
+	"github.com/fnpipe/fnpipe/executor/sandbox"
 	"github.com/fnpipe/fnpipe/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	sandbox.Init()
+	container.Init()
+	os.Exit(cli.Main())
+}

@@ -1,6 +1,14 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/executor/oci"
+)
 
 // containerFlags are eval's settings for a function that runs from an image.
 type containerFlags struct {
@@ -19,4 +27,27 @@ func (f *containerFlags) register(cmd *cobra.Command) {
 
 func (f *containerFlags) given() bool {
 	return len(f.mounts) > 0 || len(f.env) > 0 || f.network || f.asCurrentUser
+}
+
+func (f *containerFlags) access(allowNetwork bool) (oci.Access, error) {
+	access := oci.Access{Network: f.network || allowNetwork, AsCurrentUser: f.asCurrentUser}
+	for _, text := range f.mounts {
+		mount, err := oci.ParseMount(text)
+		if err != nil {
+			return access, fmt.Errorf("--mount %s: %w", text, err)
+		}
+		access.Mounts = append(access.Mounts, mount)
+	}
+	for _, variable := range f.env {
+		name, _, hasValue := strings.Cut(variable, "=")
+		if name == "" {
+			return access, fmt.Errorf("--env %q names no variable: write NAME or NAME=VALUE", variable)
+		}
+		if hasValue {
+			access.Env = append(access.Env, variable)
+		} else if value, isSet := os.LookupEnv(name); isSet {
+			access.Env = append(access.Env, name+"="+value)
+		}
+	}
+	return access, nil
 }

@@ -16,11 +16,17 @@ func Available() Support {
 
 // startRestricted restricts one thread and forks from it, since a child inherits
 // its thread's restrictions. The thread runs nothing else, and ends only on
-// release, because its end is the "parent's death" that kills the child.
+// release, because its end is the "parent's death" that kills the child. For the
+// same reason, every child that asks to die with its parent must be started here.
 func startRestricted(cmd *exec.Cmd, policy Policy, released <-chan struct{}) error {
 	started := make(chan error)
 	go onSpareThread(func() {
-		err := restrictThread(policy)
+		var err error
+		if policy.Landlock || policy.Seccomp || policy.DropCapabilities {
+			err = restrictThread(policy)
+		} else {
+			defer runtime.UnlockOSThread()
+		}
 		if err == nil {
 			err = cmd.Start()
 		}
@@ -48,9 +54,6 @@ func onSpareThread(f func()) {
 }
 
 func restrictThread(policy Policy) error {
-	if !policy.Landlock && !policy.Seccomp && !policy.DropCapabilities {
-		return nil
-	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("cannot forbid new privileges: %w", err)
 	}

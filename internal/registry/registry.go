@@ -146,15 +146,21 @@ func (c *Client) Try(image string, f func(name.Reference) error) error {
 	return failure
 }
 
-// ErrNotFound marks the answer of a registry that has no such repository, tag or digest.
-var ErrNotFound = errors.New("does not have it")
+var (
+	// ErrNotFound marks the answer of a registry that has no such repository, tag or digest.
+	ErrNotFound = errors.New("does not have it")
+	// ErrDenied marks the answer of a registry that wants other credentials.
+	ErrDenied = errors.New("denied access")
+	// ErrUnreachable marks a registry that gave no answer.
+	ErrUnreachable = errors.New("cannot reach")
+)
 
 // Explain shortens a registry's failure to its cause, and says what to do about it.
 func Explain(host string, err error) error {
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
 		switch refusal.StatusCode {
 		case http.StatusUnauthorized, http.StatusForbidden:
-			return fmt.Errorf("%s denied access (%s): check the name, or log in with \"docker login %s\"", host, http.StatusText(refusal.StatusCode), host)
+			return fmt.Errorf("%s %w (%s): check the name, or log in with \"docker login %s\"", host, ErrDenied, http.StatusText(refusal.StatusCode), host)
 		case http.StatusNotFound:
 			return fmt.Errorf("%s %w", host, ErrNotFound)
 		}
@@ -166,10 +172,10 @@ func Explain(host string, err error) error {
 		return fmt.Errorf("%s does not use TLS: allow that with --insecure-registry %s", host, host)
 	}
 	if cause, ok := errors.AsType[*net.OpError](err); ok {
-		return fmt.Errorf("cannot reach %s: %w", host, cause)
+		return fmt.Errorf("%w %s: %w", ErrUnreachable, host, cause)
 	}
 	if cause, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("%s: %w", host, cause.Err)
+		return fmt.Errorf("%w %s: %w", ErrUnreachable, host, cause.Err)
 	}
 	return err
 }

@@ -1,0 +1,166 @@
+// Package sandbox is the executor that runs OCI images on Linux with no daemon,
+// no root and no other program. A program that uses it must call [Init].
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/oci"
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/confine"
+	"github.com/fnpipe/fnpipe/internal/fnserver"
+	"github.com/fnpipe/fnpipe/internal/host"
+	"github.com/fnpipe/fnpipe/internal/imagecache"
+	"github.com/fnpipe/fnpipe/internal/imageoffer"
+)
+
+var initialized bool
+
+// Init must be the first call in main. Each sandbox is set up by a new process of
+// this same program, and in that process Init does the work and never returns.
+func Init() {
+	superviseIfAsked()
+	initialized = true
+}
+
+// Executor runs images in sandboxes. Its zero value is ready for use.
+type Executor struct {
+	Images oci.Images
+	Access oci.Access
+
+	setUp   sync.Once
+	finder  *imageoffer.Finder
+	servers fnserver.Pool
+	mu      sync.Mutex
+	opened  map[string]*imagecache.Image
+}
+
+// Name returns "sandbox".
+func (*Executor) Name() string { return "sandbox" }
+
+// Offers offers the best release of the step's image.
+func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	if !imageoffer.NamesImage(req) {
+		return nil, imageoffer.ErrNoImage
+	}
+	isolation, err := e.prepare()
+	if err != nil {
+		return nil, err
+	}
+	image, err := e.finder.Best(ctx, req)
+	if err == nil && isolation.noNamespaces != nil {
+		image, err = e.requireStatic(ctx, image, req.Network, isolation)
+	}
+	if err != nil {
+		return nil, err
+	}
+	offer := e.finder.Offer(image)
+	if isolation.noNamespaces != nil {
+		offer.Origin += " (under Landlock)"
+	}
+	offer.Capacity = host.CapacityFor(req.Limits)
+	offer.EnforcesMemory, offer.EnforcesCPU = confine.Enforces(req.Limits)
+	open := func(ctx context.Context) (job, error) {
+		unpacked, err := e.open(ctx, image)
+		return job{unpacked, e.Access, req.Limits, isolation}, err
+	}
+	if req.Protocol == function.ProtocolKRM {
+		offer.KRM = func(ctx context.Context) (function.KRM, error) { return open(ctx) }
+	} else {
+		offer.Composition = func(ctx context.Context) (function.Composition, error) {
+			j, err := open(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return e.servers.Open(ctx, fmt.Sprint(j.image.Root, req.Limits.Memory, req.Limits.MilliCPU), j.serve)
+		}
+	}
+	return []executor.Offer{offer}, nil
+}
+
+// prepare says why no image at all can run, if that is so.
+func (e *Executor) prepare() (isolation, error) {
+	e.setUp.Do(func() {
+		e.finder = imageoffer.NewFinder(e.Images)
+		e.finder.Store = store{e.finder.Cache, e.finder.Progress}
+		e.opened = map[string]*imagecache.Image{}
+	})
+	isolation, err := probe()
+	switch {
+	case err != nil:
+		return isolation, err
+	case !initialized:
+		return isolation, errors.New("this program did not call sandbox.Init")
+	case e.finder.Cache.Dir == "":
+		return isolation, errors.New("it has nowhere to keep images; set $HOME or $XDG_CACHE_HOME")
+	}
+	for _, mount := range e.Access.Mounts {
+		if mount.Type == oci.Volume {
+			return isolation, errors.New("only a container engine has volumes")
+		}
+		if isolation.noNamespaces != nil && mount.Source != mount.Target {
+			return isolation, fmt.Errorf("%w, so a --mount must have the same src and dst", isolation.noNamespaces)
+		}
+	}
+	return isolation, nil
+}
+
+// requireStatic looks into an image, since without namespaces it cannot have its own "/".
+func (e *Executor) requireStatic(ctx context.Context, image imageoffer.Image, mayPull bool, isolation isolation) (_ imageoffer.Image, err error) {
+	if !mayPull && e.finder.Offer(image).NeedsNetwork {
+		return image, fmt.Errorf("%w, so it runs only static binaries, and it has not pulled %s to see", isolation.noNamespaces, image)
+	}
+	if image, err = e.finder.Fetch(ctx, image); err != nil {
+		return image, err
+	}
+	unpacked, err := e.open(ctx, image)
+	if err != nil {
+		return image, err
+	}
+	if err := (job{image: unpacked, access: e.Access}).checkStatic(); err != nil {
+		return image, fmt.Errorf("%w, so it runs only static binaries, and %w", isolation.noNamespaces, err)
+	}
+	return image, nil
+}
+
+// open pulls an image if need be, and keeps it from being pruned until Close.
+func (e *Executor) open(ctx context.Context, image imageoffer.Image) (*imagecache.Image, error) {
+	image, err := e.finder.Fetch(ctx, image)
+	if err != nil {
+		return nil, withEngineHint(err)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.opened[image.ID] == nil {
+		unpacked, err := e.finder.Cache.Open(image.ID)
+		if err != nil {
+			return nil, fmt.Errorf("cannot open the cached %s: %w", image, err)
+		}
+		e.opened[image.ID] = unpacked
+	}
+	return e.opened[image.ID], nil
+}
+
+// Close stops the composition functions that were started.
+func (e *Executor) Close() error {
+	errs := []error{e.servers.Close()}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, image := range e.opened {
+		errs = append(errs, image.Close())
+	}
+	clear(e.opened)
+	return errors.Join(errs...)
+}
+
+// isolation is what this machine lets a sandbox use.
+type isolation struct {
+	// noNamespaces says why they cannot be used. Landlock then takes their place.
+	noNamespaces error
+	// ownUser is set where the function can be a user other than this process's, which takes root.
+	ownUser bool
+}
