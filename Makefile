@@ -24,3 +24,5 @@ fuzz:
 bench: build
 	CGO_ENABLED=0 $(GO) build -o bin/ ./internal/bench ./internal/bench/yamlbaseline
 	bin/bench bin $(SUITES)
+
+include hack/cluster.mk

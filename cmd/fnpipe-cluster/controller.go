@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+
+	"github.com/fnpipe/fnpipe/executor/remote"
+	"github.com/fnpipe/fnpipe/internal/controller"
+)
+
+type controllerFlags struct {
+	controller.Options
+	definitions, runner, runnerCredentials string
+}
+
+func controllerCommand() *cobra.Command {
+	var f controllerFlags
+	cmd := &cobra.Command{
+		Use:   "controller",
+		Short: "Reconcile composite resources, Objects and collections",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.Namespace, "namespace", "fnpipe-system", "the `namespace` of the leader's lease")
+	flags.StringVar(&f.FunctionNamespace, "function-namespace", "fnpipe-functions", "the `namespace` of the FunctionConfigs")
+	flags.StringSliceVar(&f.WatchNamespaces, "watch-namespace", nil, "reconcile namespaced objects only in these `namespaces` (default all)")
+	flags.StringVar(&f.definitions, "definition-selector", "", "serve only the CompositeResourceDefinitions that this label `selector` matches")
+	flags.StringVar(&f.runner, "runner", "", "the runner's `HOST:PORT`; without it only builtins run")
+	flags.StringVar(&f.runnerCredentials, "runner-credentials", remote.CredentialsDir, "the `folder` with the token and ca.crt for the runner")
+	flags.IntVar(&f.Workers, "workers", 16, "how many composite resources of one kind to reconcile at once")
+	flags.BoolVar(&f.LeaderElect, "leader-elect", true, "reconcile only while holding the lease")
+	flags.StringVar(&f.MetricsAddress, "metrics-address", ":9464", "serve /metrics at this `address`, or 0 for nowhere")
+	flags.StringVar(&f.HealthAddress, "health-address", ":8081", "serve /healthz and /readyz at this `address`, or 0 for nowhere")
+	return cmd
+}
+
+func (f *controllerFlags) run(ctx context.Context) (err error) {
+	if f.Workers < 1 {
+		return errors.New("--workers must be at least 1")
+	}
+	if f.Definitions, err = labels.Parse(f.definitions); err != nil {
+		return fmt.Errorf("--definition-selector: %w", err)
+	}
+	if f.runner != "" {
+		runner, err := remote.NewRunner(remote.RunnerOptions{
+			Address: f.runner,
+			TLS:     remote.TLSFiles(filepath.Join(f.runnerCredentials, "ca.crt"), "", ""),
+			Token:   remote.TokenFile(filepath.Join(f.runnerCredentials, "token")),
+		})
+		if err != nil {
+			return fmt.Errorf("--runner: %w", err)
+		}
+		defer runner.Close()
+		f.Runner = runner
+	}
+	cluster, err := config.GetConfig()
+	if err != nil {
+		return err
+	}
+	return controller.Run(ctx, cluster, f.Options)
+}

@@ -1,0 +1,3 @@
+images:
+- kind: Deployment
+  path: spec/template/metadata/annotations/fnpipe.dev\/wrapper-image

@@ -1,0 +1,103 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/runnerapi"
+)
+
+// Name returns "remote".
+func (*Runner) Name() string { return "remote" }
+
+// Offers offers what the runner's own planner chooses.
+func (r *Runner) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	if req.Function.Exec != "" || req.Function.Address != "" {
+		return nil, errors.New("the runner takes only images and function IDs")
+	}
+	ctx, cancel := context.WithTimeout(ctx, resolvePatience)
+	defer cancel()
+	step := runnerapi.NewStep(req)
+	// A planner permits the network when it wants the newest release, or has found none.
+	question := &runnerapi.ResolveRequest{Step: step, Pin: runnerapi.NewRelease(req.Pin), Newest: req.Network, Exact: req.Exact}
+	answer := &runnerapi.ResolveResponse{}
+	if err := r.invoke(ctx, runnerapi.ResolveMethod, req.Function.String(), question, answer); err != nil {
+		return nil, err
+	}
+	if answer.Executor == "" {
+		return nil, fmt.Errorf("in the runner, %s", answer.Reason)
+	}
+	offer := executor.Offer{
+		Release:        executor.Release{Version: answer.Release.GetVersion(), Digests: answer.Release.GetDigests()},
+		Aliases:        answer.Aliases,
+		Origin:         fmt.Sprintf("the runner's %s executor: %s", answer.Executor, answer.Origin),
+		EnforcesMemory: answer.EnforcesMemory,
+		EnforcesCPU:    answer.EnforcesCpu,
+	}
+	fn := &resolved{runner: r, label: req.Function.String(), step: step, answer: answer}
+	if function.Protocol(answer.Protocol) == function.ProtocolKRM {
+		offer.KRM = func(context.Context) (function.KRM, error) { return fn, nil }
+	} else {
+		offer.Composition = func(context.Context) (function.Composition, error) { return fn, nil }
+	}
+	return []executor.Offer{offer}, nil
+}
+
+// resolved is a function that the runner has chosen. Each call repeats the
+// choice, so a moved tag or a changed FunctionConfig cannot swap it for another.
+type resolved struct {
+	runner *Runner
+	label  string
+	step   *runnerapi.Step
+	answer *runnerapi.ResolveResponse
+}
+
+func (f *resolved) run(ctx context.Context, input []byte) (*runnerapi.RunResponse, error) {
+	rsp := &runnerapi.RunResponse{}
+	if len(input) > runnerapi.MaxPayload {
+		return rsp, fmt.Errorf("the input is %s, and the runner takes at most %s",
+			function.FormatMemory(int64(len(input))), function.FormatMemory(runnerapi.MaxPayload))
+	}
+	req := &runnerapi.RunRequest{Step: f.step, Executor: f.answer.Executor, Release: f.answer.Release, Input: input}
+	switch err := f.runner.invoke(ctx, runnerapi.RunMethod, f.label, req, rsp); {
+	case err != nil:
+		return rsp, err
+	case rsp.OutOfMemory:
+		return rsp, &function.OutOfMemoryError{Limit: f.step.MemoryBytes}
+	case rsp.Error != "":
+		return rsp, errors.New(rsp.Error)
+	default:
+		return rsp, nil
+	}
+}
+
+func (f *resolved) Process(ctx context.Context, list *function.ResourceList) error {
+	rsp, err := f.run(ctx, list.Marshal())
+	if err != nil {
+		_ = list.Unmarshal(rsp.Output, rsp.Log, 1) // for the results and the log
+		return err
+	}
+	return list.Unmarshal(rsp.Output, rsp.Log, int(rsp.ExitCode))
+}
+
+func (f *resolved) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+	input, err := proto.Marshal(req)
+	if err != nil {
+		return nil, err
+	}
+	rsp, err := f.run(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	output := &fnv1.RunFunctionResponse{}
+	if err := proto.Unmarshal(rsp.Output, output); err != nil {
+		return nil, fmt.Errorf("the runner's answer is not a RunFunctionResponse: %w", err)
+	}
+	return output, nil
+}

@@ -1,0 +1,79 @@
+// Command images builds fnpipe's images and pushes them. "make images" runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/fnpipe/fnpipe/internal/clusterimage"
+	"github.com/fnpipe/fnpipe/internal/registry"
+)
+
+var (
+	prefix    = flag.String("registry", "", "push under this `HOST[/PATH]`")
+	tag       = flag.String("tag", "latest", "the images' tag")
+	platforms = flag.String("platforms", "linux/amd64,linux/arm64", "build for these platforms")
+	plainHTTP = flag.Bool("plain-http", false, "let the registry do without TLS")
+	trimPath  = flag.Bool("trimpath", true, "leave this machine's paths out of the programs")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	if *prefix == "" {
+		return errors.New("say where to push: make images REGISTRY=HOST[/PATH]")
+	}
+	client := &registry.Client{}
+	if host, _, _ := strings.Cut(*prefix, "/"); *plainHTTP {
+		client.PlainHTTP = []string{host}
+	}
+	dir, err := os.MkdirTemp("", "fnpipe-images")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	for _, command := range []string{"fnpipe-cluster", "fnpipe-wrapper"} {
+		images, err := build(ctx, dir, command)
+		if err != nil {
+			return err
+		}
+		pushed, err := clusterimage.Push(ctx, client, *prefix+"/"+command+":"+*tag, images...)
+		if err != nil {
+			return err
+		}
+		fmt.Println(pushed)
+	}
+	return nil
+}
+
+func build(ctx context.Context, dir, command string) (images []v1.Image, err error) {
+	for text := range strings.SplitSeq(*platforms, ",") {
+		platform, err := v1.ParsePlatform(text)
+		if err != nil || platform.Architecture == "" {
+			return nil, fmt.Errorf("%q is not a platform, such as linux/arm64", text)
+		}
+		program, err := clusterimage.Build(ctx, dir, "./cmd/"+command, *platform, fmt.Sprint("-trimpath=", *trimPath))
+		if err != nil {
+			return nil, err
+		}
+		image, err := clusterimage.New(program, *platform)
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, image)
+	}
+	return images, nil
+}

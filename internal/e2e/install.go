@@ -1,0 +1,149 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Install is one copy of config/ with images of this source tree. Copies share only the CRDs.
+type Install struct {
+	*Cluster
+	// System and Functions stand for the namespaces fnpipe-system and fnpipe-functions.
+	System, Functions string
+}
+
+// Options shape an install.
+type Options struct {
+	// Name starts the namespaces' names, which end in something random.
+	Name string
+	// RunnerArgs are added to those that let the runner use the test registry.
+	RunnerArgs []string
+	// Replicas sets the size of Deployments, by name. Zero leaves a component off.
+	Replicas map[string]int
+	// Kustomization is more text for the overlay, which has config/ beside it as "config".
+	// It may not set resources, images, patches or replicas.
+	Kustomization string
+	// Edit, if set, changes the final manifest.
+	Edit func(manifest string) string
+}
+
+const overlay = `resources: [config]
+images:
+- {name: ghcr.io/fnpipe/fnpipe-cluster, newName: %[1]s/fnpipe-cluster, digest: "%[2]s"}
+- {name: ghcr.io/fnpipe/fnpipe-wrapper, newName: %[1]s/fnpipe-wrapper, digest: "%[3]s"}
+patches:
+- target: {kind: Deployment, name: fnpipe-runner}
+  patch: |
+`
+
+// Install applies config/ and waits for its Deployments. Unless it returns nil, the caller calls Remove.
+func (c *Cluster) Install(options Options) (*Install, error) {
+	name := options.Name + "-" + strings.ToLower(rand.Text()[:5])
+	in := &Install{Cluster: c, System: name + "-system", Functions: name + "-functions"}
+	manifest, err := c.render(options)
+	if err != nil {
+		return nil, err
+	}
+	manifest = strings.NewReplacer("fnpipe-system", in.System, "fnpipe-functions", in.Functions).Replace(manifest)
+	if options.Edit != nil {
+		manifest = options.Edit(manifest)
+	}
+	// On a new cluster the first pass can come to a kind before its CRD is served.
+	for range 3 {
+		if _, err = Kubectl(manifest, "apply", "--filename=-"); err == nil {
+			return in, Await(in.Available)
+		}
+	}
+	return in, err
+}
+
+func (c *Cluster) render(options Options) (string, error) {
+	var digests []string
+	for _, command := range []string{"fnpipe-cluster", "fnpipe-wrapper"} {
+		image, err := c.BuildImage(command+":e2e", Module+"/cmd/"+command)
+		if err != nil {
+			return "", err
+		}
+		digests = append(digests, image[strings.IndexByte(image, '@')+1:])
+	}
+	text := fmt.Sprintf(overlay, c.Registry, digests[0], digests[1])
+	for _, arg := range append([]string{"--insecure-registry=" + c.Registry, "--allow-registry=" + c.Registry}, options.RunnerArgs...) {
+		text += fmt.Sprintf("    - {op: add, path: /spec/template/spec/containers/0/args/-, value: %q}\n", arg)
+	}
+	text += "replicas:\n"
+	for deployment, count := range options.Replicas {
+		text += fmt.Sprintf("- {name: %q, count: %d}\n", deployment, count)
+	}
+	dir, err := os.MkdirTemp(c.Scratch, "overlay")
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(
+		os.CopyFS(filepath.Join(dir, "config"), os.DirFS(filepath.Join(Root(), "config"))),
+		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(text+options.Kustomization), 0o666),
+	); err != nil {
+		return "", err
+	}
+	return Kubectl("", "kustomize", dir)
+}
+
+// Root returns the top of the source tree.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Available returns nil if every Deployment has just its wanted replicas, all current and ready.
+func (in *Install) Available() error {
+	var list appsv1.DeploymentList
+	if err := in.List(context.Background(), &list, client.InNamespace(in.System)); err != nil {
+		return err
+	}
+	for _, d := range list.Items {
+		want, s := *d.Spec.Replicas, d.Status
+		if s.ObservedGeneration < d.Generation || s.Replicas != want || s.UpdatedReplicas != want || s.ReadyReplicas != want {
+			return fmt.Errorf("%s has %d of %d replicas ready", d.Name, s.ReadyReplicas, want)
+		}
+	}
+	return nil
+}
+
+// Report describes the pods and their logs, for a test that failed.
+func (in *Install) Report() string {
+	var report strings.Builder
+	for _, args := range [][]string{
+		{"get", "pods", "--output=wide", "--namespace", in.System},
+		{"get", "pods", "--output=wide", "--namespace", in.Functions},
+		{"logs", "--prefix", "--tail=60", "--selector=app.kubernetes.io/name", "--namespace", in.System},
+	} {
+		output, err := Kubectl("", args...)
+		if report.WriteString(output); err != nil {
+			report.WriteString(err.Error())
+		}
+	}
+	return report.String()
+}
+
+// Remove starts the deletion of everything but the CRDs.
+func (in *Install) Remove() error {
+	names, err := Kubectl("", "get", "clusterroles,clusterrolebindings", "--output=name")
+	doomed := []string{"delete", "--wait=false", "--ignore-not-found", "namespace/" + in.System, "namespace/" + in.Functions}
+	for name := range strings.FieldsSeq(names) {
+		if strings.Contains(name, "/"+in.System) {
+			doomed = append(doomed, name)
+		}
+	}
+	_, deleteErr := Kubectl("", doomed...)
+	return errors.Join(err, deleteErr)
+}
