@@ -45,6 +45,9 @@ type Request struct {
 	Composite *structpb.Struct
 	// Legacy marks a composite resource of scope LegacyCluster, which has connection details.
 	Legacy bool
+	// Confine keeps what a namespaced composite resource requires to its own namespace,
+	// EnvironmentConfigs, and the requirements that the Composition's steps declare.
+	Confine bool
 	// Context is the first step's context, and may be nil.
 	Context *structpb.Struct
 	// MaxMessageSize bounds each gRPC message, in bytes. Zero means 64 MiB.

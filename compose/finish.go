@@ -104,13 +104,30 @@ func ownedBy(composite, desired *structpb.Struct) (*structpb.Value, error) {
 	if other := object.Controller(desired); other != nil && xfn.Text(other, "uid") != uid {
 		return nil, fmt.Errorf("it is already controlled by %s %s", xfn.Text(other, "kind"), xfn.Text(other, "name"))
 	}
-	owners := slices.Clone(object.Items(desired, "metadata", "ownerReferences"))
+	var owners []*structpb.Value
+	for _, owner := range object.Items(desired, "metadata", "ownerReferences") {
+		owners = append(owners, typedOwner(owner.GetStructValue()))
+	}
 	i := slices.IndexFunc(owners, func(owner *structpb.Value) bool { return xfn.Text(owner.GetStructValue(), "uid") == uid })
 	if i < 0 {
 		return object.List(append(owners, object.ControllerReference(composite))...), nil
 	}
 	owners[i] = object.ControllerReference(composite)
 	return object.List(owners...), nil
+}
+
+// typedOwner returns an owner reference as it comes out of Kubernetes' Go type.
+func typedOwner(owner *structpb.Struct) *structpb.Value {
+	fields := object.Fields{}
+	for _, key := range []string{"apiVersion", "kind", "name", "uid"} {
+		fields[key] = structpb.NewStringValue(xfn.Text(owner, key))
+	}
+	for _, key := range []string{"controller", "blockOwnerDeletion"} {
+		if flag, ok := xfn.Field(owner, key).GetKind().(*structpb.Value_BoolValue); ok {
+			fields[key] = structpb.NewBoolValue(flag.BoolValue)
+		}
+	}
+	return object.Map(fields)
 }
 
 func (r *run) warnOfCollisions() {

@@ -71,6 +71,7 @@ func openStep(ctx context.Context, spec crossplane.PipelineStep, choice plan.Cho
 // run is one pass through a pipeline.
 type run struct {
 	Request
+	steps             []*step
 	outcome           *Outcome
 	observed, desired *fnv1.State
 	// secrets holds the credentials given out so far, since one step can pass them to the next.
@@ -80,17 +81,17 @@ type run struct {
 // Run calls each step in turn. The outcome is never nil: after an error it has
 // what the steps reported until then.
 func (p *Pipeline) Run(ctx context.Context, req Request) (*Outcome, error) {
-	r := &run{Request: req, outcome: &Outcome{Context: xfn.OrEmpty(req.Context)}, desired: &fnv1.State{}}
+	r := &run{Request: req, steps: p.steps, outcome: &Outcome{Context: xfn.OrEmpty(req.Context)}, desired: &fnv1.State{}}
 	if req.MaxMessageSize > 0 {
 		ctx = xfnrpc.WithMaxMessage(ctx, req.MaxMessageSize)
 	}
-	if err := r.all(ctx, p.steps); err != nil {
+	if err := r.all(ctx); err != nil {
 		return &Outcome{Events: r.outcome.Events, Conditions: r.outcome.Conditions, Required: r.outcome.Required}, err
 	}
 	return r.outcome, nil
 }
 
-func (r *run) all(ctx context.Context, steps []*step) (err error) {
+func (r *run) all(ctx context.Context) (err error) {
 	if object.Identify(r.Composite).Name == "" || object.UID(r.Composite) == "" {
 		return errors.New("the composite resource needs a metadata.name and a metadata.uid")
 	}
@@ -100,7 +101,7 @@ func (r *run) all(ctx context.Context, steps []*step) (err error) {
 	if r.observed, err = r.observe(ctx); err != nil {
 		return err
 	}
-	for _, s := range steps {
+	for _, s := range r.steps {
 		if err := r.step(ctx, s); err != nil {
 			return stepError(s.spec, r.secrets.redactError(err))
 		}

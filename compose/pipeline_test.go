@@ -254,6 +254,7 @@ func TestComposedMetadata(t *testing.T) {
 		`{kind: A, metadata: {name: "a:b"}}`:                                              `"a:b" is not a valid name`,
 		`{kind: A, metadata: {name: a..b}}`:                                               `"a..b" is not a valid name`,
 		`{kind: A, metadata: {ownerReferences: [{controller: true, kind: B, name: b}]}}`:  `already controlled by B b`,
+		`{kind: A, metadata: {ownerReferences: [{kind: B, name: b, other: 1}]}}`:          "name: b\n    uid: \"\"\n  - apiVersion",
 		`{metadata: {name: a}}`:                                                           `needs a kind`,
 	} {
 		outcome, err := run(t, world{}, answers(`desired: {resources: {a: {resource: `+resource+`}}}`))

@@ -118,6 +118,10 @@ func findEach[S, A any](ctx context.Context, selectors map[string]S, base map[st
 }
 
 func (r *run) findResources(ctx context.Context, selector *fnv1.ResourceSelector) (*fnv1.Resources, error) {
+	selector, err := r.confine(selector)
+	if err != nil {
+		return nil, err
+	}
 	r.outcome.Required = append(r.outcome.Required, selector)
 	if r.Resources == nil {
 		return &fnv1.Resources{}, nil
