@@ -1,7 +1,11 @@
 resources:
+- fnpipe.dev_clusterproviderconfigs.yaml
 - fnpipe.dev_compositeresourcedefinitions.yaml
 - fnpipe.dev_compositions.yaml
 - fnpipe.dev_environmentconfigs.yaml
 - fnpipe.dev_functionconfigs.yaml
 - fnpipe.dev_functions.yaml
+- fnpipe.dev_objects.yaml
+- fnpipe.dev_observedobjectcollections.yaml
+- fnpipe.dev_providerconfigs.yaml
 - fnpipe.dev_servicetemplates.yaml
