@@ -68,7 +68,7 @@ func (a *app) functions(paths configFlag, output string, ids []string) error {
 	for _, f := range listed {
 		release := strings.Join(f.Releases, ", ")
 		if len(f.Releases) > 2 && f.Origin == builtIn {
-			release = fmt.Sprintf("%d, %s to %s", len(f.Releases), f.Releases[0], f.Releases[len(f.Releases)-1])
+			release = fmt.Sprintf("%s to %s (%d)", f.Releases[0], f.Releases[len(f.Releases)-1], len(f.Releases))
 		} else if len(f.Tags) > 0 {
 			release += " (" + strings.Join(f.Tags, ", ") + ")"
 		}

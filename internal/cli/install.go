@@ -14,7 +14,6 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/library/install"
-	"github.com/fnpipe/fnpipe/internal/registry"
 )
 
 type installFlags struct {
@@ -111,8 +110,12 @@ func (a *app) newInstaller(f *installFlags) (*install.Installer, error) {
 	if err != nil {
 		return nil, err
 	}
+	client, err := f.planner.images.registry.client()
+	if err != nil {
+		return nil, err
+	}
 	return &install.Installer{
-		Library: userLibrary(), Trust: policy, Registry: &registry.Client{}, Progress: a.console,
+		Library: userLibrary(), Trust: policy, Registry: client, Progress: a.console,
 		Force: f.force, SkipVerify: f.skipVerify, Offline: f.planner.offline,
 	}, nil
 }

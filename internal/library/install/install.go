@@ -105,6 +105,9 @@ func (j *job) run(ctx context.Context, edit *library.Edit) (entry library.Entry,
 	if err := j.Source.resolve(ctx, j); err != nil {
 		return entry, false, err
 	}
+	if err := library.CheckVersion(j.record.Version); err != nil {
+		return entry, false, err
+	}
 	releases, err := edit.Releases()
 	if err != nil {
 		return entry, false, err
@@ -123,6 +126,7 @@ func (j *job) run(ctx context.Context, edit *library.Edit) (entry library.Entry,
 			return entry, false, err
 		}
 	}
+	j.Progress.Printf("installing %s %s", j.ID, j.record.Version)
 	program, err := j.Source.fetch(ctx, j)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return entry, false, err
