@@ -81,7 +81,8 @@ func transfer(ctx context.Context, u *url.URL, w io.Writer, limit int64, report 
 	case rsp.ContentLength > limit:
 		return tooLarge(limit)
 	}
-	_, err = io.Copy(w, &metered{r: rsp.Body, limit: limit, report: func(done int64) { report(done, rsp.ContentLength) }})
+	total := rsp.ContentLength
+	_, err = io.Copy(w, &metered{r: rsp.Body, limit: limit, report: func(done int64) { report(done, total) }})
 	return err
 }
 

@@ -107,9 +107,13 @@ func (a *authority) certify(body []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	issuer, err := asn1.MarshalWithParams(Issuer, "utf8")
+	if err != nil {
+		return nil, err
+	}
 	leaf, err := a.issue(&x509.Certificate{
 		EmailAddresses: []string{Identity}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning},
-		ExtraExtensions: []pkix.Extension{{Id: certificate.OIDIssuer, Value: []byte(Issuer)}},
+		ExtraExtensions: []pkix.Extension{{Id: certificate.OIDIssuerV2, Value: issuer}},
 	}, key)
 	if err != nil {
 		return nil, err
