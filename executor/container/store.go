@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -41,8 +42,13 @@ func (s store) Find(ctx context.Context, image imageoffer.Image) (imageoffer.Ima
 		if errors.Is(err, errNoSuchImage) {
 			continue
 		}
-		if image.ID = config.ID; image.Digest == "" && len(config.RepoDigests) == 1 {
-			_, image.Digest, _ = strings.Cut(config.RepoDigests[0], "@")
+		for _, pinned := range config.RepoDigests {
+			if _, digest, _ := strings.Cut(pinned, "@"); !slices.Contains(image.KnownAs, digest) {
+				image.KnownAs = append(image.KnownAs, digest)
+			}
+		}
+		if image.ID = config.ID; image.Digest == "" && len(image.KnownAs) == 1 {
+			image.Digest = image.KnownAs[0]
 		}
 		return image, err
 	}

@@ -26,6 +26,7 @@ var suites = []struct {
 	{"render", benchRender},
 	{"scale", benchScale},
 	{"compose", benchCompose},
+	{"sandbox", benchSandbox},
 }
 
 func main() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"runtime"
+	"slices"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -38,7 +39,7 @@ func (f *Finder) pull(ctx context.Context, image Image) (Image, error) {
 	if err != nil {
 		return image, pullError(image, cmp.Or(context.Cause(ctx), err))
 	}
-	image.Digest = manifest.Digest.String()
+	image.Digest, image.KnownAs = manifest.Digest.String(), nil
 	if err := f.verify(ctx, image); err != nil {
 		return image, err
 	}
@@ -63,7 +64,8 @@ func (f *Finder) ready(image Image) bool {
 }
 
 func (f *Finder) remembers(image Image, claim string) bool {
-	return f.Cache.Dir != "" && image.Digest != "" && f.PullPolicy != oci.PullAlways && f.Cache.Remembers(image.Digest, claim)
+	verified := func(digest string) bool { return digest != "" && f.Cache.Remembers(digest, claim) }
+	return f.Cache.Dir != "" && f.PullPolicy != oci.PullAlways && (verified(image.Digest) || slices.ContainsFunc(image.KnownAs, verified))
 }
 
 // signatureClaim spells out what must be verified of an image, or is "".

@@ -29,6 +29,8 @@ type Image struct {
 	Version string
 	// Digest is empty until the store or a registry has told it.
 	Digest string
+	// KnownAs has the digests that the store has for it, where it cannot tell which is the index's.
+	KnownAs []string
 	// ID is the store's own name for the image, and is empty unless the store holds it.
 	ID string
 }

@@ -19,10 +19,13 @@ import (
 )
 
 const (
-	connectPatience = 4 * time.Second
+	connectPatience  = 5 * time.Second
+	greetingPatience = 6 * time.Second
 	// answerPatience bounds a silence, before an answer or within one.
 	answerPatience = 30 * time.Second
 )
+
+var errSilent = errors.New("no answer in time")
 
 // AllowsPlainHTTP reports whether a registry, given as HOST[:PORT], need not use TLS.
 func (c *Client) AllowsPlainHTTP(host string) bool {
@@ -49,11 +52,14 @@ func (r roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
+	if req.URL.Path == "/v2/" { // the greeting, which takes a registry no work
+		defer time.AfterFunc(greetingPatience, func() { cancel(errSilent) }).Stop()
+	}
 	rsp, err := transport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		cancel(nil)
 		if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() && req.Context().Err() == nil {
-			err = fmt.Errorf("no answer: %s", err.Error()) // not wrapped, or it would be retried
+			err = errSilent // which, unlike a timeout, is not retried
 		}
 		return nil, err
 	}
