@@ -44,8 +44,7 @@ func (l *ResourceList) Import(output *yamltree.Node) error {
 		if item.Kind() != yamltree.Mapping {
 			return fmt.Errorf("item %d of the output is %s, not a resource", i, item.Kind())
 		}
-		// An encoder may have made aliases between items.
-		returned[i].root = item.Clone()
+		returned[i].root = item.Lifted()
 		returned[i].place = resource.TakePlace(returned[i].root)
 	}
 	adopted, err := l.adopt(returned)

@@ -20,12 +20,12 @@ type piece struct {
 
 func isJSON(name string) bool { return path.Ext(name) == ".json" }
 
-// sourceFor returns the text that r can be spliced into if it stands alone in the named file.
-func (r *Resource) sourceFor(name string) *yamltree.Document {
+// partFor returns r as a document of its own in the named file, with the text that it can be spliced into.
+func (r *Resource) partFor(name string) yamltree.Part {
 	if r.origin == nil || r.origin.inList || isJSON(r.origin.file.name) != isJSON(name) {
-		return nil
+		return yamltree.Part{Root: r.Root.Lifted()}
 	}
-	return r.origin.file.docs[r.origin.doc]
+	return yamltree.Part{Source: r.origin.file.docs[r.origin.doc], Root: r.Root}
 }
 
 // assemble returns the text of the file with these resources in place of its
@@ -79,7 +79,7 @@ func (f *file) arrange(resources []*Resource) (pieces []piece) {
 			if i > lastOwn {
 				keepOthersBefore(lastValue + 1)
 			}
-			pieces = append(pieces, piece{yamltree.Part{Source: r.sourceFor(f.name), Root: r.Root}, -1})
+			pieces = append(pieces, piece{r.partFor(f.name), -1})
 		case lists[r.origin.doc] != nil:
 			lists[r.origin.doc].Append(r.Root)
 		default:

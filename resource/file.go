@@ -141,10 +141,14 @@ func (f *file) parse(pkg, path string) (resources []*Resource, otherLines []int,
 	return resources, otherLines, nil
 }
 
-// isList recognises what "kubectl get -o yaml" prints for several objects.
+// isList recognises a ResourceList, and what "kubectl get -o yaml" prints for several objects.
 func isList(root *yamltree.Node) bool {
-	return strings.HasSuffix(root.Get("kind").Text(), "List") && root.Get("apiVersion") != nil &&
-		root.Get("items").Kind() == yamltree.Sequence && root.Get("metadata", "name") == nil
+	kind, items := root.Get("kind").Text(), root.Get("items")
+	if kind == ListKind { // kpt's SDK leaves out an empty list, but not the config
+		return items.Kind() == yamltree.Sequence || items.IsNull() && (items != nil || root.Get("functionConfig") != nil)
+	}
+	return strings.HasSuffix(kind, "List") && root.Get("apiVersion") != nil &&
+		items.Kind() == yamltree.Sequence && root.Get("metadata", "name") == nil
 }
 
 func (r *Resource) isPlainData() bool {

@@ -63,7 +63,7 @@ func ReadStream(name string, r io.Reader) (*Stream, error) {
 	}
 	for _, r := range resources {
 		if r.origin.inList {
-			r.Root = r.Root.Clone() // an encoder may have made aliases between items
+			r.Root = r.Root.Lifted()
 		}
 		place := takePlace(r.Root, wireAnnotations[:placeAnnotations])
 		r.Index = NoIndex
@@ -111,7 +111,7 @@ func WriteDocuments(w io.Writer, resources []*Resource) error {
 	texts := make([]string, len(resources))
 	err := parallel.EachIfMany(len(resources), func(i int) error {
 		r := resources[i]
-		text, err := yamltree.Part{Source: r.sourceFor(r.Path), Root: r.Root}.Text(true)
+		text, err := r.partFor(r.Path).Text(true)
 		if err != nil {
 			return AtFile(r.Position(), err)
 		}

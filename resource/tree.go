@@ -44,6 +44,7 @@ type found struct {
 
 // ReadTree reads each Kptfile, *.yaml, *.yml and *.json below a folder, except
 // those that a package's .krmignore names. It never reads outside the folder.
+// Given a file, it reads only that.
 func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err == nil {
@@ -54,7 +55,9 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	}
 	t := &Tree{Dir: resolved}
 	var files []*found
-	if err := t.walk(".", ".", nil, &files); err != nil {
+	if info, err := os.Stat(resolved); err == nil && !info.IsDir() {
+		t.Dir, files = filepath.Dir(resolved), []*found{{file: &file{name: info.Name()}, pkg: "."}}
+	} else if err := t.walk(".", ".", nil, &files); err != nil {
 		return nil, err
 	}
 	err = parallel.Each(len(files), func(i int) error {

@@ -98,6 +98,11 @@ func (a *app) emit(ctx context.Context, output string, resources []*resource.Res
 
 // claim keeps other runs from writing to a folder, and finishes the write of one that was killed.
 func (a *app) claim(ctx context.Context, dir string) (release func(), err error) {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		if info, err := os.Stat(target); err == nil && !info.IsDir() {
+			dir = filepath.Dir(target)
+		}
+	}
 	release, err = filetx.Lock(ctx, dir, func() { a.console.Printf("waiting for another fnpipe to finish with %s", dir) })
 	if err != nil {
 		return nil, resource.AtFile(dir, err)

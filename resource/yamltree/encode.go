@@ -80,7 +80,7 @@ func (e *encoder) breakLine(column int) {
 
 func (e *encoder) comment(n *Node) {
 	if comment := n.Comment(); comment != "" && !e.bare {
-		e.write(" ")
+		e.write(strings.Repeat(" ", max(int(n.gap), 1)))
 		e.write(comment)
 	}
 }

@@ -16,6 +16,25 @@ func (n *Node) Shallow() *Node {
 	return &c
 }
 
+// Lifted returns a copy of a list's item that can be the root of a document. It
+// shares nothing with other items, and the comments at its "-" are above its first key.
+func (n *Node) Lifted() *Node {
+	root := n.Clone()
+	own := root.decoration()
+	if root.kind != Mapping || len(root.children) == 0 || own.head+own.comment == "" {
+		return root
+	}
+	first := root.children[0]
+	if own.comment != "" {
+		if own.head += own.comment + "\n"; first.afterBlank {
+			own.head += "\n"
+		}
+	}
+	first.decorate(func(d *decor) { d.head = own.head + d.head })
+	root.decorate(func(d *decor) { d.head, d.comment = "", "" })
+	return root
+}
+
 // IndentsLists reports whether the tree's first list was indented under its key.
 func (n *Node) IndentsLists() bool { return n.firstIndent(Sequence) > 0 }
 

@@ -65,6 +65,7 @@ type Node struct {
 type decor struct {
 	anchor, tag string
 	propsStart  int32
+	gap         uint8  // the spaces before comment
 	head        string // the comment lines above a key or list item
 	comment     string // the comment that ends the node's line
 	target      *Node  // of an alias

@@ -80,6 +80,7 @@ func (p *parser) blockRest(place blockPlace, props properties) *Node {
 		end = props.end
 	}
 	comment := p.lineComment()
+	gap := p.gap
 	if !isBreak(p.at(0)) {
 		return p.blockContent(place, props)
 	}
@@ -93,6 +94,7 @@ func (p *parser) blockRest(place blockPlace, props properties) *Node {
 		place.sameLine = false
 		n = p.blockContent(place, props)
 	}
+	p.gap = gap
 	p.attachComment(n, comment)
 	return n
 }

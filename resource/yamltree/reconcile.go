@@ -13,15 +13,6 @@ import (
 // the spelling of numbers and dates. Comments that the program added are kept.
 // It takes ownership of after, and returns before itself if nothing is new.
 func Reconcile(before, after *Node) *Node {
-	if d := after.decoration(); after.kind == Mapping && len(after.children) > 0 && d.head+d.comment != "" {
-		// As an item of a list, the tree may have got the comments of its first key.
-		above := d.head
-		if d.comment != "" {
-			above += d.comment + "\n"
-		}
-		after.children[0].decorate(func(first *decor) { first.head = above + first.head })
-		after.decorate(func(own *decor) { own.head, own.comment = "", "" })
-	}
 	r := reconciler{gained: map[string]int{}}
 	r.countComments(after, 1)
 	if len(r.gained) > 0 {
@@ -70,7 +61,9 @@ func (r *reconciler) reconcile(before, after *Node) {
 	after.afterBlank, after.line = before.afterBlank, before.line
 	if before.decor != nil || after.decor != nil {
 		old := before.decoration()
-		after.decorate(func(d *decor) { d.head, d.comment = r.choose(old.head, d.head), r.choose(old.comment, d.comment) })
+		after.decorate(func(d *decor) {
+			d.head, d.comment, d.gap = r.choose(old.head, d.head), r.choose(old.comment, d.comment), old.gap
+		})
 	}
 	if before = before.resolved(); before.kind != after.kind {
 		return

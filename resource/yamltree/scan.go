@@ -2,6 +2,7 @@ package yamltree
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -17,6 +18,7 @@ type parser struct {
 	// Comment lines and a blank line that were passed and await the next key or item.
 	pending      string
 	pendingBlank bool
+	gap          uint8 // the spaces before the last comment
 
 	anchors  map[string]anchored
 	size     int // of the data so far, with aliases expanded
@@ -90,6 +92,7 @@ func (p *parser) lineComment() string {
 	if p.at(0) != '#' {
 		return ""
 	}
+	p.gap = uint8(min(p.pos-len(strings.TrimRight(p.src[:p.pos], " ")), math.MaxUint8))
 	comment := p.restOfLine()
 	p.pos += len(comment)
 	return strings.TrimRight(comment, " \t")
@@ -167,7 +170,7 @@ func (p *parser) attachComment(n *Node, comment string) {
 	switch {
 	case comment == "":
 	case n.Comment() == "":
-		n.decorate(func(d *decor) { d.comment = comment })
+		n.decorate(func(d *decor) { d.comment, d.gap = comment, p.gap })
 	default:
 		p.pending += comment + "\n"
 	}
