@@ -42,9 +42,9 @@ func (r *Runner) Offers(ctx context.Context, req executor.Request) ([]executor.O
 	}
 	fn := &resolved{runner: r, label: req.Function.String(), step: step, answer: answer}
 	if function.Protocol(answer.Protocol) == function.ProtocolKRM {
-		offer.KRM = func(context.Context) (function.KRM, error) { return fn, nil }
+		offer.KRM = func(ctx context.Context) (function.KRM, error) { return fn, fn.verify(ctx) }
 	} else {
-		offer.Composition = func(context.Context) (function.Composition, error) { return fn, nil }
+		offer.Composition = func(ctx context.Context) (function.Composition, error) { return fn, fn.verify(ctx) }
 	}
 	return []executor.Offer{offer}, nil
 }
@@ -56,6 +56,20 @@ type resolved struct {
 	label  string
 	step   *runnerapi.Step
 	answer *runnerapi.ResolveResponse
+}
+
+// verify applies the caller's trust policy to an image, whose origin is its name and digest.
+func (f *resolved) verify(ctx context.Context) error {
+	signatures := f.runner.options.Signatures
+	if signatures == nil || f.answer.Release.GetDigests()[executor.ImageDigest] == "" {
+		return nil
+	}
+	image, err := function.ByImage(f.answer.Origin, "", "")
+	if err != nil || signatures.Signers(image.Repository) == "" {
+		return err
+	}
+	image.Tag = function.Tag(f.answer.Release.Version)
+	return signatures.Verify(ctx, image)
 }
 
 func (f *resolved) run(ctx context.Context, input []byte) (*runnerapi.RunResponse, error) {

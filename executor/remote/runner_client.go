@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/internal/runnerapi"
 	"github.com/fnpipe/fnpipe/internal/tracing"
 )
@@ -43,6 +44,8 @@ type RunnerOptions struct {
 	Token func(context.Context) (string, error)
 	// Dial, if set, replaces a TCP connection to Address.
 	Dial func(context.Context) (net.Conn, error)
+	// Signatures, if set, is checked here before the runner is asked to run an image.
+	Signatures oci.Signatures
 }
 
 // Runner is the executor of functions that a runner in a cluster runs. It is safe for concurrent use.

@@ -24,6 +24,7 @@ type executorFlags struct {
 	container    containerFlags
 	configs      configFlag
 	trust        trustFlag
+	runner       runnerFlags
 }
 
 func (f *executorFlags) register(cmd *cobra.Command) {
@@ -33,6 +34,7 @@ func (f *executorFlags) register(cmd *cobra.Command) {
 	f.images.register(cmd)
 	f.configs.register(cmd)
 	f.trust.register(cmd)
+	f.runner.register(cmd)
 	flags.Bool("allow-alpha-wasm", false, "")
 	cobra.CheckErr(flags.MarkDeprecated("allow-alpha-wasm", "and has no effect: fnpipe does not run WebAssembly"))
 }
@@ -47,11 +49,11 @@ func (a *app) executors(f *plannerFlags) ([]executor.Executor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []executor.Executor{
+	return f.withRunner(images.Signatures, []executor.Executor{
 		&builtin.Executor{Configs: configs},
 		&binary.Executor{AllowExec: f.allowExec, AllowNetwork: f.allowNetwork, Configs: configs, LibraryDir: string(userLibrary())},
 		&sandbox.Executor{Images: images, Access: access},
 		&container.Executor{Engine: os.Getenv("KRM_FN_RUNTIME"), Images: images, Access: access},
 		&remote.Executor{AllowNetwork: f.allowNetwork},
-	}, nil
+	})
 }

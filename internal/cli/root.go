@@ -33,7 +33,7 @@ func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr)}
 	ctx, stop := untilInterrupted()
 	defer stop()
-	err := a.rootCommand().ExecuteContext(ctx)
+	err := a.traced(ctx, a.rootCommand().ExecuteContext)
 	a.console.Idle()
 	if err != nil {
 		a.console.Printf("%s %s", a.console.Paint(console.Red, "error:"), console.Plain(err.Error()))
