@@ -43,7 +43,8 @@ type SecretReader interface {
 type Request struct {
 	// Composite must have a name and a UID.
 	Composite *structpb.Struct
-	// Legacy marks a composite resource of scope LegacyCluster, which has connection details.
+	// Legacy marks a composite resource that has connection details, as in Crossplane
+	// only one of scope LegacyCluster does.
 	Legacy bool
 	// Confine keeps what a namespaced composite resource requires to its own namespace,
 	// EnvironmentConfigs, and the requirements that the Composition's steps declare.

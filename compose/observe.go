@@ -51,7 +51,7 @@ func (r *run) observe(ctx context.Context) (state *fnv1.State, err error) {
 
 // connectionDetails reads the Secret that an object writes, which may not exist yet.
 func (r *run) connectionDetails(ctx context.Context, o *structpb.Struct) (map[string][]byte, error) {
-	ref := object.Child(o, "spec", "writeConnectionSecretToRef")
+	ref := secretRef(o)
 	if ref == nil || r.Secrets == nil {
 		return nil, nil
 	}

@@ -8,11 +8,15 @@ const (
 	OwnGroup           = "fnpipe.dev"
 )
 
+// OwnAPIVersion is that of the kinds in [OwnGroup].
+const OwnAPIVersion = OwnGroup + "/v1alpha1"
+
 // The kinds of manifest.
 const (
 	CompositionKind = "Composition"
 	FunctionKind    = "Function"
 	DefinitionKind  = "CompositeResourceDefinition"
+	EnvironmentKind = "EnvironmentConfig"
 )
 
 // Labels and annotations of composite and composed resources.
@@ -47,8 +51,9 @@ type NameReference struct {
 
 // Composition is a pipeline of functions for one type of composite resource.
 type Composition struct {
-	Metadata Metadata        `json:"metadata"`
-	Spec     CompositionSpec `json:"spec"`
+	APIVersion string          `json:"apiVersion"`
+	Metadata   Metadata        `json:"metadata"`
+	Spec       CompositionSpec `json:"spec"`
 }
 
 // CompositionSpec is the spec of a [Composition].

@@ -49,6 +49,12 @@ func Compile(definition *crossplane.Definition) (*Type, error) {
 // Legacy reports whether the type is that of Crossplane v1. It is false for nil.
 func (t *Type) Legacy() bool { return t != nil && t.Scope() == crossplane.ScopeLegacyCluster }
 
+// HasConnectionSecret reports whether the type can have a connection Secret, which
+// in Crossplane only a legacy one can. It is false for nil.
+func (t *Type) HasConnectionSecret() bool {
+	return t.Legacy() || t != nil && t.APIVersion == crossplane.OwnAPIVersion
+}
+
 // withOwnFields builds the whole schema from the declared spec and status.
 func (t *Type) withOwnFields(declared *schema) *schema {
 	settings := anything()
@@ -65,6 +71,9 @@ func (t *Type) withOwnFields(declared *schema) *schema {
 		maps.Copy(spec.Properties, settings.Properties)
 	} else {
 		spec.Properties["crossplane"] = settings
+		if t.HasConnectionSecret() && spec.Properties["writeConnectionSecretToRef"] == nil {
+			spec = withFields(spec, "writeConnectionSecretToRef")
+		}
 	}
 	root := withFields(nil, "apiVersion", "kind", "metadata")
 	root.Properties["spec"], root.Properties["status"] = spec, status

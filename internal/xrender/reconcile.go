@@ -97,8 +97,8 @@ func (j *job) configured(c *composite, o *structpb.Struct) *structpb.Struct {
 		j.record(c, compose.Event{Reason: "SelectComposition", Message: "Successfully selected composition: " + name})
 		o = object.SetText(o, name, path...)
 	}
-	if ref := secretRef(o, c.composition); ref != nil && c.definition.Legacy() {
-		o = object.Set(o, structpb.NewStructValue(ref), "spec", "writeConnectionSecretToRef")
+	if c.definition.HasConnectionSecret() {
+		o = compose.WithSecretRef(o, c.composition)
 	}
 	return o
 }
@@ -115,7 +115,8 @@ func (j *job) runPipeline(ctx context.Context, c *composite, seen *structpb.Stru
 		defer cancel()
 	}
 	outcome, err := pipeline.Run(ctx, compose.Request{
-		Composite: seen, Legacy: c.definition.Legacy(), Context: j.context, MaxMessageSize: j.options.MaxMessageSize,
+		Composite: seen, Legacy: c.definition.HasConnectionSecret(), Context: j.context, MaxMessageSize: j.options.MaxMessageSize,
+		Confine:  c.composition.APIVersion == crossplane.OwnAPIVersion,
 		Observer: j.observed, Resources: j.store, Schemas: j.schemas, Secrets: j.store,
 	})
 	for _, event := range outcome.Events {

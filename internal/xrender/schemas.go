@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
 	"github.com/fnpipe/fnpipe/internal/manifest"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -28,6 +29,13 @@ func (s schemas) FindSchema(_ context.Context, selector *fnv1.SchemaSelector) (*
 		return nil, nil
 	}
 	return flatten()
+}
+
+// SchemasIn returns the kinds of one OpenAPI v3 document.
+func SchemasIn(document *structpb.Struct) compose.SchemaFinder {
+	all := schemas{}
+	all.add(object.Child(document, "components", "schemas"))
+	return all
 }
 
 func loadSchemas(path string) (schemas, error) {

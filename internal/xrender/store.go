@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
 	"github.com/fnpipe/fnpipe/internal/manifest"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -82,21 +83,31 @@ func withStringData(o *structpb.Struct) *structpb.Struct {
 	return xfn.With(xfn.With(o, "stringData", nil), "data", structpb.NewStructValue(data))
 }
 
-// FindResources selects by name, by labels, or everything of a kind.
+// FindResources selects by name, by labels, or everything of a kind. Functions
+// ask for Crossplane's EnvironmentConfigs, for which fnpipe's own stand in.
 func (s *store) FindResources(_ context.Context, selector *fnv1.ResourceSelector) (found []*structpb.Struct, err error) {
-	apiVersion, kind, namespace := selector.GetApiVersion(), selector.GetKind(), selector.GetNamespace()
+	if compose.SelectsEnvironment(selector) {
+		if found = s.find(crossplane.OwnAPIVersion, selector); len(found) > 0 {
+			return found, nil
+		}
+	}
+	return s.find(selector.GetApiVersion(), selector), nil
+}
+
+func (s *store) find(apiVersion string, selector *fnv1.ResourceSelector) (found []*structpb.Struct) {
+	kind, namespace := selector.GetKind(), selector.GetNamespace()
 	if match, ok := selector.GetMatch().(*fnv1.ResourceSelector_MatchName); ok {
 		if o := s.objects[object.Identity{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: match.MatchName}]; o != nil {
 			found = append(found, o)
 		}
-		return found, nil
+		return found
 	}
 	for _, o := range s.byType[crossplane.TypeReference{APIVersion: apiVersion, Kind: kind}] {
 		if (namespace == "" || namespace == xfn.Text(o, "metadata", "namespace")) && hasLabels(o, selector.GetMatchLabels().GetLabels()) {
 			found = append(found, o)
 		}
 	}
-	return found, nil
+	return found
 }
 
 func hasLabels(o *structpb.Struct, labels map[string]string) bool {
