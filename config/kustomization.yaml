@@ -6,4 +6,5 @@ resources:
 - crd
 - base
 - runner
+- controller
 - functions

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,10 +18,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/internal/controller/composite"
+	"github.com/fnpipe/fnpipe/internal/controller/definition"
 	"github.com/fnpipe/fnpipe/internal/controller/watch"
 )
 
@@ -53,7 +57,11 @@ type shared struct {
 // setUp adds every reconciler to the manager.
 func (s shared) setUp() error {
 	return errors.Join(
-	// One Setup call for each package of reconcilers.
+		// One Setup call for each package of reconcilers.
+		definition.Setup(s.mgr, composite.Options{
+			Informers: s.informers, Cluster: s.local, Namespaces: s.WatchNamespaces,
+			FunctionNamespace: s.FunctionNamespace, Runner: s.Runner, Workers: s.Workers,
+		}),
 	)
 }
 
@@ -71,7 +79,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	s := shared{Options: options, mgr: mgr, informers: watch.NewPool(ctx), local: local}
-	if err := errors.Join(s.setUp(), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", s.cachesAreFull)); err != nil {
+	informers := prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "fnpipe_controller_informers", Help: "The shared informers that are running."},
+		func() float64 { return float64(s.informers.Len()) })
+	if err := errors.Join(s.setUp(), metrics.Registry.Register(informers), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", s.cachesAreFull)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -88,7 +99,8 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 			DefaultNamespaces: namespaces(options.WatchNamespaces...),
 			DefaultTransform:  cache.TransformStripManagedFields(),
 			ByObject: map[client.Object]cache.ByObject{
-				&cluster.FunctionConfig{}: {Namespaces: namespaces(options.FunctionNamespace)},
+				&cluster.CompositeResourceDefinition{}: {Label: options.Definitions},
+				&cluster.FunctionConfig{}:              {Namespaces: namespaces(options.FunctionNamespace)},
 			},
 		},
 		Metrics:                 metricsserver.Options{BindAddress: options.MetricsAddress},

@@ -30,6 +30,7 @@ type Options struct {
 	// RunnerArgs are added to those that let the runner use the test registry.
 	RunnerArgs []string
 	// Replicas sets the size of Deployments, by name. Zero leaves a component off.
+	// The controller is off unless it is named, since it would act on other tests' objects.
 	Replicas map[string]int
 	// Kustomization is more text for the overlay, which has config/ beside it as "config".
 	// It may not set resources, images, patches or replicas.
@@ -82,6 +83,9 @@ func (c *Cluster) render(options Options) (string, error) {
 		text += fmt.Sprintf("    - {op: add, path: /spec/template/spec/containers/0/args/-, value: %q}\n", arg)
 	}
 	text += "replicas:\n"
+	if _, asked := options.Replicas["fnpipe-controller"]; !asked {
+		text += "- {name: fnpipe-controller, count: 0}\n"
+	}
 	for deployment, count := range options.Replicas {
 		text += fmt.Sprintf("- {name: %q, count: %d}\n", deployment, count)
 	}

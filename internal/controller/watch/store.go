@@ -12,8 +12,9 @@ import (
 
 // Query selects among the objects of a Source. The zero Query selects all.
 type Query struct {
-	Name   string
-	Labels labels.Selector
+	// Namespace narrows a source of all namespaces.
+	Namespace, Name string
+	Labels          labels.Selector
 	// Match must be quick and safe to call from any goroutine, for as long as
 	// the user is subscribed.
 	Match func(*unstructured.Unstructured) bool
@@ -21,6 +22,7 @@ type Query struct {
 
 func (q Query) selects(object *unstructured.Unstructured) bool {
 	return object != nil &&
+		(q.Namespace == "" || q.Namespace == object.GetNamespace()) &&
 		(q.Name == "" || q.Name == object.GetName()) &&
 		(q.Labels == nil || q.Labels.Matches(labelsOf(object))) &&
 		(q.Match == nil || q.Match(object))
@@ -70,11 +72,12 @@ func (i *informer) read(ctx context.Context, query Query) ([]*unstructured.Unstr
 		return nil, i.err
 	}
 	if query.Name != "" {
-		object := i.objects[types.NamespacedName{Namespace: i.source.Namespace, Name: query.Name}]
+		namespace := cmp.Or(i.source.Namespace, query.Namespace)
+		object := i.objects[types.NamespacedName{Namespace: namespace, Name: query.Name}]
 		if query.selects(object) {
 			return []*unstructured.Unstructured{object}, nil
 		}
-		if i.source.Namespace != "" {
+		if namespace != "" {
 			return nil, nil
 		}
 	}

@@ -1,0 +1,70 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: fnpipe-controller
+  namespace: fnpipe-system
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: fnpipe-controller
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: fnpipe-controller
+    spec:
+      serviceAccountName: fnpipe-controller
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: controller
+        image: ghcr.io/fnpipe/fnpipe-cluster:latest
+        args:
+        - controller
+        - --namespace=fnpipe-system
+        - --function-namespace=fnpipe-functions
+        - --runner=fnpipe-runner.fnpipe-system.svc:9443
+        ports:
+        - name: metrics
+          containerPort: 9464
+        - name: health
+          containerPort: 8081
+        readinessProbe:
+          httpGet:
+            port: health
+            path: /readyz
+          periodSeconds: 2
+          timeoutSeconds: 5
+        livenessProbe:
+          httpGet:
+            port: health
+            path: /healthz
+          timeoutSeconds: 10
+          failureThreshold: 6
+        resources:
+          requests:
+            cpu: 100m
+            memory: 128Mi
+          limits:
+            memory: 2Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+        volumeMounts:
+        - name: runner
+          mountPath: /var/run/secrets/fnpipe.dev/runner
+          readOnly: true
+      volumes:
+      - name: runner
+        projected:
+          sources:
+          - serviceAccountToken:
+              audience: fnpipe-runner
+              path: token
+          - configMap:
+              name: fnpipe-runner
+              optional: true
