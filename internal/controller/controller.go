@@ -23,8 +23,11 @@ import (
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/internal/controller/collection"
 	"github.com/fnpipe/fnpipe/internal/controller/composite"
 	"github.com/fnpipe/fnpipe/internal/controller/definition"
+	"github.com/fnpipe/fnpipe/internal/controller/object"
+	"github.com/fnpipe/fnpipe/internal/controller/target"
 	"github.com/fnpipe/fnpipe/internal/controller/watch"
 )
 
@@ -56,12 +59,15 @@ type shared struct {
 
 // setUp adds every reconciler to the manager.
 func (s shared) setUp() error {
+	targets := target.NewResolver(s.local)
 	return errors.Join(
 		// One Setup call for each package of reconcilers.
 		definition.Setup(s.mgr, composite.Options{
 			Informers: s.informers, Cluster: s.local, Namespaces: s.WatchNamespaces,
 			FunctionNamespace: s.FunctionNamespace, Runner: s.Runner, Workers: s.Workers,
 		}),
+		object.Setup(s.mgr, s.informers, targets),
+		collection.Setup(s.mgr, s.informers, targets),
 	)
 }
 
