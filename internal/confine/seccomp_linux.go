@@ -118,6 +118,11 @@ func networkRules(listens bool) []rule {
 		refuseIf(unix.SYS_SENDMMSG, hasAny(3, unix.MSG_FASTOPEN)))
 }
 
+// truncatesForReading holds for the flags of an open that, before Linux 6.2, empties a file that Landlock lets only be read.
+func truncatesForReading(arg uint32) condition {
+	return condition{arg, unix.O_ACCMODE | unix.O_TRUNC, unix.O_RDONLY | unix.O_TRUNC, true}
+}
+
 func strictRules() []rule {
 	rules := refuse(unix.EPERM,
 		unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT, unix.SYS_TRUNCATE,
@@ -126,10 +131,13 @@ func strictRules() []rule {
 		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 		unix.SYS_SETSID, unix.SYS_SETPGID)
 	if runtime.GOARCH == "amd64" {
-		const semop, chmod, chown, lchown, utime, semtimedop, utimes, futimesat = 65, 90, 92, 94, 132, 220, 235, 261
+		const open, semop, chmod, chown, lchown, utime, semtimedop, utimes, futimesat = 2, 65, 90, 92, 94, 132, 220, 235, 261
 		rules = append(rules, refuse(unix.EPERM, semop, chmod, chown, lchown, utime, semtimedop, utimes, futimesat)...)
+		rules = append(rules, refuseIf(open, truncatesForReading(1)))
 	}
 	return append(rules,
+		refuseIf(unix.SYS_OPENAT, truncatesForReading(2)),
+		rule{call: unix.SYS_OPENAT2, errno: unix.ENOSYS},
 		refuseIf(unix.SYS_SOCKET, is(0, unix.AF_UNIX)),
 		refuseIf(unix.SYS_SOCKETPAIR, notStream),
 		refuseIf(unix.SYS_PRLIMIT64, isNot(0, 0)))

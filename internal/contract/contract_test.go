@@ -142,7 +142,7 @@ func TestPlanPicksContainerWhereTheSandboxCannotRun(t *testing.T) {
 	u := container.user(t)
 	u.env = append(u.env, "HOME=", "XDG_CACHE_HOME=", "DOCKER_CONFIG="+u.dir+"/.docker")
 	u.renderArgs(fmt.Sprintf("image: %q", image))
-	u.expect(u.run("plan", "pkg", "--explain"), 0, "nowhere to keep images", "in podman")
+	u.expect(u.run("plan", "pkg", "--explain"), 0, "nowhere to keep images", "(in ")
 	u.expect(u.run("plan", "pkg", "-o", "json"), 0, `"executor": "container"`)
 	u.env = append(u.env, "KRM_FN_RUNTIME=nerdctl")
 	u.expect(u.run("plan", "pkg"), 1, "nerdctl is not on PATH")

@@ -117,8 +117,10 @@ func TestFlagsGrantAccess(t *testing.T) {
 
 func TestMemoryLimit(t *testing.T) {
 	t.Parallel()
-	// The tests' podman has no cgroups.
-	each(t, []place{sandbox, rootless, landlock}, func(u *user) {
+	each(t, images, func(u *user) {
+		if u.place == container && otherEngine == "" {
+			u.Skip("the tests' own podman has no cgroups")
+		}
 		u.expect(u.run(u.renderArgs(krmStep("pass")+", resources: {memory: 64Mi, cpu: 500m}")...), 0)
 		u.expect(u.run(u.renderArgs(krmStep("eat")+", resources: {memory: 64Mi}")...), 1, "ran out of memory at its limit of 64Mi")
 		u.expect(u.compose(1, compositionStep("eat")+", resources: {memory: 64Mi}"), 1, "ran out of memory at its limit of 64Mi")
@@ -148,8 +150,8 @@ func (u *user) await(what string, happened func() bool) {
 // leftovers lists the containers, mounts and temporary files that remain.
 func (u *user) leftovers() (found []string) {
 	if u.place == container {
-		program, _ := podman()
-		containers, err := exec.Command(program, "ps", "--all", "--external", "--quiet").Output()
+		program, _ := engine()
+		containers, err := exec.Command(program, "ps", "--all", "--quiet").Output()
 		u.check(err)
 		found = strings.Fields(string(containers))
 	}
@@ -160,7 +162,7 @@ func (u *user) leftovers() (found []string) {
 	return append(found, files...)
 }
 
-// TestNothingIsLeftBehind is not parallel, since it counts podman's containers.
+// TestNothingIsLeftBehind is not parallel, since it counts the engine's containers.
 func TestNothingIsLeftBehind(t *testing.T) {
 	for _, c := range []struct {
 		name, action, field string

@@ -67,7 +67,15 @@ func lacks(t *testing.T, why error) {
 	}
 }
 
-var podman = sync.OnceValues(func() (string, error) { return imagetest.Podman(filepath.Join(scratch, "podman")) })
+// otherEngine replaces the tests' own podman. It must be alone in its folder, and have no containers.
+var otherEngine = os.Getenv("FNPIPE_TEST_ENGINE")
+
+var engine = sync.OnceValues(func() (string, error) {
+	if otherEngine != "" {
+		return otherEngine, nil
+	}
+	return imagetest.Podman(filepath.Join(scratch, "podman"))
+})
 
 // python returns an image of this machine's Python, with the libraries that it links.
 var python = sync.OnceValues(func() (string, error) {

@@ -35,7 +35,7 @@ var (
 	sandbox   = place{name: "sandbox", executor: "sandbox"}
 	rootless  = place{name: "rootless", executor: "sandbox", unprivileged: true}
 	landlock  = place{name: "landlock", executor: "sandbox", unprivileged: true, noNamespaces: true}
-	container = place{name: "podman", executor: "container"}
+	container = place{name: "container", executor: "container"}
 )
 
 // user is someone with a home, a current folder and a login to the registry.
@@ -58,7 +58,7 @@ func (p place) user(t *testing.T) *user {
 	u.check(errors.Join(err, registry.LogIn(dir), os.Mkdir(filepath.Join(dir, "tmp"), 0o755)))
 	path := "/nonexistent"
 	if p == container {
-		program, err := podman()
+		program, err := engine()
 		lacks(t, err)
 		path = filepath.Dir(program)
 	}
