@@ -64,6 +64,6 @@ func (r *run) connectionDetails(ctx context.Context, o *structpb.Struct) (map[st
 }
 
 func (r *run) warnf(reason, format string, args ...any) {
-	message := r.secrets.redact(fmt.Sprintf(format, args...))
+	message := r.secrets.Text(fmt.Sprintf(format, args...))
 	r.outcome.Events = append(r.outcome.Events, Event{Warning: true, Reason: reason, Message: message})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/redact"
 	"github.com/fnpipe/fnpipe/internal/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -75,7 +76,7 @@ type run struct {
 	outcome           *Outcome
 	observed, desired *fnv1.State
 	// secrets holds the credentials given out so far, since one step can pass them to the next.
-	secrets secrets
+	secrets redact.Secrets
 }
 
 // Run calls each step in turn. The outcome is never nil: after an error it has
@@ -103,10 +104,10 @@ func (r *run) all(ctx context.Context) (err error) {
 	}
 	for _, s := range r.steps {
 		if err := r.step(ctx, s); err != nil {
-			return stepError(s.spec, r.secrets.redactError(err))
+			return stepError(s.spec, r.secrets.Error(err))
 		}
 	}
-	return r.secrets.redactError(r.finish())
+	return r.secrets.Error(r.finish())
 }
 
 func (r *run) step(ctx context.Context, s *step) error {
@@ -148,7 +149,7 @@ func (r *run) addConditions(conditions []*fnv1.Condition) {
 // addResults records every result that is not fatal, and returns the first that is.
 func (r *run) addResults(step string, results []*fnv1.Result) (fatal error) {
 	for _, result := range results {
-		message := r.secrets.redact(result.GetMessage())
+		message := r.secrets.Text(result.GetMessage())
 		event := Event{
 			Warning:  result.GetSeverity() != fnv1.Severity_SEVERITY_NORMAL,
 			Reason:   cmp.Or(result.GetReason(), ReasonCompose),

@@ -17,6 +17,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/confine"
+	"github.com/fnpipe/fnpipe/internal/fnserver"
 	"github.com/fnpipe/fnpipe/internal/host"
 	"github.com/fnpipe/fnpipe/internal/library"
 )
@@ -33,7 +34,7 @@ type Executor struct {
 	// LibraryDir is the folder of installed functions, or empty for none.
 	LibraryDir string
 
-	servers servers
+	servers fnserver.Pool
 	// intact holds the installed programs whose digest has been checked.
 	intact sync.Map
 }
@@ -226,10 +227,12 @@ func (e *Executor) offer(p program, protocol function.Protocol, limits function.
 		if err := check(); err != nil {
 			return nil, err
 		}
-		return e.servers.open(ctx, p)
+		shared := p
+		shared.limits.Timeout = 0 // which is each call's own
+		return e.servers.Open(ctx, fmt.Sprintf("%#v", shared), shared.serve)
 	}
 	return offer
 }
 
 // Close stops the composition functions that were started.
-func (e *Executor) Close() error { return e.servers.close() }
+func (e *Executor) Close() error { return e.servers.Close() }

@@ -2,8 +2,10 @@
 package trust
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -96,6 +98,22 @@ func normalize(source string) string {
 func afterHost(source string) string {
 	_, rest, _ := strings.Cut(normalize(source), "/")
 	return rest
+}
+
+// Fingerprint changes whenever the policy does, or a key or trusted root that it names.
+func (p *Policy) Fingerprint() string {
+	files := []string{filepath.Base(p.file)}
+	for _, rule := range p.rules {
+		if files = append(files, rule.PublicKey); rule.Keyless != nil {
+			files = append(files, rule.Keyless.TrustedRoot)
+		}
+	}
+	hash := sha256.New()
+	for _, file := range files {
+		text, _ := os.ReadFile(p.path(file)) // a key that is written out is part of the policy's own text
+		fmt.Fprintf(hash, "%q", text)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // path resolves a file that a rule names.

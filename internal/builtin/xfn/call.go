@@ -70,7 +70,7 @@ func (c *Call) fail(err error) { c.addResult(fnv1.Severity_SEVERITY_FATAL, err.E
 func (c *Call) addResult(severity fnv1.Severity, message string) {
 	c.Response.Results = append(c.Response.Results, &fnv1.Result{
 		Severity: severity,
-		Message:  shorten(redact(message, c.Request.GetCredentials())),
+		Message:  shorten(withoutCredentials(message, c.Request.GetCredentials())),
 		Target:   fnv1.Target_TARGET_COMPOSITE.Enum(),
 	})
 }

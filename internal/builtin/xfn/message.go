@@ -1,58 +1,23 @@
 package xfn
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+
+	"github.com/fnpipe/fnpipe/internal/redact"
 )
 
 const maxMessageBytes = 8 << 10
 
-// redact removes credentials from a message, in each form that a template sees
-// them or that an error quotes them.
-func redact(message string, credentials map[string]*fnv1.Credentials) string {
-	var forms []string
+func withoutCredentials(message string, credentials map[string]*fnv1.Credentials) string {
+	var secrets redact.Secrets
 	for _, credential := range credentials {
-		for _, secret := range credential.GetCredentialData().GetData() {
-			forms = append(forms, spellings(secret)...)
-		}
+		secrets = slices.AppendSeq(secrets, maps.Values(credential.GetCredentialData().GetData()))
 	}
-	// The longest goes first, so that no form leaves the rest of another behind.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, form := range forms {
-		if form != "" {
-			pairs = append(pairs, form, "[redacted]")
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(message)
-}
-
-func spellings(secret []byte) []string {
-	text := strings.TrimSpace(string(secret))
-	inJSON, _ := json.Marshal(text) // A string always encodes.
-	unwrap := func(s string) string { return s[1 : len(s)-1] }
-	forms := []string{
-		text,
-		unwrap(strconv.Quote(text)),
-		unwrap(string(inJSON)),
-		unwrap(fmt.Sprintf("%d", secret)),
-		base64.StdEncoding.EncodeToString(secret),
-	}
-	// Indenting a key or a kubeconfig splits it into lines. Short ones, such as
-	// a lone brace, say nothing.
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) >= 8 {
-			forms = append(forms, line)
-		}
-	}
-	return forms
+	return secrets.Text(message)
 }
 
 // shorten keeps both ends of a long message, since a cause comes last, and makes

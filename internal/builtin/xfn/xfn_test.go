@@ -56,7 +56,7 @@ func TestRedact(t *testing.T) {
 		"first line\n  second line": "[redacted]\n  [redacted]",
 		"nothing secret":            "nothing secret",
 	} {
-		if got := redact(message, credentials); got != want {
+		if got := withoutCredentials(message, credentials); got != want {
 			t.Errorf("%q gives %q, want %q", message, got, want)
 		}
 	}

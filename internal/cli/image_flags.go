@@ -3,23 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/console"
-	"github.com/fnpipe/fnpipe/internal/format"
 	"github.com/fnpipe/fnpipe/internal/registry"
 	"github.com/fnpipe/fnpipe/internal/trust"
-	"github.com/fnpipe/fnpipe/internal/xdg"
 )
 
 // imageFlags say how images are pulled.
@@ -58,8 +52,7 @@ func (a *app) imageSettings(f *plannerFlags, configs *functionconfig.Snapshot) (
 		return images, access, err
 	}
 	if policy != nil {
-		file := cmp.Or(string(f.trust), filepath.Join(xdg.ConfigDir(), v1alpha1.TrustPolicyFileName))
-		images.Signatures = imageSignatures{policy, images.Registry, sync.OnceValue(func() string { return fingerprint(file) })}
+		images.Signatures = imageSignatures{policy, images.Registry, sync.OnceValue(policy.Fingerprint)}
 	}
 	access, err = f.container.access(f.allowNetwork)
 	return images, access, err
@@ -82,27 +75,6 @@ func (s imageSignatures) Signers(repository string) string {
 func (s imageSignatures) Verify(ctx context.Context, image function.Reference) error {
 	_, err := s.policy.VerifyImage(ctx, s.registry, image)
 	return err
-}
-
-// fingerprint changes whenever a trust policy does, or a key or trusted root that it names.
-func fingerprint(policyFile string) string {
-	var policy v1alpha1.TrustPolicy
-	_ = format.Read(policyFile, v1alpha1.TrustPolicyKind, &policy) // it has been loaded once already
-	files := []string{filepath.Base(policyFile)}
-	for _, rule := range policy.Rules {
-		if files = append(files, rule.PublicKey); rule.Keyless != nil {
-			files = append(files, rule.Keyless.TrustedRoot)
-		}
-	}
-	hash := sha256.New()
-	for _, file := range files {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(filepath.Dir(policyFile), file)
-		}
-		text, _ := os.ReadFile(file) // a key that is written out is part of the policy's own text
-		fmt.Fprintf(hash, "%q", text)
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // pullProgress gives each pull a line, which a log keeps, and on a terminal a bar.
