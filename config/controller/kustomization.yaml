@@ -1,3 +1,4 @@
 resources:
 - controller.yaml
 - rbac.yaml
+- objects.yaml

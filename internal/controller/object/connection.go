@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
@@ -79,8 +80,14 @@ func (r *run) writeSecret(ctx context.Context, name string, data map[string]any)
 	if current, _ := secret.Object["data"].(map[string]any); maps.Equal(current, data) {
 		return nil
 	}
-	secret = secret.DeepCopy()
-	secret.Object["data"], r.wrote = data, true
-	_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+	patch, err := json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": secret.GetResourceVersion()},
+		{"op": "add", "path": "/data", "value": data},
+	})
+	if err != nil {
+		return err
+	}
+	r.wrote = true
+	_, err = secrets.Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
 	return err
 }
