@@ -1,6 +1,6 @@
 # Targets for the parts that run in Kubernetes. The Makefile includes this file.
 
-.PHONY: generate generate-api generate-proto images e2e bench-runner
+.PHONY: generate generate-api generate-proto images e2e bench-runner bench-controller
 
 CONTROLLER_TOOLS := v0.23.0
 CONTROLLER_GEN := bin/controller-gen-$(CONTROLLER_TOOLS)
@@ -38,3 +38,6 @@ e2e:
 
 bench-runner:
 	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/runner -v -run TestSpeed -speed
+
+bench-controller:
+	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/composite -v -run TestSpeed -speed

@@ -108,7 +108,6 @@ func (e *Engine) Serve(ctx context.Context, definition *cluster.CompositeResourc
 	k := e.kinds[definition.Name]
 	e.mu.Unlock()
 	if k == nil || k.source.UID != definition.UID || k.source.Generation != definition.Generation {
-		e.Stop(definition.Name)
 		var err error
 		if k, err = e.start(definition, recheck); err != nil {
 			return err
@@ -117,11 +116,13 @@ func (e *Engine) Serve(ctx context.Context, definition *cluster.CompositeResourc
 	return k.watchAll(ctx)
 }
 
+// start replaces a kind's controller, but keeps the old one if the new one cannot start yet.
 func (e *Engine) start(definition *cluster.CompositeResourceDefinition, recheck func()) (*kind, error) {
 	k, err := newKind(e, definition, recheck)
 	if err != nil {
 		return nil, err
 	}
+	e.Stop(definition.Name)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {

@@ -1,0 +1,190 @@
+//go:build e2e
+
+package composite
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fnpipe/fnpipe/internal/e2e"
+)
+
+var speed = flag.Bool("speed", false, "measure the controller")
+
+const (
+	composites, resourcesEach = 500, 5
+	members                   = 1000
+	jobs                      = 60
+	// clients is how many requests the plain client has under way.
+	clients = 32
+	// restFor is longer than the functions' TTL, so every pipeline runs within it.
+	restFor = 70 * time.Second
+)
+
+// TestSpeed prints figures and judges none. One controller bears all of the load, which stays to the end.
+func TestSpeed(t *testing.T) {
+	if !*speed {
+		t.Skip("run it with: make bench-controller")
+	}
+	w := newWorld(t)
+	definition := w.define("Namespaced")
+	w.applyExample("", "rbac.yaml", "definition.yaml", "composition.yaml")
+	w.compose("", step(fmt.Sprintf(`{{ if $xr.spec.counts }}
+---
+apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
+kind: ExtraResources
+requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLabels: {fnpipe.dev/owned-by-collection: many} } }
+{{ template "value" (toString (len (getExtraResources . "members"))) }}
+{{ else }}{{ range until %d }}
+---
+{apiVersion: v1, kind: ConfigMap, data: {value: x}, metadata: {name: {{ $xr.metadata.name }}-{{ . }}, annotations: { {{ setResourceNameAnnotation (print .) }} } } }
+{{ end }}{{ end }}`, resourcesEach), "60s", ""), `{step: ready, functionRef: {name: function-auto-ready}}`)
+	p := w.startWith(nil, asController(t))
+	w.awaitCondition(definition, "Established", "True")
+	w.awaitCondition(w.thing("warm", `{}`), "Ready", "True")
+	report := func(format string, args ...any) { fmt.Printf("speed: "+format+"\n", args...) }
+
+	plain, composed := w.timePlainClient(), w.timeComposites()
+	report("%d XRs of %d resources are Ready in %s; a plain client applies the resources in %s; ratio %.2f (goal: 3)",
+		composites, resourcesEach, composed.Round(time.Millisecond), plain.Round(time.Millisecond), composed.Seconds()/plain.Seconds())
+
+	w.collect()
+	const requests = "rest_client_requests_total{"
+	for last := -1.0; last != p.metric(t, requests); time.Sleep(3 * time.Second) {
+		last = p.metric(t, requests)
+	}
+	requestsBefore, passesBefore := p.metric(t, requests), p.metric(t, passes)
+	time.Sleep(restFor)
+	report("at rest for %s with those and a collection of %d: %v API requests (goal: 0), %v passes",
+		restFor, members, p.metric(t, requests)-requestsBefore, p.metric(t, passes)-passesBefore)
+
+	delays := w.timeJobs()
+	report("a new Job shows in the XR's status: median %s, 95th percentile %s (goal: 1s), longest %s, of %d",
+		delays[jobs/2], delays[jobs*95/100-1], delays[jobs-1], jobs)
+
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	must(t, err)
+	var peak int
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(line, &peak)
+	must(t, err)
+	report("peak resident memory: %d MiB (goal: 300)", peak>>10)
+}
+
+func (w *world) applyMany(n int, nth func(i int) *object) {
+	var requests errgroup.Group
+	requests.SetLimit(clients)
+	for i := range n {
+		requests.Go(func() error {
+			return install.Apply(context.Background(), client.ApplyConfigurationFromUnstructured(nth(i)), client.FieldOwner("test"))
+		})
+	}
+	must(w, requests.Wait())
+}
+
+// timePlainClient applies what the XRs will compose, in a namespace that nothing watches.
+func (w *world) timePlainClient() time.Duration {
+	namespace := w.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NAME-plain}}`).GetName()
+	start := time.Now()
+	w.applyMany(composites*resourcesEach, func(i int) *object {
+		owner, name := fmt.Sprint("xr-", i/resourcesEach), fmt.Sprint(i%resourcesEach)
+		o := w.configMap(owner + "-" + name)
+		o.SetNamespace(namespace)
+		o.SetLabels(map[string]string{"crossplane.io/composite": owner})
+		o.SetAnnotations(map[string]string{"crossplane.io/composition-resource-name": name})
+		o.Object["data"] = map[string]any{"value": "x"}
+		return o
+	})
+	return time.Since(start)
+}
+
+// timeComposites counts from before the first XR is created.
+func (w *world) timeComposites() time.Duration {
+	changes := w.watch("Thing")
+	defer changes.Stop()
+	start := time.Now()
+	w.applyMany(composites, func(i int) *object { return w.ref(w.group+"/v1", "Thing", fmt.Sprint("xr-", i)) })
+	ready := map[string]bool{}
+	w.until(changes, func(xr *object) bool {
+		conditions, _, _ := unstructured.NestedSlice(xr.Object, "status", "conditions")
+		for _, item := range conditions {
+			if c := item.(map[string]any); c["type"] == "Ready" && c["status"] == "True" && xr.GetName() != "warm" {
+				ready[xr.GetName()] = true
+			}
+		}
+		return len(ready) == composites
+	})
+	return time.Since(start)
+}
+
+// collect makes a collection, and an XR that requires all its members.
+func (w *world) collect() {
+	w.applyMany(members, func(i int) *object {
+		o := w.configMap(fmt.Sprint("observed-", i))
+		o.SetLabels(map[string]string{"observed": "yes"})
+		return o
+	})
+	counter := w.thing("counter", `{counts: true}`)
+	collection := w.apply(`{apiVersion: fnpipe.dev/v1alpha1, kind: ObservedObjectCollection, metadata: {name: many, namespace: $NAME},
+  spec: {observeObjects: {apiVersion: v1, kind: ConfigMap, selector: {matchLabels: {observed: "yes"}}}}}`)
+	w.awaitCondition(collection, "Ready", "True")
+	w.await(counter, "{.status.value}", fmt.Sprint(members))
+}
+
+// timeJobs starts real Jobs of the example's CronJob, one a second, and returns the delays in order of length.
+func (w *world) timeJobs() (delays []time.Duration) {
+	task := w.apply(`{apiVersion: $GROUP/v1, kind: ScheduledTask, metadata: {name: task, namespace: $NAME},
+  spec: {schedule: "0 0 29 2 *", image: "` + install.Registry + `/busybox", command: ["true"]}}`)
+	w.awaitCondition(task, "Ready", "True")
+	cronJob := w.ref("batch/v1", "CronJob", "task")
+	spec, uid := w.get(cronJob, "{.spec.jobTemplate.spec}"), w.get(cronJob, "{.metadata.uid}")
+	changes := w.watch("ScheduledTask")
+	defer changes.Stop()
+	for i := range jobs {
+		start := time.Now()
+		job := w.apply(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, spec: %s, metadata: {name: task-%d, namespace: $NAME,
+  ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: task, uid: %s, controller: true}]}}`, spec, i, uid))
+		w.until(changes, func(xr *object) bool {
+			_, shown, _ := unstructured.NestedString(xr.Object, "status", "jobs", job.GetName())
+			return shown
+		})
+		delays = append(delays, time.Since(start).Round(time.Millisecond))
+		time.Sleep(time.Until(start.Add(time.Second)))
+	}
+	slices.Sort(delays)
+	return delays
+}
+
+func (w *world) watch(kind string) watch.Interface {
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": w.group + "/v1", "kind": kind + "List"}}
+	changes, err := install.Watch(context.Background(), list, client.InNamespace(w.name))
+	must(w, err)
+	return changes
+}
+
+func (w *world) until(changes watch.Interface, done func(*object) bool) {
+	for {
+		select {
+		case event := <-changes.ResultChan():
+			o, ok := event.Object.(*object)
+			if !ok {
+				w.Fatalf("the watch ended: %v", event.Object)
+			} else if done(o) {
+				return
+			}
+		case <-time.After(e2e.Patience):
+			w.Fatalf("nothing changed for %s", e2e.Patience)
+		}
+	}
+}
