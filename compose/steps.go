@@ -99,6 +99,14 @@ func planStep(spec crossplane.PipelineStep, resolve FunctionResolver) (step plan
 	if step.Function, err = referenceTo(fn, step.Protocol); err != nil {
 		return step, err
 	}
+	if step.Env = annotations[crossplane.EnvAnnotation]; step.Env != "" {
+		// A bare name would let a manifest read the user's own variables.
+		for variable := range strings.SplitSeq(step.Env, ",") {
+			if strings.Index(variable, "=") < 1 {
+				return step, fmt.Errorf("%s must be a list of NAME=VALUE between commas", crossplane.EnvAnnotation)
+			}
+		}
+	}
 	step.Limits, err = function.ParseLimits(
 		cmp.Or(spec.Resources.Memory, annotations[crossplane.MemoryAnnotation]),
 		cmp.Or(spec.Resources.CPU, annotations[crossplane.CPUAnnotation]),

@@ -25,6 +25,8 @@ type Request struct {
 	// Protocol is that of the pipeline. A composition step can also use a KRM function.
 	Protocol function.Protocol
 	Limits   function.Limits
+	// Env has variables, as NAME=VALUE, that a local executor of images sets.
+	Env []string
 	// Pin is the release that the lock demands, or nil.
 	Pin *Release
 	// Network permits asking a registry which releases there are.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
@@ -53,7 +54,11 @@ func (c Choice) guard(ctx context.Context, call func(context.Context) error) (er
 			err = fmt.Errorf("the function crashed: %v", fault)
 		}
 	}()
-	switch err = call(limited); {
+	err = call(limited)
+	if deadline, _ := limited.Deadline(); !time.Now().Before(deadline) {
+		<-limited.Done() // a gRPC server's timer can fire before ours
+	}
+	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case limited.Err() != nil:

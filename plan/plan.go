@@ -19,6 +19,8 @@ type Step struct {
 	Function function.Reference
 	Protocol function.Protocol
 	Limits   function.Limits
+	// Env has variables for the function's image, as NAME=VALUE between commas.
+	Env string
 	// Prefer is the step's own preference or its package's, or empty.
 	Prefer Preference
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
@@ -29,12 +30,13 @@ func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
 		function.Protocol
 		function.Limits
 		Preference
+		env string
 	}
 	answered := map[question]Choice{}
 	choices := make([]Choice, len(steps))
 	var errs []error
 	for i, step := range steps {
-		key := question{step.Function, step.Protocol, step.Limits, step.Prefer}
+		key := question{step.Function, step.Protocol, step.Limits, step.Prefer, step.Env}
 		choice, known := answered[key]
 		if !known {
 			choice = p.choose(ctx, step)
@@ -65,6 +67,7 @@ func (p *Planner) choose(ctx context.Context, step Step) Choice {
 func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool) (candidates []Candidate) {
 	req := executor.Request{
 		Function: step.Function, Protocol: step.Protocol, Limits: step.Limits,
+		Env: strings.FieldsFunc(step.Env, func(r rune) bool { return r == ',' }),
 		Pin: p.Policy.Lock.pin(step), Network: network, Exact: p.Exact,
 	}
 	for _, e := range p.Executors {

@@ -62,7 +62,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 			return job{}, err
 		}
 		config, err := e.engine.inspect(ctx, image.ID)
-		return job{e.engine, config, e.Access, limits}, err
+		return job{e.engine, config, e.Access.WithEnv(req.Env), limits}, err
 	}
 	if req.Protocol == function.ProtocolKRM {
 		offer.KRM = func(ctx context.Context) (function.KRM, error) { return open(ctx) }
@@ -72,7 +72,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 			if err != nil {
 				return nil, err
 			}
-			return e.servers.Open(ctx, fmt.Sprint(j.image.ID, limits), j.serve)
+			return e.servers.Open(ctx, fmt.Sprintf("%s %v %q", j.image.ID, limits, req.Env), j.serve)
 		}
 	}
 	return []executor.Offer{offer}, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,6 +29,12 @@ type Access struct {
 // for kpt expect the first two.
 func (a Access) Environment() []string {
 	return append([]string{"LOG_TO_STDERR=true", "STRUCTURED_RESULTS=true"}, a.Env...)
+}
+
+// WithEnv returns the access with a step's own variables, which yield to the user's.
+func (a Access) WithEnv(variables []string) Access {
+	a.Env = slices.Concat(variables, a.Env)
+	return a
 }
 
 // User returns the IDs that the function runs as.

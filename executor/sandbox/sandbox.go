@@ -66,7 +66,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	offer.EnforcesMemory, offer.EnforcesCPU = confine.Enforces(req.Limits)
 	open := func(ctx context.Context) (job, error) {
 		unpacked, err := e.open(ctx, image)
-		return job{unpacked, e.Access, req.Limits, isolation}, err
+		return job{unpacked, e.Access.WithEnv(req.Env), req.Limits, isolation}, err
 	}
 	if req.Protocol == function.ProtocolKRM {
 		offer.KRM = func(ctx context.Context) (function.KRM, error) { return open(ctx) }
@@ -76,7 +76,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 			if err != nil {
 				return nil, err
 			}
-			return e.servers.Open(ctx, fmt.Sprint(j.image.Root, req.Limits.Memory, req.Limits.MilliCPU), j.serve)
+			return e.servers.Open(ctx, fmt.Sprintf("%s %d %d %q", j.image.Root, req.Limits.Memory, req.Limits.MilliCPU, req.Env), j.serve)
 		}
 	}
 	return []executor.Offer{offer}, nil

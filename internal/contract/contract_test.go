@@ -99,6 +99,15 @@ func TestOneProcessServesEveryComposite(t *testing.T) {
 	})
 }
 
+func TestFunctionAnnotationSetsVariables(t *testing.T) {
+	t.Parallel()
+	const annotation = "--function-annotations=render.crossplane.io/runtime-docker-env="
+	each(t, images, func(u *user) {
+		u.expect(u.compose(1, compositionStep("env COLOUR"), annotation+"SIZE=1,COLOUR=teal"), 0, "teal")
+		u.expect(u.compose(1, compositionStep("env SECRET"), annotation+"SECRET"), 1, "NAME=VALUE")
+	})
+}
+
 // compose runs the probe, or the builtin that it can stand for, in the user's place.
 func (u *user) compose(composites int, step string, flags ...string) outcome {
 	image, annotations := probeImage, ""

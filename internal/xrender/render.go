@@ -135,8 +135,8 @@ func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *
 		for _, note := range choice.Notes {
 			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))
 		}
-		if fn, _ := c.resolve(composition.Spec.Pipeline[i].FunctionRef.Name); fn.Metadata.Annotations[crossplane.EnvAnnotation] != "" {
-			p.notes = append(p.notes, fmt.Sprintf("step %q: the annotation %s has no effect", choice.Step.Name, crossplane.EnvAnnotation))
+		if choice.Step.Env != "" && choice.Executor != "sandbox" && choice.Executor != "container" {
+			p.notes = append(p.notes, fmt.Sprintf("step %q: the annotation %s has no effect in %s", choice.Step.Name, crossplane.EnvAnnotation, choice.Executor))
 		}
 	}
 	p.Pipeline, err = compose.Open(ctx, composition, choices)
