@@ -32,7 +32,7 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: fnpipe-runner
+  name: fnpipe-runner-porch
   namespace: porch-fn-system
 rules:
 - apiGroups: [config.porch.kpt.dev]
@@ -45,8 +45,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: fnpipe-runner
+  name: fnpipe-runner-porch
   namespace: porch-fn-system
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: fnpipe-runner}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: fnpipe-runner-porch}
 subjects:
 - {kind: ServiceAccount, name: fnpipe-runner, namespace: fnpipe-system}

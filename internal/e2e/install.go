@@ -32,6 +32,8 @@ type Options struct {
 	// Replicas sets the size of Deployments, by name. Zero leaves a component off.
 	// The controller is off unless it is named, since it would act on other tests' objects.
 	Replicas map[string]int
+	// Patches are more entries of the overlay's patches, each starting with "- ".
+	Patches string
 	// Kustomization is more text for the overlay, which has config/ beside it as "config".
 	// It may not set resources, images, patches or replicas.
 	Kustomization string
@@ -82,7 +84,7 @@ func (c *Cluster) render(options Options) (string, error) {
 	for _, arg := range append([]string{"--insecure-registry=" + c.Registry, "--allow-registry=" + c.Registry}, options.RunnerArgs...) {
 		text += fmt.Sprintf("    - {op: add, path: /spec/template/spec/containers/0/args/-, value: %q}\n", arg)
 	}
-	text += "replicas:\n"
+	text += options.Patches + "replicas:\n"
 	if _, asked := options.Replicas["fnpipe-controller"]; !asked {
 		text += "- {name: fnpipe-controller, count: 0}\n"
 	}

@@ -36,7 +36,7 @@ func observe(ctx context.Context, choice plan.Choice, err error, took time.Durat
 	case err == nil:
 		outcome, level = "ok", slog.LevelDebug
 	case ctx.Err() != nil:
-		outcome = "canceled"
+		outcome, level = "canceled", slog.LevelDebug
 	case errors.Is(err, pool.ErrFull):
 		outcome, level = "overloaded", slog.LevelDebug
 	}

@@ -1,0 +1,48 @@
+//go:build e2e
+
+package runner
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/e2e"
+)
+
+const setLabels = function.KRMCatalog + "/set-labels:v0.2.0"
+
+func TestOnlyPermittedCallersAreServed(t *testing.T) {
+	t.Parallel()
+	token := func(args ...string) string {
+		return strings.TrimSpace(must(e2e.Kubectl("", append([]string{"create", "token", "--namespace", shared.System}, args...)...))(t))
+	}
+	for _, test := range []struct{ token, want string }{
+		{"", "Unauthenticated"},
+		{"nonsense", "Unauthenticated"},
+		{token("fnpipe-caller"), "Unauthenticated"},
+		{token("default", "--audience=fnpipe-runner"), "PermissionDenied"},
+		{token("fnpipe-caller", "--audience=fnpipe-runner"), "<nil>"},
+	} {
+		options := forwarded(t, shared)
+		options.Token = func(context.Context) (string, error) { return test.token, nil }
+		_, err := connect(t, options).krm(t.Context(), setLabels, "mark: x")
+		wantText(t, err, test.want)
+	}
+}
+
+func TestTheUserRoleIsEnoughForTheCLI(t *testing.T) {
+	t.Parallel()
+	must(e2e.Kubectl("", "create", "rolebinding", "user", "--role=fnpipe-user", "--user=developer", "--namespace", shared.System))(t)
+	config := must(e2e.Kubectl("", "config", "view", "--minify", "--flatten"))(t)
+	dir := folder(t, map[string]string{
+		"shop.yaml":  configMap,
+		".developer": strings.Replace(config, "\n  user:\n", "\n  user:\n    as: developer\n", 1),
+		".stranger":  strings.Replace(config, "\n  user:\n", "\n  user:\n    as: stranger\n", 1),
+	})
+	args := []string{"eval", "--runner=cluster/" + shared.System, "--executor=remote", "--image", setLabels, "--output=unwrap"}
+	wantText(t, must(cli(t, dir, nil, append(args, "--kubeconfig=.developer", "--", "mark=allowed")...))(t), "mark: allowed")
+	_, err := cli(t, dir, nil, append(args, "--kubeconfig=.stranger", "--", "mark=x")...)
+	wantText(t, err, `"stranger" cannot create`)
+}
