@@ -11,24 +11,33 @@ import (
 
 func (a *app) migrateCommand() *cobra.Command {
 	var (
-		f       plannerFlags
-		preview previewFlags
+		f         plannerFlags
+		preview   previewFlags
+		manifests manifestFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "migrate [DIR]",
-		Short: "Rewrite image and exec steps to function and tag",
-		Long: `Rewrite each image and exec step to function and tag where that keeps its meaning,
-and say why where it does not. kpt cannot read the result.`,
+		Use:   "migrate [DIR|FILE]",
+		Short: "Convert a package's steps, or Crossplane's manifests, to fnpipe's own",
+		Long: `In a kpt package, rewrite each image and exec step to function and tag where that keeps
+its meaning, and say why where it does not. kpt cannot read the result.
+
+Elsewhere, convert the manifests of Crossplane and provider-kubernetes to the kinds of
+fnpipe's controller. A field with no counterpart is left in place, and gets a note.`,
 		Example: `  fnpipe migrate --diff deploy/shop
-  fnpipe migrate deploy/shop`,
+  fnpipe migrate deploy/shop
+  fnpipe migrate --namespace platform compositions/`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeDirs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if path := dirArgument(args); manifests.wanted(path) {
+				return a.migrateManifests(cmd.Context(), manifests, preview, path)
+			}
 			return a.migrate(cmd.Context(), &f, preview, dirArgument(args))
 		},
 	}
 	f.register(cmd)
 	preview.register(cmd)
+	manifests.register(cmd)
 	return cmd
 }
 
