@@ -6,10 +6,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/controller/outcome"
@@ -34,6 +36,9 @@ func (r *run) desired(ctx context.Context, t target.Target) (*unstructured.Unstr
 		}
 	}
 	manifest.SetName(cmp.Or(manifest.GetName(), r.object.Name))
+	if problems := slices.Concat(rest.IsValidPathSegmentName(manifest.GetName()), rest.IsValidPathSegmentName(manifest.GetNamespace())); len(problems) > 0 {
+		return nil, outcome.Blocked(outcome.InvalidSpec, "the manifest's name and namespace %s", problems[0])
+	}
 	for _, setByServer := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields"} {
 		unstructured.RemoveNestedField(manifest.Object, "metadata", setByServer)
 	}

@@ -81,9 +81,10 @@ func (t Target) CheckWrite(kind schema.GroupVersionKind) error {
 	if t.grant != "" {
 		return nil
 	}
-	switch kind.GroupKind().String() {
-	case "Role.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io",
-		"ResourceQuota", "LimitRange", "Endpoints", "EndpointSlice.discovery.k8s.io":
+	// Discovery also knows each kind in lower case.
+	switch strings.ToLower(kind.GroupKind().String()) {
+	case "role.rbac.authorization.k8s.io", "rolebinding.rbac.authorization.k8s.io",
+		"resourcequota", "limitrange", "endpoints", "endpointslice.discovery.k8s.io":
 		return outcome.Blocked(outcome.AccessDenied, "writing a %s can widen a namespace's access, so it needs a ProviderConfig or ClusterProviderConfig in spec.providerConfigRef", kind.Kind)
 	}
 	return nil
