@@ -7,4 +7,3 @@ resources:
 - base
 - runner
 - controller
-- functions

@@ -11,8 +11,6 @@ $(CONTROLLER_GEN):
 	mv bin/controller-gen $@
 
 generate: generate-api generate-proto
-	CGO_ENABLED=0 $(GO) run ./hack/builtinconfigs >bin/builtins.yaml
-	mv bin/builtins.yaml config/functions/builtins.yaml
 
 generate-api: $(CONTROLLER_GEN)
 	CGO_ENABLED=0 $(CONTROLLER_GEN) object paths=./api/v1alpha1 paths=./api/cluster/...

@@ -47,6 +47,7 @@ func runnerCommand() *cobra.Command {
 	flags.StringVar(&o.ClientCA, "client-ca", "", "accept client certificates from the authorities in this `file`")
 	flags.DurationVar(&o.DrainDelay, "drain-delay", 3*time.Second, "go on taking calls for this long after SIGTERM")
 	flags.DurationVar(&o.DrainTimeout, "drain-timeout", 45*time.Second, "then wait this long for calls in progress")
+	flags.BoolVar(&o.DefaultConfigs, "default-configs", true, "write a FunctionConfig for each builtin at the start")
 	flags.StringVar(&o.FunctionsDir, "functions", "/functions", "the `folder` of a binaryExecutor's relative path")
 	flags.StringVar(&pods.DefaultPrefix, "default-image-prefix", function.KRMCatalog, "the prefix of a KRM image's name that has no \"/\"")
 	flags.StringSliceVar(&pods.Allowed, "allow-registry", catalogs, "run only images under these `prefixes`, or any with \"*\"")

@@ -52,7 +52,8 @@ type RunnerOptions struct {
 type Runner struct {
 	options RunnerOptions
 	conn    *grpc.ClientConn
-	reached atomic.Bool
+	// patience is how long a call goes on trying, as a time.Duration.
+	patience atomic.Int64
 }
 
 // NewRunner returns an executor that connects when it is first asked for something.
@@ -76,7 +77,9 @@ func NewRunner(options RunnerOptions) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{options: options, conn: conn}, nil
+	r := &Runner{options: options, conn: conn}
+	r.patience.Store(int64(firstPatience))
+	return r, nil
 }
 
 // Close ends the connection.
@@ -89,19 +92,17 @@ func (r *Runner) invoke(ctx context.Context, method, label string, req, rsp any)
 	if ctx, err = r.withHeaders(ctx); err != nil {
 		return err
 	}
-	patience := firstPatience
-	if r.reached.Load() {
-		patience = restartPatience
-	}
 	var firstFailure time.Time
 	for delay := 20 * time.Millisecond; ; delay = min(2*delay, time.Second) {
 		if err = r.conn.Invoke(ctx, method, req, rsp); status.Code(err) != codes.Unavailable {
-			r.reached.Store(true)
+			r.patience.Store(int64(restartPatience))
 			return r.explain(err)
 		}
 		if firstFailure.IsZero() {
 			firstFailure = time.Now()
-		} else if time.Since(firstFailure) > patience {
+		}
+		if time.Since(firstFailure) >= time.Duration(r.patience.Load()) {
+			r.patience.CompareAndSwap(int64(firstPatience), 0) // a plan's other steps need not wait too
 			return r.explain(err)
 		}
 		select {

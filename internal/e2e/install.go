@@ -62,13 +62,10 @@ func (c *Cluster) Install(options Options) (*Install, error) {
 	if options.Edit != nil {
 		manifest = options.Edit(manifest)
 	}
-	// On a new cluster the first pass can come to a kind before its CRD is served.
-	for range 3 {
-		if _, err = Kubectl(manifest, "apply", "--filename=-"); err == nil {
-			return in, Await(in.Available)
-		}
+	if _, err = Kubectl(manifest, "apply", "--filename=-"); err != nil {
+		return in, err
 	}
-	return in, err
+	return in, Await(in.Available)
 }
 
 func (c *Cluster) render(options Options) (string, error) {

@@ -33,6 +33,9 @@ type verbatimKRM interface {
 
 // Run calls a function. That function's failure is in the response.
 func (e *Engine) Run(ctx context.Context, req *runnerapi.RunRequest) (*runnerapi.RunResponse, error) {
+	if len(req.Input) > runnerapi.MaxPayload {
+		return nil, status.Errorf(codes.ResourceExhausted, "the input is over %s", function.FormatMemory(runnerapi.MaxPayload))
+	}
 	planner, done := e.planner()
 	defer done()
 	if req.Executor != "" {

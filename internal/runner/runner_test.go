@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -179,25 +181,39 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+// held is an executor whose one call waits, between two rendezvous.
+type held chan struct{}
+
+func (held) Name() string { return "held" }
+
+func (h held) Offers(context.Context, executor.Request) ([]executor.Offer, error) {
+	fn := function.KRMFunc(func(context.Context, *function.ResourceList) error {
+		h <- struct{}{}
+		h <- struct{}{}
+		return nil
+	})
+	return []executor.Offer{{Aliases: []string{"latest"}, KRM: func(context.Context) (function.KRM, error) { return fn, nil }}}, nil
+}
+
 func TestDrainingFailsTheHealthCheckAndFinishesCalls(t *testing.T) {
-	f := newFixture(t)
-	f.script("sleep 0.5; cat")
-	answer := make(chan string)
-	go func() {
-		output, err := f.evaluate(&request{Image: "script:v1.0.0"})
-		answer <- fmt.Sprint(output, err)
-	}()
-	for len(f.Engine.slots) == 0 {
-		select {
-		case early := <-answer:
-			t.Skipf("the call ended before the drain began: %s", early)
-		case <-time.After(time.Millisecond):
-		}
+	f, call := newFixture(t), make(held)
+	f.Engine.pods = call
+	f.Engine.Configure(nil)
+	var background sync.WaitGroup
+	background.Go(func() {
+		output, err := f.evaluate(&request{Image: "held"})
+		wantText(t, fmt.Sprint(output, err), "name: shop", "<nil>")
+	})
+	<-call
+	background.Go(func() { Options{DrainTimeout: time.Hour}.drain(f.Health, map[string]*grpc.Server{"": f.porch}) })
+	for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
+		_, err = grpc_health_v1.NewHealthClient(f.conn).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})
 	}
-	Options{DrainTimeout: time.Minute}.drain(f.Health, map[string]*grpc.Server{"": f.porch})
-	wantText(t, <-answer, "name: shop", "<nil>")
-	state, err := f.Health.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})
-	wantText(t, fmt.Sprint(state.GetStatus(), err), "NOT_SERVING")
+	ready := httptest.NewRecorder()
+	operationsHandler(f.Health).ServeHTTP(ready, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+	wantText(t, ready.Code, "503")
+	<-call
+	background.Wait()
 }
 
 // process calls a function through the remote executor and the runner's own API.

@@ -42,6 +42,8 @@ type Options struct {
 	// ClientCA is a file of the authorities whose client certificates name a caller.
 	ClientCA     string
 	FunctionsDir string
+	// DefaultConfigs writes a FunctionConfig for each builtin at the start.
+	DefaultConfigs bool
 	// DrainDelay is how long new calls are still taken after the signal to stop,
 	// and DrainTimeout how long those in progress then have.
 	DrainDelay, DrainTimeout time.Duration
@@ -65,6 +67,11 @@ func Serve(ctx context.Context, config *rest.Config, o Options) error {
 	serverTLS, err := o.serverTLS(o.Pods.Identity)
 	if err := cmp.Or(err, o.publishAuthority(ctx, api, o.Pods.Identity)); err != nil {
 		return err
+	}
+	if o.DefaultConfigs {
+		if err := installDefaults(ctx, api, o.Pods.Namespace); err != nil {
+			return err
+		}
 	}
 	mgr, err := manager.New(config, manager.Options{Scheme: scheme, Cache: o.Pods.CacheOptions(), Metrics: metricsserver.Options{BindAddress: "0"}})
 	if err != nil {

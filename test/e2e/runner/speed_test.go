@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -113,7 +114,8 @@ func (b *bench) barePod() error {
 	name, pod := fmt.Sprint("bare-", rand.Uint32()), &corev1.Pod{}
 	check(b.t, yaml.Unmarshal(fmt.Appendf(nil, idlePod, name, toolImage, "", ""), pod))
 	pod.Namespace, pod.Spec.AutomountServiceAccountToken = shared.Functions, new(false)
-	events := must(shared.Watch(b.t.Context(), &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingFields{"metadata.name": name}))(b.t)
+	events := must(shared.Watch(b.t.Context(), &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingFields{"metadata.name": name},
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))(b.t)
 	defer events.Stop()
 	check(b.t, shared.Create(b.t.Context(), pod))
 	for event := range events.ResultChan() {
