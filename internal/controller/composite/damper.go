@@ -25,8 +25,13 @@ const (
 	calmAfter = 20 * time.Second
 )
 
-// churn stands for the list of composed resources, whose members may have a new name each time.
-const churn = "the set of composed resources"
+// The two things that are counted like a resource.
+const (
+	// churn is the list of composed resources, whose members may have a new name each time.
+	churn = "the set of composed resources"
+	// itself is the XR, whose status a function may make differ each time.
+	itself = "its own status"
+)
 
 // damper slows down the resources that change without end. It counts each on its
 // own, so one of them does not delay an XR's answer to the others.
@@ -39,6 +44,8 @@ type bucket struct {
 	used   float64
 	last   time.Time
 	damped bool
+	// version is that of the last change, of which an XR hears once for each time it read the resource.
+	version string
 }
 
 func (b bucket) at(now time.Time) bucket {
@@ -51,16 +58,23 @@ func (b bucket) at(now time.Time) bucket {
 }
 
 // note counts a change, and reports whether it must wait.
-func (d *damper) note(resource string, now time.Time) bool {
+func (d *damper) note(resource, version string, now time.Time) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.buckets == nil {
 		d.buckets = map[string]bucket{}
 	}
 	b := d.buckets[resource].at(now)
-	b.used, b.last = b.used+1, now
-	b.damped = b.damped || b.used > burst
-	d.buckets[resource] = b
+	if b.version != version {
+		b.used, b.last, b.version = b.used+1, now, version
+		b.damped = b.damped || b.used > burst
+		d.buckets[resource] = b
+		// A change elsewhere is a good reason for one of the status.
+		if own, counted := d.buckets[itself]; counted && resource != itself && !b.damped {
+			own.used--
+			d.buckets[itself] = own
+		}
+	}
 	return b.damped || d.buckets[churn].at(now).damped
 }
 
@@ -97,7 +111,10 @@ func (k *kind) mustWait(m *memory, request reconcile.Request, change watch.Chang
 	if changed == nil {
 		return false
 	}
-	resource := identify(changed).String()
+	resource, version := identify(changed).String(), changed.GetResourceVersion()
+	if change.New == nil {
+		version += " deleted"
+	}
 	if change.Source.Kind == k.gvk && requestFor(changed) == request {
 		before, after := change.Old, change.New
 		switch {
@@ -107,9 +124,11 @@ func (k *kind) mustWait(m *memory, request reconcile.Request, change watch.Chang
 			resource = churn
 		case before.GetGeneration() != after.GetGeneration() || !maps.Equal(before.GetAnnotations(), after.GetAnnotations()):
 			return false
+		default:
+			resource = itself
 		}
 	}
-	return m.damper.note(resource, time.Now())
+	return m.damper.note(resource, version, time.Now())
 }
 
 func (k *kind) recordedRefs(xr *unstructured.Unstructured) []any {

@@ -50,15 +50,20 @@ type subscription struct {
 	notify   func(Change)
 }
 
-func startInformer(ctx context.Context, source Source, client dynamic.ResourceInterface) *informer {
-	// Failures go to the readers, who know what they mean.
-	ctx, stop := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
-	i := &informer{
-		source: source, client: client, stop: stop,
+func newInformer(source Source, client dynamic.ResourceInterface) *informer {
+	return &informer{
+		source: source, client: client,
 		settled:     make(chan struct{}),
 		objects:     map[types.NamespacedName]*unstructured.Unstructured{},
 		subscribers: map[string]map[*subscription]struct{}{},
 	}
+}
+
+func startInformer(ctx context.Context, source Source, client dynamic.ResourceInterface) *informer {
+	// Failures go to the readers, who know what they mean.
+	ctx, stop := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
+	i := newInformer(source, client)
+	i.stop = stop
 	lister := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: i.list, WatchFuncWithContext: i.watch}, listFirst{})
 	reflector := cache.NewReflectorWithOptions(lister, &unstructured.Unstructured{}, store{i}, cache.ReflectorOptions{Name: source.String()})
 	go reflector.RunWithContext(ctx)

@@ -100,11 +100,19 @@ type process struct {
 	metrics string
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+var portsTried atomic.Int32
+
+// freeAddress stays below the ports that the kernel hands out, so nothing takes it by chance.
+func freeAddress(t *testing.T) (address string) {
+	e2e.Eventually(t, func() error {
+		address = fmt.Sprint("127.0.0.1:", 20000+os.Getpid()%100*100+int(portsTried.Add(1)))
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return err
+		}
+		return listener.Close()
+	})
+	return address
 }
 
 // start runs a controller for the world, behind a tap.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,7 +49,7 @@ requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLab
 {{ template "value" (toString (len (getExtraResources . "members"))) }}
 {{ else }}{{ range until %d }}
 ---
-{apiVersion: v1, kind: ConfigMap, data: {value: x}, metadata: {name: {{ $xr.metadata.name }}-{{ . }}, annotations: { {{ setResourceNameAnnotation (print .) }} } } }
+{apiVersion: v1, kind: ConfigMap, data: {value: x}, metadata: {name: {{ $xr.metadata.name }}-{{ . }}, annotations: { {{ setResourceNameAnnotation (print "map-" .) }} } } }
 {{ end }}{{ end }}`, resourcesEach), "60s", ""), `{step: ready, functionRef: {name: function-auto-ready}}`)
 	p := w.startWith(nil, asController(t))
 	w.awaitCondition(definition, "Established", "True")
@@ -102,7 +103,7 @@ func (w *world) timePlainClient() time.Duration {
 		o := w.configMap(owner + "-" + name)
 		o.SetNamespace(namespace)
 		o.SetLabels(map[string]string{"crossplane.io/composite": owner})
-		o.SetAnnotations(map[string]string{"crossplane.io/composition-resource-name": name})
+		o.SetAnnotations(map[string]string{"crossplane.io/composition-resource-name": "map-" + name})
 		o.Object["data"] = map[string]any{"value": "x"}
 		return o
 	})
@@ -112,7 +113,6 @@ func (w *world) timePlainClient() time.Duration {
 // timeComposites counts from before the first XR is created.
 func (w *world) timeComposites() time.Duration {
 	changes := w.watch("Thing")
-	defer changes.Stop()
 	start := time.Now()
 	w.applyMany(composites, func(i int) *object { return w.ref(w.group+"/v1", "Thing", fmt.Sprint("xr-", i)) })
 	ready := map[string]bool{}
@@ -150,7 +150,6 @@ func (w *world) timeJobs() (delays []time.Duration) {
 	cronJob := w.ref("batch/v1", "CronJob", "task")
 	spec, uid := w.get(cronJob, "{.spec.jobTemplate.spec}"), w.get(cronJob, "{.metadata.uid}")
 	changes := w.watch("ScheduledTask")
-	defer changes.Stop()
 	for i := range jobs {
 		start := time.Now()
 		job := w.apply(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, spec: %s, metadata: {name: task-%d, namespace: $NAME,
@@ -166,17 +165,27 @@ func (w *world) timeJobs() (delays []time.Duration) {
 	return delays
 }
 
-func (w *world) watch(kind string) watch.Interface {
+func (w *world) watch(kind string) <-chan watch.Event {
 	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": w.group + "/v1", "kind": kind + "List"}}
-	changes, err := install.Watch(context.Background(), list, client.InNamespace(w.name))
+	// A watch from "now" times out where etcd does not report its progress.
+	changes, err := install.Watch(context.Background(), list, &client.ListOptions{Namespace: w.name, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	must(w, err)
-	return changes
+	// The API server drops a watcher that falls behind.
+	buffered := make(chan watch.Event, 100*composites)
+	go func() {
+		defer close(buffered)
+		for event := range changes.ResultChan() {
+			buffered <- event
+		}
+	}()
+	w.Cleanup(changes.Stop)
+	return buffered
 }
 
-func (w *world) until(changes watch.Interface, done func(*object) bool) {
+func (w *world) until(changes <-chan watch.Event, done func(*object) bool) {
 	for {
 		select {
-		case event := <-changes.ResultChan():
+		case event := <-changes:
 			o, ok := event.Object.(*object)
 			if !ok {
 				w.Fatalf("the watch ended: %v", event.Object)
