@@ -68,7 +68,7 @@ func layoutOf(text string, root *Node) layout {
 	if root == nil {
 		return l
 	}
-	if root.kind == Mapping && root.style != plain && root.children[0].style == doubleQuoted {
+	if isJSON(root) {
 		l.json = true
 		if first := root.children[0]; root.style == flowLines {
 			l.indent = max(columnOf(text, int(first.start)), 1)
@@ -79,6 +79,10 @@ func layoutOf(text string, root *Node) layout {
 	}
 	l.listIndent = max(root.firstIndent(Sequence), 0)
 	return l
+}
+
+func isJSON(root *Node) bool {
+	return root.kind == Mapping && root.style != plain && len(root.children) > 0 && root.children[0].style == doubleQuoted
 }
 
 func newlineOf(text string) string {

@@ -3,9 +3,7 @@ package yamltree
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // Reconcile takes a tree that another program made from before, and undoes what
@@ -91,6 +89,7 @@ func (r *reconciler) reconcileMapping(before, after *Node) {
 		old = before.pairs()
 	}
 	m := matchKeys(old, after.children)
+	m.restoreKeys(old, after.children)
 	order := make([]int, len(m))
 	for j, i := range m {
 		if order[j] = j; i >= 0 {
@@ -121,52 +120,4 @@ func reconcileScalar(before, after *Node) {
 	case after.Type() == StringType && before.Type() == StringType && (before.style != plain || !ambiguous(after.text)):
 		after.style = before.style
 	}
-}
-
-// survivedAs reports whether after is what decoding and encoding can make of before.
-func survivedAs(before, after *Node) bool {
-	old, now := before.Value(), after.Value()
-	if old == now {
-		return true
-	}
-	if oldNumber, ok := asFloat(old); ok {
-		newNumber, ok := asFloat(now)
-		return ok && oldNumber == newNumber && (after.Type() == FloatType || before.Type() == FloatType || isRounded(after.text, newNumber))
-	}
-	if before.isBare() && before.Type() == StringType && ambiguous(before.text) {
-		if flag, ok := now.(bool); ok { // a YAML 1.1 reader, to which yes is true
-			return flag == slices.Contains([]string{"y", "yes", "on"}, strings.ToLower(before.text)) && !startsLikeNumber(before.text)
-		}
-		oldTime, ok := parseTime(before.text)
-		newTime, ok2 := parseTime(after.text)
-		return ok && ok2 && oldTime.Equal(newTime)
-	}
-	return false
-}
-
-func asFloat(value any) (float64, bool) {
-	switch v := value.(type) {
-	case int64:
-		return float64(v), true
-	case uint64:
-		return float64(v), true
-	case float64:
-		return v, true
-	default:
-		return 0, false
-	}
-}
-
-// isRounded reports whether an integer's digits are those that a float64 prints.
-func isRounded(text string, value float64) bool {
-	return text == strconv.FormatFloat(value, 'f', -1, 64) || text == strconv.FormatFloat(value, 'f', 0, 64)
-}
-
-func parseTime(text string) (time.Time, bool) {
-	for _, format := range []string{"2006-1-2", "2006-1-2T15:4:5.999999999Z07:00", "2006-1-2 15:4:5.999999999", "2006-1-2 15:4:5.999999999Z07:00"} {
-		if parsed, err := time.Parse(format, text); err == nil {
-			return parsed, true
-		}
-	}
-	return time.Time{}, false
 }

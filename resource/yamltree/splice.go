@@ -16,6 +16,7 @@ type splicer struct {
 	unsafe  bool
 	// anchored gives the edited value at each anchor that survives.
 	anchored map[*Node]*Node
+	comments map[string]bool // those in src, once they are needed
 }
 
 // slot describes where a value stands.
@@ -88,7 +89,7 @@ func isBlockScalar(n *Node) bool { return n.kind == Scalar && n.style >= literal
 // lineComment writes the comment of written after old, if it is a new one.
 func (s *splicer) lineComment(old, written *Node) {
 	comment := written.Comment()
-	if comment == "" || comment == old.Comment() || layoutOf(s.src, s.oldRoot).json {
+	if comment == "" || comment == old.Comment() || isJSON(s.oldRoot) {
 		return
 	}
 	at := int(old.end)

@@ -47,11 +47,25 @@ func (s *splicer) freedComments(r *revision) map[string]bool {
 func (s *splicer) unwritten(entry *Node, freed map[string]bool) string {
 	var lines strings.Builder
 	for line := range strings.Lines(entry.decoration().head) {
-		if comment := strings.TrimSpace(line); comment != "" && (freed[comment] || !strings.Contains(s.src, comment)) {
+		if comment := strings.TrimSpace(line); comment != "" && (freed[comment] || !s.hasComment(comment)) {
 			lines.WriteString(line)
 		}
 	}
 	return lines.String()
+}
+
+func (s *splicer) hasComment(comment string) bool {
+	if s.comments == nil {
+		s.comments = map[string]bool{}
+		for line := range strings.Lines(s.src) {
+			for i := range len(line) {
+				if line[i] == '#' && (i == 0 || isBlank(line[i-1]) || line[:i] == byteOrderMark) {
+					s.comments[strings.TrimSpace(line[i:])] = true
+				}
+			}
+		}
+	}
+	return s.comments[comment]
 }
 
 // headComment replaces the comments above an entry if a new one was put there.
