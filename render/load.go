@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -55,6 +56,9 @@ func Load(ctx context.Context, dir string, options Options) (*Package, error) {
 	tree, err := resource.ReadTree(ctx, dir)
 	if err != nil {
 		return nil, err
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file; give the folder of a package", dir)
 	}
 	if !slices.Contains(tree.Packages, ".") {
 		return nil, fmt.Errorf("%s has no %s, so it is not a package; \"fnpipe eval\" runs a function on any folder", dir, kpt.FileName)

@@ -23,7 +23,11 @@ func isJSON(name string) bool { return path.Ext(name) == ".json" }
 // partFor returns r as a document of its own in the named file, with the text that it can be spliced into.
 func (r *Resource) partFor(name string) yamltree.Part {
 	if r.origin == nil || r.origin.inList || isJSON(r.origin.file.name) != isJSON(name) {
-		return yamltree.Part{Root: r.Root.Lifted()}
+		root := r.Root.Lifted()
+		if r.origin != nil && isJSON(r.origin.file.name) && !isJSON(name) {
+			root.ResetStyle()
+		}
+		return yamltree.Part{Root: root}
 	}
 	return yamltree.Part{Source: r.origin.file.docs[r.origin.doc], Root: r.Root}
 }
@@ -48,7 +52,19 @@ func (f *file) assemble(resources []*Resource) (string, error) {
 	if err := parallel.EachIfMany(len(pieces), render); err != nil {
 		return "", err
 	}
-	return f.join(pieces, texts), nil
+	return f.withPreamble(pieces, f.join(pieces, texts)), nil
+}
+
+// withPreamble keeps the comments that open the file when its first document is gone.
+func (f *file) withPreamble(pieces []piece, text string) string {
+	if len(f.docs) == 0 || slices.ContainsFunc(pieces, func(p piece) bool { return p.doc == 0 }) {
+		return text
+	}
+	preamble := f.docs[0].Preamble()
+	if strings.Contains(text, yamltree.WithoutStartMarker(preamble)) {
+		return text
+	}
+	return preamble + yamltree.WithoutStartMarker(text)
 }
 
 func (f *file) arrange(resources []*Resource) (pieces []piece) {

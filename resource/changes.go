@@ -21,6 +21,9 @@ type Change struct {
 	Name             string
 	Before, After    string
 	Created, Deleted bool
+	// Overwritten names the resources that are lost because the file was not read
+	// with the tree, so that no function could keep them.
+	Overwritten []string
 
 	file *file
 }
@@ -78,7 +81,7 @@ func assembleAll(groups map[string][]*Resource, fileNamed func(string) (*file, e
 		if err != nil {
 			return err
 		}
-		change := Change{Name: name, Before: f.text, Created: f.info == nil, file: f}
+		change := Change{Name: name, Before: f.text, Created: f.info == nil, Overwritten: f.overwrittenBy(groups[name]), file: f}
 		if change.Deleted = len(groups[name]) == 0 && !f.holdsOtherData(); !change.Deleted {
 			if change.After, err = f.assemble(groups[name]); err != nil {
 				return AtFile(name, err)
@@ -116,10 +119,28 @@ func (t *Tree) unread(name string) (*file, error) {
 	if err := t.load(f); err != nil {
 		return nil, err
 	}
-	if resources, others, err := f.parse(".", name); err != nil || len(others) > 0 || len(resources) == 0 {
+	resources, others, err := f.parse(".", name)
+	if err != nil || len(others) > 0 || len(resources) == 0 {
 		return nil, fmt.Errorf("%s: a function wrote a resource to this file, which holds something else", name)
 	}
+	f.unseen = resources
 	return f, nil
+}
+
+func (f *file) overwrittenBy(resources []*Resource) (names []string) {
+	if len(f.unseen) == 0 {
+		return nil
+	}
+	written := make(map[string]bool, len(resources))
+	for _, r := range resources {
+		written[r.String()] = true
+	}
+	for _, r := range f.unseen {
+		if !written[r.String()] {
+			names = append(names, r.String())
+		}
+	}
+	return names
 }
 
 // withoutLinkedTwins keeps one change for a file that was also read through a symbolic link.

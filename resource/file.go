@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -30,6 +31,8 @@ type file struct {
 	holdsResources []bool
 	// withheld files are never deleted, since functions did not see them.
 	withheld bool
+	// unseen are the resources of a file that was read only in order to replace it.
+	unseen []*Resource
 }
 
 // origin is where a resource was read.
@@ -153,4 +156,9 @@ func isList(root *yamltree.Node) bool {
 
 func (r *Resource) isPlainData() bool {
 	return r.Root.Kind() != yamltree.Mapping || r.Root.Get("apiVersion") == nil && r.Root.Get("kind") == nil && !r.isKustomization()
+}
+
+// isRunResults recognises what --results-dir wrote, which is about a package and no part of it.
+func (r *Resource) isRunResults() bool {
+	return r.Kind() == "FunctionResultList" && r.APIVersion() == kpt.APIVersion
 }

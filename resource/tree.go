@@ -151,6 +151,9 @@ func (t *Tree) readRules(name string) (ignore.Rules, error) {
 func (t *Tree) load(f *file) error {
 	if f.target == "" {
 		resolved, err := filepath.EvalSymlinks(t.location(f.name))
+		if link, linkErr := os.Readlink(t.location(f.name)); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s: it is a symbolic link to %s: %w", f.name, link, fs.ErrNotExist)
+		}
 		if err != nil {
 			return AtFile(f.name, err)
 		}
@@ -175,6 +178,9 @@ func (t *Tree) read(f *found) (err error) {
 		return nil
 	}
 	f.resources, f.otherLines, err = f.parse(f.pkg, relativeTo(f.pkg, f.name))
+	if len(f.resources) == 1 && f.resources[0].isRunResults() {
+		f.resources, f.opaque = nil, true
+	}
 	if err != nil && path.Base(f.name) != kpt.FileName {
 		return fmt.Errorf("%w\n  if the file is not meant to hold resources, list it in %s", err, ignoreFileName)
 	}

@@ -105,6 +105,19 @@ func TestDocumentsComeAndGo(t *testing.T) {
 		want files
 	}{
 		"the first goes": {files{"p.yaml": pod("a") + "---\n" + pod("b")}, without(0), files{"p.yaml": pod("b")}},
+		"the licence outlasts the first": {
+			files{"p.yaml": "# Licence\n\n# about a\n" + pod("a") + "---\n" + pod("b")}, without(0), files{"p.yaml": "# Licence\n\n" + pod("b")},
+		},
+		"so does its marker": {
+			files{"p.yaml": "---\n# Licence\n\n" + pod("a") + "---\n" + pod("b")}, without(0), files{"p.yaml": "---\n# Licence\n\n" + pod("b")},
+		},
+		"a repeated licence is not doubled": {
+			files{"p.yaml": "# Licence\n\n" + pod("a") + "---\n# Licence\n\n" + pod("b")}, without(0), files{"p.yaml": "# Licence\n\n" + pod("b")},
+		},
+		"JSON that moves becomes YAML": {
+			files{"p.json": `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "on"}}`},
+			func(all []*Resource) []*Resource { all[0].Path = "p.yaml"; return all }, files{"p.yaml": pod(`"on"`)},
+		},
 		"other documents stay": {
 			files{"p.yaml": "# note\n---\n" + pod("a") + "---\nplain: data\n---\n" + pod("b")}, without(0),
 			files{"p.yaml": "# note\n---\nplain: data\n---\n" + pod("b")},

@@ -75,6 +75,9 @@ func (a *app) runStep(ctx context.Context, f *evalFlags, s subject, step render.
 		return nil, render.Report{}, errors.Join(err, f.saveResults(nil, err))
 	}
 	defer planner.Close()
+	if used, given := choices[0].Executor, f.planner.container; (used == "builtin" || used == "binary") && len(given.env)+len(given.mounts) > 0 {
+		a.console.Printf("warning: --env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", used)
+	}
 	printer := a.newStepPrinter(choices)
 	printer.Started(choices[0], 0, 1)
 	resources, report := render.Eval(ctx, step, choices[0], resources)

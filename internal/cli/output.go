@@ -120,6 +120,11 @@ func (a *app) claim(ctx context.Context, dir string) (release func(), err error)
 
 // deliver applies changes to a tree, or previews them.
 func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, changes []resource.Change) error {
+	for _, c := range changes {
+		for _, name := range c.Overwritten {
+			a.console.Printf("%s", console.Plain(fmt.Sprintf("warning: a function's output replaces %s, which it was not given, and so deletes %s", c.Name, name)))
+		}
+	}
 	if f.preview() {
 		return a.preview(f, changes)
 	}

@@ -25,6 +25,22 @@ func (p Part) Text(followed bool) (string, error) {
 	return source.Render(p.Root)
 }
 
+// Preamble returns the comments at the top of the document that a blank line
+// sets apart from its value, such as a licence, with that line.
+func (d *Document) Preamble() string {
+	read, end := 0, 0
+	for line := range strings.Lines(d.text) {
+		switch text := strings.TrimSpace(line); {
+		case text == "" && strings.Contains(d.text[:read], "#"):
+			end = read + len(line)
+		case text != "" && text[0] != '#' && (read > 0 || text != "---"):
+			return d.text[:end]
+		}
+		read += len(line)
+	}
+	return d.text[:end]
+}
+
 // HasStartMarker reports whether the text of a document begins with "---".
 func HasStartMarker(text string) bool {
 	return isMarker(strings.TrimPrefix(text, byteOrderMark), "---")
