@@ -17,8 +17,8 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xrender"
 )
 
+// composeFlags are those that only a Composition has a use for.
 type composeFlags struct {
-	planner      plannerFlags
 	sources      xrender.Sources
 	options      xrender.Options
 	annotations  []string
@@ -27,7 +27,10 @@ type composeFlags struct {
 }
 
 func (a *app) composeCommand() *cobra.Command {
-	var f composeFlags
+	var (
+		f       composeFlags
+		planner plannerFlags
+	)
 	cmd := &cobra.Command{
 		Use:   "compose XR COMPOSITION [FUNCTIONS]",
 		Short: "Print what Crossplane would compose for composite resources",
@@ -45,9 +48,9 @@ FUNCTIONS, each functionRef is a function ID.`,
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return a.compose(cmd.Context(), &f, args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.compose(cmd.Context(), &f, &planner, args) },
 	}
-	f.planner.register(cmd)
+	planner.register(cmd)
 	f.registerInputs(cmd)
 	f.registerOutputs(cmd)
 	return cmd
@@ -85,14 +88,8 @@ func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
 	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted")
 }
 
-func (a *app) compose(ctx context.Context, f *composeFlags, args []string) (err error) {
-	catalog, err := loadCatalog(args, splitAnnotations(f.annotations))
-	if err != nil {
-		return err
-	}
-	f.sources.Composites, f.sources.Stdin = args[0], a.stdin
-	f.sources.Required = append(f.sources.Required, f.extra...)
-	world, err := xrender.Load(catalog, f.sources)
+func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFlags, args []string) (err error) {
+	_, world, err := f.load(args, a.stdin)
 	if err != nil {
 		return err
 	}
@@ -100,7 +97,7 @@ func (a *app) compose(ctx context.Context, f *composeFlags, args []string) (err 
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(&f.planner, s)
+	planner, err := a.plannerFor(planning, s)
 	if err != nil {
 		return err
 	}

@@ -1,34 +1,28 @@
 package cli
 
 import (
-	"context"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/fnpipe/fnpipe/internal/xrender"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
-// compositionSteps returns the steps for the arguments XR COMPOSITION [FUNCTIONS], and the folder of their lock.
-// They are those of every Composition, since only running one shows which XRs it composes.
-func (a *app) compositionSteps(_ context.Context, args []string) (steps []plan.Step, lockDir string, err error) {
-	catalog, err := loadCatalog(args, nil)
-	if err != nil {
-		return nil, "", err
-	}
-	if _, err := xrender.Load(catalog, xrender.Sources{Composites: args[0], Stdin: a.stdin}); err != nil {
-		return nil, "", err
-	}
-	steps, err = catalog.Steps()
-	return steps, compositionLockDir(args), err
-}
-
-func loadCatalog(args, annotations []string) (*xrender.Catalog, error) {
+// load reads the arguments XR COMPOSITION [FUNCTIONS], and what the flags name.
+func (f *composeFlags) load(args []string, stdin io.Reader) (*xrender.Catalog, *xrender.World, error) {
 	functions := ""
 	if len(args) > 2 {
 		functions = args[2]
 	}
-	return xrender.LoadCatalog(args[1], functions, annotations)
+	catalog, err := xrender.LoadCatalog(args[1], functions, splitAnnotations(f.annotations))
+	if err != nil {
+		return nil, nil, err
+	}
+	sources := f.sources
+	sources.Composites, sources.Stdin, sources.Required = args[0], stdin, slices.Concat(sources.Required, f.extra)
+	world, err := xrender.Load(catalog, sources)
+	return catalog, world, err
 }
 
 // compositionLockDir returns COMPOSITION if it is a folder, and otherwise the folder that it is in.

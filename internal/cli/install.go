@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ import (
 )
 
 type installFlags struct {
-	planner                         plannerFlags
+	planner                         subjectFlags
 	name, version, digest, protocol string
 	prebuilt, force, skipVerify     bool
 }
@@ -75,6 +76,9 @@ func (a *app) install(ctx context.Context, f *installFlags, args []string) error
 	if forSteps {
 		return a.installForSteps(ctx, installer, &f.planner, args)
 	}
+	if err := f.planner.refuseComposeFlags(); err != nil {
+		return err
+	}
 	requests := make([]install.Request, len(args))
 	for i, arg := range args {
 		if requests[i], err = f.request(arg); err != nil {
@@ -101,8 +105,15 @@ func namesSteps(args []string) bool {
 	case 1:
 		return isFile(args[0], kpt.FileName) && !isFile(args[0], "go.mod")
 	default:
-		return len(args) <= 3 && isFile(args[0]) && filepath.Ext(args[0]) != ""
+		return len(args) <= 3 && (args[0] == "-" || isFile(args[0]) && filepath.Ext(args[0]) != "" ||
+			isManifestFolder(args[0]) && (isFile(args[1]) || isManifestFolder(args[1])))
 	}
+}
+
+// isManifestFolder reports whether a path is a folder, and not that of a Go package.
+func isManifestFolder(path string) bool {
+	entries, err := os.ReadDir(path)
+	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
 }
 
 func (a *app) newInstaller(f *installFlags) (*install.Installer, error) {

@@ -21,12 +21,12 @@ type provider struct {
 	configs   *functionconfig.Snapshot
 }
 
-func (a *app) installForSteps(ctx context.Context, installer *install.Installer, f *plannerFlags, args []string) error {
+func (a *app) installForSteps(ctx context.Context, installer *install.Installer, f *subjectFlags, args []string) error {
 	s, err := a.subjectOf(ctx, f, args)
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(f, s)
+	planner, err := a.plannerFor(&f.plannerFlags, s)
 	if err != nil {
 		return err
 	}

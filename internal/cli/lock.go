@@ -17,7 +17,7 @@ import (
 
 func (a *app) lockCommand() *cobra.Command {
 	var (
-		f      plannerFlags
+		f      subjectFlags
 		update bool
 	)
 	cmd := &cobra.Command{
@@ -37,12 +37,12 @@ Steps that are pinned already stay as they are, unless --update is given.`,
 	return cmd
 }
 
-func (a *app) lock(ctx context.Context, f *plannerFlags, update bool, args []string) error {
+func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []string) error {
 	s, err := a.subjectOf(ctx, f, args)
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(f, s)
+	planner, err := a.plannerFor(&f.plannerFlags, s)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 const subjectUsage = "[DIR | XR COMPOSITION [FUNCTIONS]]"
 
 type planFlags struct {
-	planner plannerFlags
+	planner subjectFlags
 	output  string
 	explain bool
 }
@@ -40,22 +40,26 @@ It runs no function, and sends nothing of the package anywhere.`,
 		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.plan(cmd.Context(), &f, args) },
 	}
-	f.planner.register(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "table", "print a `table|json`")
 	cmd.Flags().BoolVar(&f.explain, "explain", false, "list every candidate, and why it lost")
+	f.planner.register(cmd)
 	completeFlag(cmd, "output", "table", "json")
 	return cmd
 }
 
 func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
 	if f.output != "table" && f.output != "json" {
-		return fmt.Errorf("--output must be table or json, not %q", f.output)
+		hint := ""
+		if len(args) > 1 {
+			hint = "; the -o of compose is --observed-resources here"
+		}
+		return fmt.Errorf("--output must be table or json, not %q%s", f.output, hint)
 	}
 	s, err := a.subjectOf(ctx, &f.planner, args)
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(&f.planner, s)
+	planner, err := a.plannerFor(&f.planner.plannerFlags, s)
 	if err != nil {
 		return err
 	}

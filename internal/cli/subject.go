@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/format"
 	"github.com/fnpipe/fnpipe/plan"
@@ -22,17 +25,59 @@ type subject struct {
 	ownsLock bool
 }
 
-// subjectOf reads the arguments [DIR], or XR COMPOSITION [FUNCTIONS].
-func (a *app) subjectOf(ctx context.Context, f *plannerFlags, args []string) (subject, error) {
+// subjectFlags are those of a command that takes a package or a Composition.
+type subjectFlags struct {
+	plannerFlags
+	compose    composeFlags
+	composeSet *pflag.FlagSet
+}
+
+// register adds the flags of compose too, so that its command line can be reused.
+// It comes after the command's own flags, whose letters win.
+func (f *subjectFlags) register(cmd *cobra.Command) {
+	f.plannerFlags.register(cmd)
+	var compose cobra.Command
+	f.compose.registerInputs(&compose)
+	f.compose.registerOutputs(&compose)
+	f.composeSet = compose.Flags()
+	f.composeSet.VisitAll(func(flag *pflag.Flag) {
+		if cmd.Flags().ShorthandLookup(flag.Shorthand) != nil {
+			flag.Shorthand = ""
+		}
+		flag.Hidden = flag.Name != "function-annotations" // the only one that changes a plan
+		cmd.Flags().AddFlag(flag)
+	})
+	cmd.Long += "\n\nFor a Composition, it also takes the flags of \"fnpipe compose\"."
+}
+
+func (f *subjectFlags) refuseComposeFlags() (err error) {
+	f.composeSet.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			err = fmt.Errorf("--%s needs the arguments XR COMPOSITION [FUNCTIONS]", flag.Name)
+		}
+	})
+	return err
+}
+
+// subjectOf reads the arguments [DIR], or XR COMPOSITION [FUNCTIONS]. The steps are
+// those of every Composition, since only running one shows which XRs it composes.
+func (a *app) subjectOf(ctx context.Context, f *subjectFlags, args []string) (subject, error) {
 	if len(args) < 2 {
-		_, s, err := a.loadPackage(ctx, f, dirArgument(args))
+		if err := f.refuseComposeFlags(); err != nil {
+			return subject{}, err
+		}
+		_, s, err := a.loadPackage(ctx, &f.plannerFlags, dirArgument(args))
 		return s, err
 	}
-	steps, lockDir, err := a.compositionSteps(ctx, args)
+	catalog, _, err := f.compose.load(args, a.stdin)
 	if err != nil {
 		return subject{}, err
 	}
-	return subjectIn(lockDir, steps)
+	steps, err := catalog.Steps()
+	if err != nil {
+		return subject{}, err
+	}
+	return subjectIn(compositionLockDir(args), steps)
 }
 
 func treeSubject(tree *resource.Tree, steps []plan.Step) (subject, error) {
