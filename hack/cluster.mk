@@ -34,8 +34,9 @@ E2E ?= ./test/e2e/...
 e2e:
 	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -p 1 -timeout 20m $(E2EFLAGS) $(E2E)
 
+# PARTS picks some of warm, cold, builtin and memory, as in PARTS='warm|cold'.
 bench-runner:
-	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/runner -v -run TestSpeed -speed
+	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/runner -v -run 'TestSpeed/$(PARTS)' -speed
 
 bench-controller:
-	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/composite -v -run TestSpeed -speed
+	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/composite -v -run 'TestSpeed/$(PARTS)' -speed

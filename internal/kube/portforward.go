@@ -37,7 +37,7 @@ const (
 // DialPod connects to a pod's port through the API server, as kubectl port-forward does.
 func (c *Client) DialPod(ctx context.Context, namespace, pod string, port int) (net.Conn, error) {
 	path := fmt.Sprint(Path("v1", namespace, "pods", pod, "portforward"), "?ports=", port)
-	rsp, err := c.send(ctx, http.MethodGet, path, http.Header{ //nolint:bodyclose // the body is the connection
+	rsp, err := c.send(ctx, http.MethodGet, path, http.Header{
 		"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Version": {"13"}, "Sec-Websocket-Protocol": {channelProtocol},
 		"Sec-Websocket-Key": {base64.StdEncoding.EncodeToString([]byte(rand.Text()[:16]))},
 	}, nil)

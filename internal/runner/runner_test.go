@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
@@ -69,6 +70,8 @@ type fixture struct {
 	dir   string
 	porch *grpc.Server
 	conn  *grpc.ClientConn
+	// signatures is the caller's trust policy.
+	signatures oci.Signatures
 }
 
 func listen(t *testing.T, server *grpc.Server) string {
@@ -226,8 +229,9 @@ func (f *fixture) process(id string, timeout time.Duration) (*function.ResourceL
 	trusting := &tls.Config{RootCAs: x509.NewCertPool()}
 	trusting.RootCAs.AddCert(pair.Leaf)
 	runner, err := remote.NewRunner(remote.RunnerOptions{
-		Address: strings.Replace(address, "127.0.0.1", "localhost", 1),
-		TLS:     func(context.Context) (*tls.Config, error) { return trusting, nil },
+		Address:    strings.Replace(address, "127.0.0.1", "localhost", 1),
+		Signatures: f.signatures,
+		TLS:        func(context.Context) (*tls.Config, error) { return trusting, nil },
 	})
 	check(f.t, err)
 	defer runner.Close()
@@ -238,11 +242,39 @@ func (f *fixture) process(id string, timeout time.Duration) (*function.ResourceL
 		return nil, err
 	}
 	fn, err := offers[0].KRM(f.t.Context())
-	check(f.t, err)
+	if err != nil {
+		return nil, err
+	}
 	stream, err := resource.ReadStream("input", strings.NewReader(resourceList))
 	check(f.t, err)
 	list := &function.ResourceList{Items: stream.Resources, Config: stream.Config}
 	return list, fn.Process(f.t.Context(), list)
+}
+
+// unsigned is an executor of one image, and a trust policy that refuses it.
+type unsigned struct{ held }
+
+func (u unsigned) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	offers, err := u.held.Offers(ctx, req)
+	digest := "sha256:" + strings.Repeat("a", 64)
+	offers[0].Origin, offers[0].Digests = "example.com/fn@"+digest, map[string]string{executor.ImageDigest: digest}
+	return offers, err
+}
+
+func (unsigned) Signers(string) string { return "someone" }
+
+func (unsigned) Verify(_ context.Context, image function.Reference) error {
+	return fmt.Errorf("%s is not signed", image)
+}
+
+func TestTheCallersTrustPolicyHoldsForTheRunnersImages(t *testing.T) {
+	f := newFixture(t)
+	f.Engine.pods, f.signatures = unsigned{}, unsigned{}
+	f.Engine.Configure(nil)
+	_, err := f.process("fn", 0)
+	wantText(t, err, "example.com/fn@sha256:aaaa", "is not signed")
+	_, err = f.process("set-labels", 0)
+	wantText(t, err, "<nil>")
 }
 
 func TestFailureIsData(t *testing.T) {

@@ -4,6 +4,8 @@ package runner
 
 import (
 	"context"
+	"io"
+	"net"
 	"strings"
 	"testing"
 
@@ -30,6 +32,30 @@ func TestOnlyPermittedCallersAreServed(t *testing.T) {
 		_, err := connect(t, options).krm(t.Context(), setLabels, "mark: x")
 		wantText(t, err, test.want)
 	}
+}
+
+func TestTheCLICallsAnAddressWithAToken(t *testing.T) {
+	t.Parallel()
+	listener, dial := must(net.Listen("tcp", "127.0.0.1:0"))(t), forwarded(t, shared).Dial
+	defer listener.Close()
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			if far, err := dial(t.Context()); err == nil {
+				go func() { _, _ = io.Copy(far, near); far.Close() }()
+				go func() { _, _ = io.Copy(near, far); near.Close() }()
+			}
+		}
+	}()
+	dir := folder(t, map[string]string{
+		"shop.yaml": configMap,
+		".token":    must(e2e.Kubectl("", "create", "token", "fnpipe-caller", "--audience=fnpipe-runner", "--namespace", shared.System))(t),
+		".ca":       must(e2e.Kubectl("", "get", "configmap/fnpipe-runner", `--output=jsonpath={.data.ca\.crt}`, "--namespace", shared.System))(t),
+	})
+	address := strings.Replace(listener.Addr().String(), "127.0.0.1", "localhost", 1)
+	args := []string{"eval", "--runner", address, "--runner-token-file=.token", "--executor=remote", "--image", setLabels, "--output=unwrap"}
+	wantText(t, must(cli(t, dir, nil, append(args, "--runner-ca=.ca", "--", "mark=direct")...))(t), "mark: direct")
+	_, err := cli(t, dir, nil, append(args, "--", "mark=direct")...)
+	wantText(t, err, "certificate")
 }
 
 func TestTheUserRoleIsEnoughForTheCLI(t *testing.T) {

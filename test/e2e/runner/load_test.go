@@ -102,6 +102,9 @@ func TestLoadSurvivesLostPodsANewTemplateAndARestart(t *testing.T) {
 	template := &corev1.PodTemplate{}
 	check(t, shared.Get(t.Context(), client.ObjectKey{Namespace: shared.Functions, Name: "base-pod-template"}, template))
 	template.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "GREETING", Value: "rolled"}}
+	template.Template.Spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "missing"}, {Name: "pull"}}
+	must(e2e.Kubectl("", "create", "secret", "docker-registry", "pull", "--namespace", shared.Functions,
+		"--docker-server", shared.Registry, "--docker-username=robot", "--docker-password=unused"))(t)
 	check(t, shared.Update(t.Context(), template))
 	e2e.Eventually(t, func() error {
 		for _, pod := range functionPods(t, shared, "load") {

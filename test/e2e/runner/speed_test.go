@@ -109,11 +109,12 @@ func (b *bench) medians(rounds int, between func(), calls ...func() error) (medi
 	return medians
 }
 
-// barePod starts a pod with one container and no probe, and waits until it is ready.
-func (b *bench) barePod() error {
+// barePod starts a pod with one container and no probe, and waits until it runs. By
+// default a pod has a token, and the kubelet takes longer over a pod with any volume.
+func (b *bench) barePod(token bool) error {
 	name, pod := fmt.Sprint("bare-", rand.Uint32()), &corev1.Pod{}
 	check(b.t, yaml.Unmarshal(fmt.Appendf(nil, idlePod, name, toolImage, "", ""), pod))
-	pod.Namespace, pod.Spec.AutomountServiceAccountToken = shared.Functions, new(false)
+	pod.Namespace, pod.Spec.AutomountServiceAccountToken = shared.Functions, &token
 	events := must(shared.Watch(b.t.Context(), &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingFields{"metadata.name": name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))(b.t)
 	defer events.Stop()
@@ -164,9 +165,15 @@ func TestSpeed(t *testing.T) {
 	if !*speed {
 		t.Skip(`"make bench-runner" runs this`)
 	}
-	b, image := newBench(t), push(t, "speed:v1.0.0", "krm")
-	check(t, b.run(image, 0))
+	image := push(t, "speed:v1.0.0", "krm")
+	check(t, newBench(t).run(image, 0))
+	t.Run("warm", func(t *testing.T) { newBench(t).warm(image) })
+	t.Run("cold", func(t *testing.T) { newBench(t).cold(image) })
+	t.Run("builtin", func(t *testing.T) { newBench(t).builtin() })
+	t.Run("memory", func(t *testing.T) { newBench(t).memory(image) })
+}
 
+func (b *bench) warm(image string) {
 	warm := b.medians(warmRounds, func() {}, func() error {
 		cmd := exec.Command(testfn, "krm")
 		cmd.Stdin = bytes.NewReader(b.input)
@@ -175,20 +182,27 @@ func TestSpeed(t *testing.T) {
 	}, func() error { return b.run(image, 0) })
 	extra := (warm[1] - warm[0]) * 1000
 	b.report(extra <= 5, "warm pod call %.2f ms, the binary alone %.2f ms: %.2f ms more, at most 5", warm[1]*1000, warm[0]*1000, extra)
+}
 
+func (b *bench) cold(image string) {
 	// The kubelet looks at its containers once a second, so each start gets a random phase.
 	// Each new memory limit is a new pool.
 	memory := int64(256 << 20)
-	cold := b.medians(coldRounds, func() { time.Sleep(time.Second + rand.N(time.Second)) }, b.barePod, func() error {
+	cold := b.medians(coldRounds, func() { time.Sleep(time.Second + rand.N(time.Second)) }, func() error {
 		memory += 1 << 20
 		return b.run(image, memory)
-	})
-	b.report(cold[1] <= 1.5*cold[0], "cold call %.2f s, a bare pod's start %.2f s: %.2f times, at most 1.5", cold[1], cold[0], cold[1]/cold[0])
-	must(e2e.Kubectl("", "delete", "pods", "--all", "--now", "--namespace", shared.Functions))(t)
+	}, func() error { return b.barePod(true) }, func() error { return b.barePod(false) })
+	b.report(cold[0] <= 1.5*cold[1], "cold call %.2f s, a bare pod's start %.2f s: %.2f times, at most 1.5 (%.2f times the %.2f s of one with no token volume)",
+		cold[0], cold[1], cold[0]/cold[1], cold[0]/cold[2], cold[2])
+	must(e2e.Kubectl("", "delete", "pods", "--all", "--now", "--namespace", shared.Functions))(b.t)
+}
 
+func (b *bench) builtin() {
 	rate := b.flood(memoryCalls/10, func(int64) string { return setLabels })
 	b.report(rate >= 500, "a builtin serves %.0f calls a second to %d callers, at least 500", rate, speedCallers)
+}
 
+func (b *bench) memory(image string) {
 	mixed := func(n int64) string { return map[bool]string{true: image, false: setLabels}[n%20 == 0] }
 	b.flood(memoryCalls/10, mixed)
 	before := b.residentMiB()
