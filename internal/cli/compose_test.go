@@ -23,6 +23,14 @@ func TestSplitAnnotations(t *testing.T) {
 	}
 }
 
+func TestSplitContext(t *testing.T) {
+	got := splitContext([]string{`a=1;example.org/b={"dsn": "host=x;user=y"};c=z`, `d=host=x\;user=y`, "e=one; two=2"})
+	want := []string{"a=1", `example.org/b={"dsn": "host=x;user=y"}`, "c=z", "d=host=x;user=y", "e=one; two=2"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestServeIsInsecureOnlyOnLoopback(t *testing.T) {
 	for address, allowed := range map[string]bool{"": true, "[::1]:0": true, ":0": false, "0.0.0.0:0": false} {
 		if _, _, err := (&serveFlags{insecure: true, address: address}).endpoint(); (err == nil) != allowed {

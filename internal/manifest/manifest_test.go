@@ -108,3 +108,11 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestParseValueRefusesWhatFollowsTheValue(t *testing.T) {
+	for _, text := range []string{`"x",e="y"`, `{"a": 1} {"b": 2}`, "a: 1\n---\nb: 2\n"} {
+		if value, err := ParseValue([]byte(text)); err == nil {
+			t.Errorf("%q was read as %v", text, value)
+		}
+	}
+}

@@ -160,6 +160,10 @@ func ParseValue(data []byte) (*structpb.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The decoder would stop at the end of the first value, and lose the rest.
+	if _, err := yamltree.ParseValue(text); err != nil {
+		return nil, err
+	}
 	return parseValue(text)
 }
 
