@@ -101,7 +101,7 @@ func pinObjection(offered, pin executor.Release) string {
 	compared := false
 	for _, kind := range slices.Sorted(maps.Keys(offered.Digests)) {
 		if want, ok := pin.Digests[kind]; ok && want != offered.Digests[kind] {
-			return fmt.Sprintf("its %s digest is %s, but the lock has %s", kind, offered.Digests[kind], want)
+			return fmt.Sprintf(`its %s digest is %s, but the lock has %s; if you expect that, run "fnpipe lock --update"`, kind, offered.Digests[kind], want)
 		} else if ok {
 			compared = true
 		}

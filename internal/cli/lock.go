@@ -65,6 +65,12 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 	for _, entry := range lock.Functions {
 		a.console.Printf("%s %s", strings.TrimSuffix(entry.Function+":"+entry.Tag, ":")+" is", cmp.Or(entry.Version, "pinned by digest"))
 	}
+	for _, c := range choices {
+		if pinned := lock.Entry(c.Step).Version; pinned != c.Offer.Version {
+			a.console.Printf("warning: %s would choose %s, but shares its entry with an earlier step and so gets %s; give it a tag of its own",
+				c.Step.Position, c.Offer.Version, pinned)
+		}
+	}
 	return a.saveLock(s, lock)
 }
 

@@ -99,7 +99,10 @@ func newSubject(dir string, steps []plan.Step, lockText string, readErr error) (
 		return s, readErr
 	}
 	s.lock = &plan.Lock{}
-	return s, format.Decode(v1alpha1.LockFileName, lockText, v1alpha1.LockKind, s.lock)
+	if err := format.Decode(v1alpha1.LockFileName, lockText, v1alpha1.LockKind, s.lock); err != nil {
+		return s, fmt.Errorf("%w\n  mend the file, or delete it and run \"fnpipe lock\"", err)
+	}
+	return s, nil
 }
 
 // plannerFor returns a planner that honours the subject's lock. The caller closes it.
