@@ -66,7 +66,7 @@ func (l *ResourceList) findSources(returned []returnedItem) {
 		}
 	}
 	claim(func(item *returnedItem) *resource.Resource {
-		if item.source != nil && identityOf(item.source) == identityOf(resource.New(item.root)) {
+		if item.source != nil && identityOf(item.source) == item.identity() {
 			return item.source
 		}
 		return nil
@@ -75,18 +75,51 @@ func (l *ResourceList) findSources(returned []returnedItem) {
 	if len(succeeded) == len(l.Items) {
 		return
 	}
-	byPlace, byIdentity := map[[2]string]*resource.Resource{}, map[identity]*resource.Resource{}
+	byPlace, byIdentity := map[place]*resource.Resource{}, map[identity]*resource.Resource{}
 	for _, r := range l.Items {
 		if !succeeded[r] {
-			addUnique(byPlace, [2]string{r.Path, strconv.Itoa(r.Index)}, r)
+			addUnique(byPlace, place{"", r.Path, strconv.Itoa(r.Index)}, r)
+			if dir := l.packageDir(r); dir != "" {
+				addUnique(byPlace, place{dir, r.Path, strconv.Itoa(r.Index)}, r)
+			}
 			addUnique(byIdentity, identityOf(r), r)
 		}
 	}
-	claim(func(item *returnedItem) *resource.Resource { return byIdentity[identityOf(resource.New(item.root))] })
+	claim(func(item *returnedItem) *resource.Resource { return byIdentity[item.identity()] })
 	claim(func(item *returnedItem) *resource.Resource {
-		return byPlace[[2]string{item.place.Path.Value(), item.place.Index.Value()}]
+		return byPlace[place{item.place.Package, item.place.Path.Value(), item.place.Index.Value()}]
 	})
+	claim(l.namesakesInOrder(returned, succeeded))
 }
+
+// namesakesInOrder pairs off resources that only their order tells apart, such as
+// the same ConfigMap in two packages, if as many of them came back as were sent.
+func (l *ResourceList) namesakesInOrder(returned []returnedItem, succeeded map[*resource.Resource]bool) func(*returnedItem) *resource.Resource {
+	sent, back := map[identity][]*resource.Resource{}, map[identity]int{}
+	for _, r := range l.Items {
+		if id := identityOf(r); !succeeded[r] {
+			sent[id] = append(sent[id], r)
+		}
+	}
+	for _, item := range returned {
+		if !item.succeeds {
+			back[item.identity()]++
+		}
+	}
+	return func(item *returnedItem) *resource.Resource {
+		id := item.identity()
+		left := sent[id]
+		if len(left) != back[id] {
+			return nil
+		}
+		sent[id], back[id] = left[1:], back[id]-1
+		return left[0]
+	}
+}
+
+type place struct{ packageDir, path, index string }
+
+func (item returnedItem) identity() identity { return identityOf(resource.New(item.root)) }
 
 type identity struct{ group, kind, namespace, name string }
 

@@ -18,8 +18,8 @@ func (l *ResourceList) Export() *yamltree.Node {
 	items := yamltree.List()
 	for i, item := range l.Items {
 		annotations := []string{resource.IDAnnotation, strconv.Itoa(i + 1), resource.LegacyIDAnnotation, strconv.Itoa(i + 1)}
-		if l.Dir != "" && item.Package != "" {
-			annotations = append(annotations, resource.PackageAnnotation, filepath.Join(l.Dir, item.Package))
+		if dir := l.packageDir(item); dir != "" {
+			annotations = append(annotations, resource.PackageAnnotation, dir)
 		}
 		items.Append(item.Annotated(item.Path, annotations...))
 	}
@@ -28,6 +28,14 @@ func (l *ResourceList) Export() *yamltree.Node {
 		config = l.Config.Annotated(l.Config.Path)
 	}
 	return resource.Wrap(items, config)
+}
+
+// packageDir returns the value of an item's package-path annotation, or "".
+func (l *ResourceList) packageDir(item *resource.Resource) string {
+	if l.Dir == "" || item.Package == "" {
+		return ""
+	}
+	return filepath.Join(l.Dir, item.Package)
 }
 
 // Import replaces the items with those of a ResourceList that a function made

@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,10 +43,10 @@ func metadataOf(item any) object { return item.(object)["metadata"].(object) }
 
 // throughAProgram does what a function in another language does: it decodes the
 // list to plain data, edits that and encodes it again.
-func throughAProgram(t *testing.T, edit func(items []any) []any) (map[string]string, error) {
+func throughAProgram(t *testing.T, in map[string]string, edit func(items []any) []any) (map[string]string, error) {
 	t.Helper()
 	dir := t.TempDir()
-	if err := workload.Write(dir, map[string]string{"all.yaml": awkward}); err != nil {
+	if err := workload.Write(dir, in); err != nil {
 		t.Fatal(err)
 	}
 	tree, err := resource.ReadTree(t.Context(), dir)
@@ -95,7 +96,7 @@ func TestOnlyAFunctionsEditsReachTheFile(t *testing.T) {
 		"the legacy path": {annotate(resource.LegacyPathAnnotation, "b.yaml"), map[string]string{"all.yaml": first, "b.yaml": second}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := throughAProgram(t, tc.edit)
+			got, err := throughAProgram(t, map[string]string{"all.yaml": awkward}, tc.edit)
 			if diff := cmp.Diff(tc.want, got); err != nil || diff != "" {
 				t.Errorf("%v (-want +got):\n%s", err, diff)
 			}
@@ -109,9 +110,40 @@ func TestBadPlacesAreRefused(t *testing.T) {
 		"not a number":        {resource.IndexAnnotation: "first"},
 		"outside the package": {resource.PackageAnnotation: "/"},
 	} {
-		_, err := throughAProgram(t, func(items []any) []any { metadataOf(items[0])["annotations"] = annotations; return items })
+		_, err := throughAProgram(t, map[string]string{"all.yaml": awkward}, func(items []any) []any {
+			metadataOf(items[0])["annotations"] = annotations
+			return items
+		})
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%v gave %v", annotations, err)
+		}
+	}
+}
+
+func TestNamesakesInSubpackagesAreToldApart(t *testing.T) {
+	in := map[string]string{}
+	for _, dir := range []string{"dev", "prod"} {
+		in[dir+"/Kptfile"] = "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: app\n"
+		in[dir+"/cm.yaml"] = "# for " + dir + "\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: app\n"
+	}
+	for name, edit := range map[string]func([]any) []any{
+		"by package and path": func(items []any) []any {
+			for _, item := range items {
+				delete(metadataOf(item)["annotations"].(object), resource.IDAnnotation)
+				delete(metadataOf(item)["annotations"].(object), resource.LegacyIDAnnotation)
+			}
+			slices.Reverse(items)
+			return items
+		},
+		"by order": func(items []any) []any {
+			for _, item := range items {
+				delete(metadataOf(item), "annotations")
+			}
+			return items
+		},
+	} {
+		if changed, err := throughAProgram(t, in, edit); err != nil || len(changed) > 0 {
+			t.Errorf("%s: got %q, %v", name, changed, err)
 		}
 	}
 }
