@@ -115,8 +115,11 @@ func (f *file) arrange(resources []*Resource) (pieces []piece) {
 
 // join puts markers between documents that were not neighbours before.
 func (f *file) join(pieces []piece, texts []string) string {
-	newline := "\n"
-	if first, _, _ := strings.Cut(f.text, "\n"); strings.HasSuffix(first, "\r") {
+	newline, model := "\n", f.text
+	if model == "" && len(pieces) > 0 && pieces[0].Source != nil {
+		model = pieces[0].Source.Text() // a new file follows the one that its first document came from
+	}
+	if first, _, _ := strings.Cut(model, "\n"); strings.HasSuffix(first, "\r") {
 		newline = "\r\n"
 	}
 	for i, p := range pieces {

@@ -139,6 +139,11 @@ func TestDocumentsComeAndGo(t *testing.T) {
 			func(all []*Resource) []*Resource { all[1].Path = "q.yaml"; return all },
 			files{"p.yaml": pod("a"), "q.yaml": pod("b    # mine")},
 		},
+		"a move keeps the line ends": {
+			files{"p.yaml": strings.ReplaceAll(pod("a"), "\n", "\r\n")},
+			func(all []*Resource) []*Resource { all[0].Path = "q.yaml"; return all },
+			files{"q.yaml": strings.ReplaceAll(pod("a"), "\n", "\r\n")},
+		},
 		"indexes reorder": {
 			files{"p.yaml": pod("a") + "---\n" + pod("b")},
 			func(all []*Resource) []*Resource { all[0].Index = 5; return all },
