@@ -43,7 +43,7 @@ func (a *author) collection(column, depth int, list, compact bool) {
 		if list {
 			a.WriteString("-")
 		} else {
-			a.WriteString(fmt.Sprintf(pick(a.Rand, "%s:", "%s:", "'%s':", `"%s" :`), a.name("k")))
+			fmt.Fprintf(a, pick(a.Rand, "%s:", "%s:", "'%s':", `"%s" :`), a.name("k"))
 		}
 		a.value(column, depth, list)
 	}
