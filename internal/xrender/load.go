@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -139,20 +141,41 @@ func (w *World) loadRoots(path string, stdin io.Reader) error {
 			continue
 		}
 		for _, d := range documents {
-			w.addRoot(d)
+			if id := object.Identify(d.Object); manifestKind(id) == "" && !accompanies(id, files[i]) {
+				w.addRoot(d)
+			}
 		}
 	}
+	w.warnOfRepeats()
 	if len(w.roots) == 0 {
 		return fmt.Errorf("%s holds no composite resource; the arguments are XR COMPOSITION [FUNCTIONS]", path)
 	}
 	return nil
 }
 
+// accompanies reports whether a document is of a kind that lies beside XRs, and cannot be one.
+func accompanies(id object.Identity, file string) bool {
+	switch id.Group() {
+	case crossplane.APIExtensionsGroup, crossplane.PackageGroup, "meta." + crossplane.PackageGroup, crossplane.OwnGroup, "kustomize.config.k8s.io":
+		return true
+	}
+	return id.APIVersion == "v1" || strings.HasPrefix(filepath.Base(file), "kustomization.")
+}
+
+func (w *World) warnOfRepeats() {
+	first := map[object.Identity]string{}
+	for _, r := range w.roots {
+		id := object.Identify(r.composite)
+		if position, repeated := first[id]; repeated && id.Name != "" {
+			w.warnf("%s: %s is also at %s; a cluster would hold only one of them", r.position, id, position)
+		} else {
+			first[id] = r.position
+		}
+	}
+}
+
 func (w *World) addRoot(d manifest.Document) {
 	id := object.Identify(d.Object)
-	if manifestKind(id) != "" {
-		return
-	}
 	r := root{position: d.Position(), composite: d.Object}
 	if t := w.typeOf(id); t != nil && id.Kind != t.Spec.Names.Kind {
 		r.claim = inNamespace(d.Object)
