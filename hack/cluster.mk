@@ -36,7 +36,7 @@ e2e:
 
 # PARTS picks some of warm, cold, builtin and memory, as in PARTS='warm|cold'.
 bench-runner:
-	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/runner -v -run 'TestSpeed/$(PARTS)' -speed
+	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/runner -v -run 'TestSpeed/($(PARTS))' -speed
 
 bench-controller:
-	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/composite -v -run 'TestSpeed/$(PARTS)' -speed
+	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/composite -v -run 'TestSpeed/($(PARTS))' -speed

@@ -137,7 +137,9 @@ func limit(c *corev1.Container, name corev1.ResourceName, amount *resource.Quant
 // inject sets what no template may change.
 func (o Options) inject(spec *corev1.PodSpec, fn, setUp *corev1.Container, w workload) {
 	spec.RestartPolicy = corev1.RestartPolicyNever
-	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: wrapperVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	// On disk, the copy would have to be flushed before the init container counts as finished.
+	inMemory := &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}
+	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: wrapperVolume, VolumeSource: corev1.VolumeSource{EmptyDir: inMemory}})
 
 	setUp.Image, setUp.Command, setUp.Args = o.WrapperImage, nil, []string{wrapper.ModeInstall, wrapperDir}
 	setUp.VolumeMounts = append(setUp.VolumeMounts, corev1.VolumeMount{Name: wrapperVolume, MountPath: wrapperDir})

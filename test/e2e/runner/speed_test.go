@@ -109,12 +109,11 @@ func (b *bench) medians(rounds int, between func(), calls ...func() error) (medi
 	return medians
 }
 
-// barePod starts a pod with one container and no probe, and waits until it runs. By
-// default a pod has a token, and the kubelet takes longer over a pod with any volume.
-func (b *bench) barePod(token bool) error {
+// barePod starts a pod with one container and no probe, and waits until it runs.
+func (b *bench) barePod() error {
 	name, pod := fmt.Sprint("bare-", rand.Uint32()), &corev1.Pod{}
 	check(b.t, yaml.Unmarshal(fmt.Appendf(nil, idlePod, name, toolImage, "", ""), pod))
-	pod.Namespace, pod.Spec.AutomountServiceAccountToken = shared.Functions, &token
+	pod.Namespace = shared.Functions
 	events := must(shared.Watch(b.t.Context(), &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingFields{"metadata.name": name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))(b.t)
 	defer events.Stop()
@@ -191,9 +190,8 @@ func (b *bench) cold(image string) {
 	cold := b.medians(coldRounds, func() { time.Sleep(time.Second + rand.N(time.Second)) }, func() error {
 		memory += 1 << 20
 		return b.run(image, memory)
-	}, func() error { return b.barePod(true) }, func() error { return b.barePod(false) })
-	b.report(cold[0] <= 1.5*cold[1], "cold call %.2f s, a bare pod's start %.2f s: %.2f times, at most 1.5 (%.2f times the %.2f s of one with no token volume)",
-		cold[0], cold[1], cold[0]/cold[1], cold[0]/cold[2], cold[2])
+	}, b.barePod)
+	b.report(cold[0] <= 1.5*cold[1], "cold call %.2f s, a bare pod's start %.2f s: %.2f times, at most 1.5", cold[0], cold[1], cold[0]/cold[1])
 	must(e2e.Kubectl("", "delete", "pods", "--all", "--now", "--namespace", shared.Functions))(b.t)
 }
 
