@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -103,8 +102,13 @@ func (c *Cluster) render(options Options) (string, error) {
 
 // Root returns the top of the source tree.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "config", "kustomization.yaml")); err == nil {
+			return dir
+		}
+	}
+	panic("the end-to-end tests must run inside the source tree")
 }
 
 // Available returns nil if every Deployment has just its wanted replicas, all current and ready.
