@@ -38,6 +38,7 @@ func controllerCommand() *cobra.Command {
 	flags.BoolVar(&f.LeaderElect, "leader-elect", true, "reconcile only while holding the lease")
 	flags.StringVar(&f.MetricsAddress, "metrics-address", ":9464", "serve /metrics at this `address`, or 0 for nowhere")
 	flags.StringVar(&f.HealthAddress, "health-address", ":8081", "serve /healthz and /readyz at this `address`, or 0 for nowhere")
+	flags.StringVar(&f.ProfileAddress, "pprof-address", "0", "serve /debug/pprof at this `address`, or 0 for nowhere")
 	return cmd
 }
 

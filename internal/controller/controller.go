@@ -44,8 +44,8 @@ type Options struct {
 	// Workers is how many composite resources of one kind are reconciled at once.
 	Workers     int
 	LeaderElect bool
-	// MetricsAddress and HealthAddress are HOST:PORT, or "0" for none.
-	MetricsAddress, HealthAddress string
+	// These are HOST:PORT, or "0" for none.
+	MetricsAddress, HealthAddress, ProfileAddress string
 }
 
 // shared is what every reconciler may use.
@@ -111,6 +111,7 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 		},
 		Metrics:                 metricsserver.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress:  options.HealthAddress,
+		PprofBindAddress:        options.ProfileAddress,
 		LeaderElection:          options.LeaderElect,
 		LeaderElectionID:        "fnpipe-controller",
 		LeaderElectionNamespace: options.Namespace,

@@ -68,7 +68,7 @@ func (p *pass) applyAll(ctx context.Context, targets []*target) error {
 }
 
 func (p *pass) apply(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
-	client, err := p.sourceOf(kindOf(t.id), t.id.Namespace).Client()
+	client, err := p.clientFor(t.id)
 	if err != nil {
 		return nil, err
 	}

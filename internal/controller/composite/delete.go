@@ -57,7 +57,7 @@ func (p *pass) deleteAll(ctx context.Context, doomed []existing) error {
 
 func (p *pass) delete(ctx context.Context, e existing) error {
 	id := identify(e.live)
-	client, err := p.sourceOf(kindOf(id), id.Namespace).Client()
+	client, err := p.clientFor(id)
 	if err != nil {
 		return err
 	}
@@ -95,10 +95,14 @@ func (p *pass) finalize(ctx context.Context) error {
 		others := slices.DeleteFunc(finalizers, func(f string) bool { return f == finalizer })
 		return cmp.Or(p.patchXR(ctx, map[string]any{}, others), errStale)
 	}
+	// Most resources go at once, and only those that linger are worth a status.
+	if slices.ContainsFunc(left, func(e existing) bool { return e.live.GetDeletionTimestamp() == nil }) {
+		return cmp.Or(p.deleteAll(ctx, left), errStale)
+	}
 	names := make([]string, len(left))
 	for i, e := range left {
 		names[i] = identify(e.live).String()
 	}
 	p.report.conditions = []compose.Condition{{Type: "Ready", Status: "False", Reason: "Deleting", Message: "Waiting for " + strings.Join(bounded(names), ", ")}}
-	return p.deleteAll(ctx, left)
+	return nil
 }

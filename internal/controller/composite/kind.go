@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -36,6 +37,7 @@ type kind struct {
 	source     *cluster.CompositeResourceDefinition
 	definition *crossplane.Definition
 	gvk        schema.GroupVersionKind
+	client     dynamic.NamespaceableResourceInterface
 	pipelines  pipelines
 
 	queue requestQueue
@@ -61,6 +63,7 @@ func newKind(e *Engine, source *cluster.CompositeResourceDefinition, recheck fun
 			k.gvk = schema.GroupVersionKind{Group: source.Spec.Group, Version: version.Name, Kind: source.Spec.Names.Kind}
 		}
 	}
+	k.client = e.Cluster.Client.Resource(k.gvk.GroupVersion().WithResource(source.Spec.Names.Plural))
 	k.reads = watch.NewTracker(e.Informers, k.wake)
 	k.all = watch.NewTracker(e.Informers, func(_ struct{}, change watch.Change) {
 		if change.Old == nil && change.New == nil {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -53,9 +54,9 @@ func (p *pass) observe(ctx context.Context) error {
 // no longer served, it takes another.
 func (p *pass) follow(ctx context.Context, id object.Identity) (*unstructured.Unstructured, error) {
 	gvk := kindOf(id)
-	mappings, err := p.Cluster.Mapper.RESTMappings(gvk.GroupKind(), gvk.Version)
+	namespaced, err := p.isNamespaced(gvk)
 	if err == nil {
-		if id.Name == "" || (mappings[0].Scope.Name() == meta.RESTScopeNameNamespace) != (id.Namespace != "") {
+		if id.Name == "" || namespaced != (id.Namespace != "") {
 			return nil, nil
 		}
 		var live *unstructured.Unstructured
@@ -66,7 +67,7 @@ func (p *pass) follow(ctx context.Context, id object.Identity) (*unstructured.Un
 	if !isUnserved(err) {
 		return nil, err
 	}
-	mappings, err = p.Cluster.Mapper.RESTMappings(gvk.GroupKind())
+	mappings, err := p.Cluster.Mapper.RESTMappings(gvk.GroupKind())
 	for _, mapping := range mappings {
 		id.APIVersion = mapping.GroupVersionKind.GroupVersion().String()
 		if live, err := p.read(ctx, id, true); !isUnserved(err) {
@@ -85,12 +86,35 @@ func kindOf(id object.Identity) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(id.APIVersion, id.Kind)
 }
 
+func (p *pass) mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	if known, ok := p.mappings.Load(gvk); ok {
+		return known.(*meta.RESTMapping), nil
+	}
+	mapping, err := p.Cluster.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+	if err == nil {
+		p.mappings.Store(gvk, mapping)
+	}
+	return mapping, err
+}
+
+func (p *pass) isNamespaced(gvk schema.GroupVersionKind) (bool, error) {
+	mapping, err := p.mapping(gvk)
+	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err
+}
+
+func (p *pass) clientFor(id object.Identity) (dynamic.ResourceInterface, error) {
+	mapping, err := p.mapping(kindOf(id))
+	if err != nil {
+		return nil, err
+	}
+	return p.Cluster.Client.Resource(mapping.Resource).Namespace(id.Namespace), nil
+}
+
 // read returns an object, or nil, and watches it. It asks the API server where the
 // cache may be behind our own writes: a function that sees no resource makes a new
 // one, with a new password, say.
 func (p *pass) read(ctx context.Context, id object.Identity, recorded bool) (*unstructured.Unstructured, error) {
-	source := p.sourceOf(kindOf(id), id.Namespace)
-	cached, err := p.reads.Get(ctx, source, id.Name)
+	cached, err := p.reads.Get(ctx, p.sourceOf(kindOf(id), id.Namespace), id.Name)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -98,7 +122,7 @@ func (p *pass) read(ctx context.Context, id object.Identity, recorded bool) (*un
 	if cached == nil && !recorded && !applied || cached != nil && !lags(cached, last.version) {
 		return cached, nil
 	}
-	client, err := source.Client()
+	client, err := p.clientFor(id)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -12,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
@@ -24,8 +24,8 @@ import (
 // minTTL keeps a function from making its XR spin.
 const minTTL = time.Second
 
-// errStale ends a pass whose XR has changed under it. That change starts the next.
-var errStale = errors.New("the composite resource has changed")
+// errStale ends a pass when what it read has changed. That change starts the next.
+var errStale = errors.New("the pass is out of date")
 
 // memory is what one XR's passes tell the next. Losing it costs only writes that change nothing.
 type memory struct {
@@ -48,8 +48,9 @@ type history struct {
 type pass struct {
 	*kind
 	*memory
-	reads  *watch.Pass
-	client dynamic.ResourceInterface
+	reads *watch.Pass
+	// mappings holds a *meta.RESTMapping for each schema.GroupVersionKind, since the mapper is slow.
+	mappings sync.Map
 	// xr is the XR as it is stored, and seen is what the functions get.
 	xr   *unstructured.Unstructured
 	seen *structpb.Struct
@@ -82,7 +83,7 @@ func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	return reconcile.Result{RequeueAfter: p.report.requeue}, nil
 }
 
-func (p *pass) load(ctx context.Context, request reconcile.Request) (err error) {
+func (p *pass) load(ctx context.Context, request reconcile.Request) error {
 	source := p.sourceOf(p.gvk, request.Namespace)
 	// All the XRs of a kind share the informer that lists them.
 	if len(p.Namespaces) == 0 {
@@ -99,8 +100,7 @@ func (p *pass) load(ctx context.Context, request reconcile.Request) (err error) 
 	if lags(p.xr, p.version) {
 		return errStale
 	}
-	p.client, err = p.sourceOf(p.gvk, request.Namespace).Client()
-	return err
+	return nil
 }
 
 func (p *pass) act(ctx context.Context) error {

@@ -84,5 +84,5 @@ func (p *pass) patchXR(ctx context.Context, patch map[string]any, finalizers []s
 	if err != nil {
 		return err
 	}
-	return p.wrote(p.client.Patch(ctx, p.xr.GetName(), types.MergePatchType, body, metav1.PatchOptions{FieldManager: xrManager}))
+	return p.wrote(p.client.Namespace(p.xr.GetNamespace()).Patch(ctx, p.xr.GetName(), types.MergePatchType, body, metav1.PatchOptions{FieldManager: xrManager}))
 }

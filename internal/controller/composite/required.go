@@ -28,7 +28,7 @@ func (p *pass) FindResources(ctx context.Context, selector *fnv1.ResourceSelecto
 	if compose.SelectsEnvironment(selector) {
 		source = p.ownSource(crossplane.EnvironmentKind)
 	}
-	namespaced, err := p.Cluster.Namespaced(source.Kind)
+	namespaced, err := p.isNamespaced(source.Kind)
 	if err != nil {
 		return nil, err
 	}

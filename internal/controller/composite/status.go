@@ -121,7 +121,7 @@ func (p *pass) writeStatus(ctx context.Context, fields map[string]any, failure e
 	}
 	xr := &unstructured.Unstructured{Object: maps.Clone(p.xr.Object)}
 	xr.Object["status"] = status
-	if err := p.wrote(p.client.UpdateStatus(ctx, xr, metav1.UpdateOptions{FieldManager: xrManager})); err != nil {
+	if err := p.wrote(p.client.Namespace(xr.GetNamespace()).UpdateStatus(ctx, xr, metav1.UpdateOptions{FieldManager: xrManager})); err != nil {
 		return err
 	}
 	p.status = receipt{sent: sent, stored: digestOf(p.xr.Object["status"])}

@@ -65,7 +65,7 @@ func newTarget(name string, desired *structpb.Struct) *target {
 }
 
 func (p *pass) admit(ctx context.Context, t *target) error {
-	switch namespaced, err := p.Cluster.Namespaced(kindOf(t.id)); {
+	switch namespaced, err := p.isNamespaced(kindOf(t.id)); {
 	case err != nil:
 		return err
 	case !namespaced && p.namespaced():

@@ -3,6 +3,8 @@ package watch
 import (
 	"context"
 	"sync"
+
+	"k8s.io/client-go/dynamic"
 )
 
 // Pool holds the informers that are in use, and stops each when its last user
@@ -27,20 +29,32 @@ func (p *Pool) Len() int {
 }
 
 func (p *Pool) subscribe(source Source, query Query, notify func(Change)) (*subscription, error) {
+	s := &subscription{query: query, notify: notify}
+	if p.join(source, s, nil) {
+		return s, nil
+	}
+	// This can take a request, so the lock is not held.
 	client, err := source.Client()
 	if err != nil {
 		return nil, err
 	}
+	p.join(source, s, client)
+	return s, nil
+}
+
+// join adds a subscription to the source's informer. Given a client, it starts one if need be.
+func (p *Pool) join(source Source, s *subscription, client dynamic.ResourceInterface) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	shared := p.informers[source]
-	if shared == nil {
-		shared = startInformer(p.ctx, source, client)
-		p.informers[source] = shared
+	if s.informer = p.informers[source]; s.informer == nil {
+		if client == nil {
+			return false
+		}
+		s.informer = startInformer(p.ctx, source, client)
+		p.informers[source] = s.informer
 	}
-	s := &subscription{informer: shared, query: query, notify: notify}
-	shared.add(s)
-	return s, nil
+	s.informer.add(s)
+	return true
 }
 
 func (p *Pool) release(subscriptions []*subscription) {

@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fnpipe/fnpipe/internal/e2e"
@@ -51,29 +53,18 @@ requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLab
 ---
 {apiVersion: v1, kind: ConfigMap, data: {value: x}, metadata: {name: {{ $xr.metadata.name }}-{{ . }}, annotations: { {{ setResourceNameAnnotation (print "map-" .) }} } } }
 {{ end }}{{ end }}`, resourcesEach), "60s", ""), `{step: ready, functionRef: {name: function-auto-ready}}`)
-	p := w.startWith(nil, asController(t))
+	profiles := freeAddress(t)
+	p := w.startWith(nil, asController(t), "--pprof-address="+profiles)
+	t.Logf("profiles are at http://%s/debug/pprof/", profiles)
 	w.awaitCondition(definition, "Established", "True")
 	w.awaitCondition(w.thing("warm", `{}`), "Ready", "True")
-	report := func(format string, args ...any) { fmt.Printf("speed: "+format+"\n", args...) }
-
-	plain, composed := w.timePlainClient(), w.timeComposites()
-	report("%d XRs of %d resources are Ready in %s; a plain client applies the resources in %s; ratio %.2f (goal: 3)",
-		composites, resourcesEach, composed.Round(time.Millisecond), plain.Round(time.Millisecond), composed.Seconds()/plain.Seconds())
-
-	w.collect()
-	const requests = "rest_client_requests_total{"
-	for last := -1.0; last != p.metric(t, requests); time.Sleep(3 * time.Second) {
-		last = p.metric(t, requests)
+	w.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NAME-plain}}`)
+	for _, part := range []struct {
+		name    string
+		measure func(*world, *process)
+	}{{"burst", measureBurst}, {"rest", measureRest}, {"jobs", measureJobs}} {
+		t.Run(part.name, func(t *testing.T) { part.measure(&world{T: t, name: w.name, group: w.group}, p) })
 	}
-	requestsBefore, passesBefore := p.metric(t, requests), p.metric(t, passes)
-	time.Sleep(restFor)
-	report("at rest for %s with those and a collection of %d: %v API requests (goal: 0), %v passes",
-		restFor, members, p.metric(t, requests)-requestsBefore, p.metric(t, passes)-passesBefore)
-
-	delays := w.timeJobs()
-	report("a new Job shows in the XR's status: median %s, 95th percentile %s (goal: 1s), longest %s, of %d",
-		delays[jobs/2], delays[jobs*95/100-1], delays[jobs-1], jobs)
-
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
 	must(t, err)
 	var peak int
@@ -83,30 +74,68 @@ requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLab
 	report("peak resident memory: %d MiB (goal: 300)", peak>>10)
 }
 
-func (w *world) applyMany(n int, nth func(i int) *object) {
+func report(format string, args ...any) { fmt.Printf("speed: "+format+"\n", args...) }
+
+const requests = "rest_client_requests_total{"
+
+func measureBurst(w *world, p *process) {
+	const cpu = "process_cpu_seconds_total"
+	plain := w.timePlainClient()
+	requestsBefore, passesBefore, cpuBefore := p.metric(w, requests), p.metric(w, passes), p.metric(w, cpu)
+	composed := w.timeComposites()
+	report("%d XRs of %d resources are Ready in %s; a plain client applies the resources in %s; ratio %.2f (goal: 3)",
+		composites, resourcesEach, composed.Round(time.Millisecond), plain.Round(time.Millisecond), composed.Seconds()/plain.Seconds())
+	report("each XR took %.1f API requests, %.1f passes and %.1f ms of the controller's CPU", (p.metric(w, requests)-requestsBefore)/composites,
+		(p.metric(w, passes)-passesBefore)/composites, (p.metric(w, cpu)-cpuBefore)*1000/composites)
+}
+
+func measureRest(w *world, p *process) {
+	w.collect()
+	for last := -1.0; last != p.metric(w, requests); time.Sleep(3 * time.Second) {
+		last = p.metric(w, requests)
+	}
+	requestsBefore, passesBefore := p.metric(w, requests), p.metric(w, passes)
+	time.Sleep(restFor)
+	report("at rest for %s with a collection of %d: %v API requests (goal: 0), %v passes",
+		restFor, members, p.metric(w, requests)-requestsBefore, p.metric(w, passes)-passesBefore)
+}
+
+func measureJobs(w *world, _ *process) {
+	delays := w.timeJobs()
+	report("a new Job shows in the XR's status: median %s, 95th percentile %s (goal: 1s), longest %s, of %d",
+		delays[jobs/2], delays[jobs*95/100-1], delays[jobs-1], jobs)
+}
+
+func applyMany(c client.Client, n int, nth func(i int) *object) error {
 	var requests errgroup.Group
 	requests.SetLimit(clients)
 	for i := range n {
 		requests.Go(func() error {
-			return install.Apply(context.Background(), client.ApplyConfigurationFromUnstructured(nth(i)), client.FieldOwner("test"))
+			return c.Apply(context.Background(), client.ApplyConfigurationFromUnstructured(nth(i)), client.FieldOwner("test"))
 		})
 	}
-	must(w, requests.Wait())
+	return requests.Wait()
 }
 
-// timePlainClient applies what the XRs will compose, in a namespace that nothing watches.
+// timePlainClient applies what the XRs will compose, with the controller's
+// credentials, in a namespace that nothing watches.
 func (w *world) timePlainClient() time.Duration {
-	namespace := w.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NAME-plain}}`).GetName()
+	plain, err := client.New(asController(w.T), client.Options{Mapper: install.RESTMapper()})
+	must(w, err)
+	parent := w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: owner, namespace: $NAME-plain}}`)
+	owners := []metav1.OwnerReference{*metav1.NewControllerRef(parent, parent.GroupVersionKind())}
 	start := time.Now()
-	w.applyMany(composites*resourcesEach, func(i int) *object {
+	err = applyMany(plain, composites*resourcesEach, func(i int) *object {
 		owner, name := fmt.Sprint("xr-", i/resourcesEach), fmt.Sprint(i%resourcesEach)
 		o := w.configMap(owner + "-" + name)
-		o.SetNamespace(namespace)
+		o.SetNamespace(w.name + "-plain")
 		o.SetLabels(map[string]string{"crossplane.io/composite": owner})
 		o.SetAnnotations(map[string]string{"crossplane.io/composition-resource-name": "map-" + name})
+		o.SetOwnerReferences(owners)
 		o.Object["data"] = map[string]any{"value": "x"}
 		return o
 	})
+	must(w, err)
 	return time.Since(start)
 }
 
@@ -114,7 +143,11 @@ func (w *world) timePlainClient() time.Duration {
 func (w *world) timeComposites() time.Duration {
 	changes := w.watch("Thing")
 	start := time.Now()
-	w.applyMany(composites, func(i int) *object { return w.ref(w.group+"/v1", "Thing", fmt.Sprint("xr-", i)) })
+	var creating errgroup.Group
+	creating.Go(func() error {
+		return applyMany(install, composites, func(i int) *object { return w.ref(w.group+"/v1", "Thing", fmt.Sprint("xr-", i)) })
+	})
+	defer func() { must(w, creating.Wait()) }()
 	ready := map[string]bool{}
 	w.until(changes, func(xr *object) bool {
 		conditions, _, _ := unstructured.NestedSlice(xr.Object, "status", "conditions")
@@ -130,11 +163,12 @@ func (w *world) timeComposites() time.Duration {
 
 // collect makes a collection, and an XR that requires all its members.
 func (w *world) collect() {
-	w.applyMany(members, func(i int) *object {
+	err := applyMany(install, members, func(i int) *object {
 		o := w.configMap(fmt.Sprint("observed-", i))
 		o.SetLabels(map[string]string{"observed": "yes"})
 		return o
 	})
+	must(w, err)
 	counter := w.thing("counter", `{counts: true}`)
 	collection := w.apply(`{apiVersion: fnpipe.dev/v1alpha1, kind: ObservedObjectCollection, metadata: {name: many, namespace: $NAME},
   spec: {observeObjects: {apiVersion: v1, kind: ConfigMap, selector: {matchLabels: {observed: "yes"}}}}}`)
@@ -165,21 +199,20 @@ func (w *world) timeJobs() (delays []time.Duration) {
 	return delays
 }
 
+// watch goes on where it left off when the API server drops it, as that does in a burst.
 func (w *world) watch(kind string) <-chan watch.Event {
-	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": w.group + "/v1", "kind": kind + "List"}}
-	// A watch from "now" times out where etcd does not report its progress.
-	changes, err := install.Watch(context.Background(), list, &client.ListOptions{Namespace: w.name, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	list := func() *unstructured.UnstructuredList {
+		return &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": w.group + "/v1", "kind": kind + "List"}}
+	}
+	now := list()
+	must(w, install.List(w.Context(), now, client.InNamespace(w.name), client.Limit(1)))
+	changes, err := watchtools.NewRetryWatcherWithContext(w.Context(), now.GetResourceVersion(), &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return install.Watch(ctx, list(), &client.ListOptions{Namespace: w.name, Raw: &options})
+		},
+	})
 	must(w, err)
-	// The API server drops a watcher that falls behind.
-	buffered := make(chan watch.Event, 100*composites)
-	go func() {
-		defer close(buffered)
-		for event := range changes.ResultChan() {
-			buffered <- event
-		}
-	}()
-	w.Cleanup(changes.Stop)
-	return buffered
+	return changes.ResultChan()
 }
 
 func (w *world) until(changes <-chan watch.Event, done func(*object) bool) {
