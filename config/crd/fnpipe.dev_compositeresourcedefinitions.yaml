@@ -61,56 +61,33 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conversion:
-                description: CustomResourceConversion describes how to convert different
-                  versions of a CR.
+                description: Conversion says how one version becomes another.
                 properties:
                   strategy:
-                    description: |-
-                      strategy specifies how custom resources are converted between versions. Allowed values are:
-                      - `"None"`: The converter only change the apiVersion and would not touch any other field in the custom resource.
-                      - `"Webhook"`: API Server will call to an external webhook to do the conversion. Additional information
-                        is needed for this option. This requires spec.preserveUnknownFields to be false, and spec.conversion.webhook to be set.
+                    enum:
+                    - None
+                    - Webhook
                     type: string
                   webhook:
-                    description: webhook describes how to call the conversion webhook.
-                      Required when `strategy` is set to `"Webhook"`.
+                    description: ConversionWebhook is the server that converts.
                     properties:
                       clientConfig:
-                        description: clientConfig is the instructions for how to call
-                          the webhook if strategy is `Webhook`.
+                        description: WebhookClientConfig has either URL or Service.
                         properties:
                           caBundle:
-                            description: |-
-                              caBundle is a PEM encoded CA bundle which will be used to validate the webhook's server certificate.
-                              If unspecified, system trust roots on the apiserver are used.
                             format: byte
                             type: string
                           service:
-                            description: |-
-                              service is a reference to the service for this webhook. Either
-                              service or url must be specified.
-
-                              If the webhook is running within the cluster, then you should use `service`.
+                            description: WebhookService names the Service in front
+                              of a webhook.
                             properties:
                               name:
-                                description: |-
-                                  name is the name of the service.
-                                  Required
                                 type: string
                               namespace:
-                                description: |-
-                                  namespace is the namespace of the service.
-                                  Required
                                 type: string
                               path:
-                                description: path is an optional URL path at which
-                                  the webhook will be contacted.
                                 type: string
                               port:
-                                description: |-
-                                  port is an optional service port at which the webhook will be contacted.
-                                  `port` should be a valid port number (1-65535, inclusive).
-                                  Defaults to 443 for backward compatibility.
                                 format: int32
                                 type: integer
                             required:
@@ -118,42 +95,9 @@ spec:
                             - namespace
                             type: object
                           url:
-                            description: |-
-                              url gives the location of the webhook, in standard URL form
-                              (`scheme://host:port/path`). Exactly one of `url` or `service`
-                              must be specified.
-
-                              The `host` should not refer to a service running in the cluster; use
-                              the `service` field instead. The host might be resolved via external
-                              DNS in some apiservers (e.g., `kube-apiserver` cannot resolve
-                              in-cluster DNS as that would be a layering violation). `host` may
-                              also be an IP address.
-
-                              Please note that using `localhost` or `127.0.0.1` as a `host` is
-                              risky unless you take great care to run this webhook on all hosts
-                              which run an apiserver which might need to make calls to this
-                              webhook. Such installs are likely to be non-portable, i.e., not easy
-                              to turn up in a new cluster.
-
-                              The scheme must be "https"; the URL must begin with "https://".
-
-                              A path is optional, and if present may be any string permissible in
-                              a URL. You may use the path to pass an arbitrary string to the
-                              webhook, for example, a cluster identifier.
-
-                              Attempting to use a user or basic auth e.g. "user:password@" is not
-                              allowed. Fragments ("#...") and query parameters ("?...") are not
-                              allowed, either.
                             type: string
                         type: object
                       conversionReviewVersions:
-                        description: |-
-                          conversionReviewVersions is an ordered list of preferred `ConversionReview`
-                          versions the Webhook expects. The API server will use the first version in
-                          the list which it supports. If none of the versions specified in this list
-                          are supported by API server, conversion will fail for the custom resource.
-                          If a persisted Webhook configuration specifies allowed versions and does not
-                          include any versions known to the API Server, calls to the webhook will fail.
                         items:
                           type: string
                         type: array
@@ -206,46 +150,26 @@ spec:
                     type: object
                 type: object
               names:
-                description: CustomResourceDefinitionNames indicates the names to
-                  serve this CustomResourceDefinition
+                description: DefinitionNames are the names of a kind of composite
+                  resource.
                 properties:
                   categories:
-                    description: |-
-                      categories is a list of grouped resources this custom resource belongs to (e.g. 'all').
-                      This is published in API discovery documents, and used by clients to support invocations like
-                      `kubectl get all`.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   kind:
-                    description: |-
-                      kind is the serialized kind of the resource. It is normally CamelCase and singular.
-                      Custom resource instances will use this value as the `kind` attribute in API calls.
                     type: string
                   listKind:
-                    description: listKind is the serialized kind of the list for this
-                      resource. Defaults to "`kind`List".
                     type: string
                   plural:
-                    description: |-
-                      plural is the plural name of the resource to serve.
-                      The custom resources are served under `/apis/<group>/<version>/.../<plural>`.
-                      Must match the name of the CustomResourceDefinition (in the form `<names.plural>.<group>`).
-                      Must be all lowercase.
                     type: string
                   shortNames:
-                    description: |-
-                      shortNames are short names for the resource, exposed in API discovery documents,
-                      and used by clients to support invocations like `kubectl get <shortname>`.
-                      It must be all lowercase.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   singular:
-                    description: singular is the singular name of the resource. It
-                      must be all lowercase. Defaults to lowercased `kind`.
                     type: string
                 required:
                 - kind
@@ -274,38 +198,22 @@ spec:
                   properties:
                     additionalPrinterColumns:
                       items:
-                        description: CustomResourceColumnDefinition specifies a column
-                          for server side printing.
+                        description: PrinterColumn is a column of "kubectl get".
                         properties:
                           description:
-                            description: description is a human readable description
-                              of this column.
                             type: string
                           format:
-                            description: |-
-                              format is an optional OpenAPI type definition for this column. The 'name' format is applied
-                              to the primary identifier column to assist in clients identifying column is the resource name.
-                              See https://github.com/OAI/OpenAPI-Specification/blob/master/versions/2.0.md#data-types for details.
                             type: string
                           jsonPath:
-                            description: |-
-                              jsonPath is a simple JSON path (i.e. with array notation) which is evaluated against
-                              each custom resource to produce the value for this column.
                             type: string
                           name:
-                            description: name is a human readable name for the column.
                             type: string
                           priority:
-                            description: |-
-                              priority is an integer defining the relative importance of this column compared to others. Lower
-                              numbers are considered higher priority. Columns that may be omitted in limited space scenarios
-                              should be given a priority greater than 0.
+                            description: Priority above 0 shows the column only in
+                              the wide view.
                             format: int32
                             type: integer
                           type:
-                            description: |-
-                              type is an OpenAPI type definition for this column.
-                              See https://github.com/OAI/OpenAPI-Specification/blob/master/versions/2.0.md#data-types for details.
                             type: string
                         required:
                         - jsonPath
@@ -339,35 +247,13 @@ spec:
                         which is always there.
                       properties:
                         scale:
-                          description: CustomResourceSubresourceScale defines how
-                            to serve the scale subresource for CustomResources.
+                          description: ScaleSubresource names the fields behind /scale.
                           properties:
                             labelSelectorPath:
-                              description: |-
-                                labelSelectorPath defines the JSON path inside of a custom resource that corresponds to Scale `status.selector`.
-                                Only JSON paths without the array notation are allowed.
-                                Must be a JSON Path under `.status` or `.spec`.
-                                Must be set to work with HorizontalPodAutoscaler.
-                                The field pointed by this JSON path must be a string field (not a complex selector struct)
-                                which contains a serialized label selector in string form.
-                                More info: https://kubernetes.io/docs/tasks/access-kubernetes-api/custom-resources/custom-resource-definitions#scale-subresource
-                                If there is no value under the given path in the custom resource, the `status.selector` value in the `/scale`
-                                subresource will default to the empty string.
                               type: string
                             specReplicasPath:
-                              description: |-
-                                specReplicasPath defines the JSON path inside of a custom resource that corresponds to Scale `spec.replicas`.
-                                Only JSON paths without the array notation are allowed.
-                                Must be a JSON Path under `.spec`.
-                                If there is no value under the given path in the custom resource, the `/scale` subresource will return an error on GET.
                               type: string
                             statusReplicasPath:
-                              description: |-
-                                statusReplicasPath defines the JSON path inside of a custom resource that corresponds to Scale `status.replicas`.
-                                Only JSON paths without the array notation are allowed.
-                                Must be a JSON Path under `.status`.
-                                If there is no value under the given path in the custom resource, the `status.replicas` value in the `/scale` subresource
-                                will default to 0.
                               type: string
                           required:
                           - specReplicasPath

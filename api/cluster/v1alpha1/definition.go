@@ -1,7 +1,6 @@
 package v1alpha1
 
 import (
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -29,7 +28,7 @@ type DefinitionSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	Group string `json:"group"`
 	// +kubebuilder:validation:XValidation:rule="self.kind == oldSelf.kind",message="the kind cannot change"
-	Names apiextensionsv1.CustomResourceDefinitionNames `json:"names"`
+	Names DefinitionNames `json:"names"`
 	// Scope LegacyCluster is Cluster with the layout of Crossplane v1: the
 	// settings are in spec itself, not in spec.crossplane.
 	// +kubebuilder:validation:Enum=Namespaced;Cluster;LegacyCluster
@@ -42,7 +41,7 @@ type DefinitionSpec struct {
 	// +listType=atomic
 	Versions []DefinitionVersion `json:"versions"`
 	// +optional
-	Conversion *apiextensionsv1.CustomResourceConversion `json:"conversion,omitempty"`
+	Conversion *Conversion `json:"conversion,omitempty"`
 	// Metadata is copied to the CRD.
 	// +optional
 	Metadata *DefinitionMetadata `json:"metadata,omitempty"`
@@ -90,7 +89,7 @@ type DefinitionVersion struct {
 	Schema DefinitionSchema `json:"schema,omitzero"`
 	// +listType=atomic
 	// +optional
-	AdditionalPrinterColumns []apiextensionsv1.CustomResourceColumnDefinition `json:"additionalPrinterColumns,omitempty"`
+	AdditionalPrinterColumns []PrinterColumn `json:"additionalPrinterColumns,omitempty"`
 	// +optional
 	Subresources *DefinitionSubresources `json:"subresources,omitempty"`
 }
@@ -105,7 +104,7 @@ type DefinitionSchema struct {
 // DefinitionSubresources are those besides status, which is always there.
 type DefinitionSubresources struct {
 	// +optional
-	Scale *apiextensionsv1.CustomResourceSubresourceScale `json:"scale,omitempty"`
+	Scale *ScaleSubresource `json:"scale,omitempty"`
 }
 
 // DefinitionStatus has the condition Established.

@@ -35,7 +35,11 @@ func crdFor(d *cluster.CompositeResourceDefinition) (*extv1.CustomResourceDefini
 			Name:            d.Name,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, cluster.GroupVersion.WithKind(crossplane.DefinitionKind))},
 		},
-		Spec: extv1.CustomResourceDefinitionSpec{Group: d.Spec.Group, Names: d.Spec.Names, Scope: extv1.ClusterScoped, Conversion: d.Spec.Conversion},
+		Spec: extv1.CustomResourceDefinitionSpec{
+			Group: d.Spec.Group,
+			Names: extv1.CustomResourceDefinitionNames(d.Spec.Names),
+			Scope: extv1.ClusterScoped, Conversion: conversionFor(d.Spec.Conversion),
+		},
 	}
 	if d.Spec.Metadata != nil {
 		crd.Labels, crd.Annotations = d.Spec.Metadata.Labels, d.Spec.Metadata.Annotations
@@ -53,24 +57,40 @@ func crdFor(d *cluster.CompositeResourceDefinition) (*extv1.CustomResourceDefini
 		}
 		version := extv1.CustomResourceDefinitionVersion{
 			Name: v.Name, Served: v.Served, Storage: v.Referenceable, Deprecated: v.Deprecated, DeprecationWarning: v.DeprecationWarning,
-			Schema:                   &extv1.CustomResourceValidation{OpenAPIV3Schema: root},
-			Subresources:             &extv1.CustomResourceSubresources{Status: &extv1.CustomResourceSubresourceStatus{}},
-			AdditionalPrinterColumns: append(v.AdditionalPrinterColumns, columns(d.Spec.Scope)...),
+			Schema:       &extv1.CustomResourceValidation{OpenAPIV3Schema: root},
+			Subresources: &extv1.CustomResourceSubresources{Status: &extv1.CustomResourceSubresourceStatus{}},
+		}
+		for _, column := range append(v.AdditionalPrinterColumns, columns(d.Spec.Scope)...) {
+			version.AdditionalPrinterColumns = append(version.AdditionalPrinterColumns, extv1.CustomResourceColumnDefinition(column))
 		}
 		if v.Subresources != nil {
-			version.Subresources.Scale = v.Subresources.Scale
+			version.Subresources.Scale = (*extv1.CustomResourceSubresourceScale)(v.Subresources.Scale)
 		}
 		crd.Spec.Versions = append(crd.Spec.Versions, version)
 	}
 	return crd, nil
 }
 
-func columns(scope string) []extv1.CustomResourceColumnDefinition {
+func conversionFor(c *cluster.Conversion) *extv1.CustomResourceConversion {
+	if c == nil {
+		return nil
+	}
+	conversion := &extv1.CustomResourceConversion{Strategy: extv1.ConversionStrategyType(c.Strategy)}
+	if c.Webhook != nil {
+		conversion.Webhook = &extv1.WebhookConversion{ConversionReviewVersions: c.Webhook.ConversionReviewVersions}
+		if config := c.Webhook.ClientConfig; config != nil {
+			conversion.Webhook.ClientConfig = &extv1.WebhookClientConfig{URL: config.URL, Service: (*extv1.ServiceReference)(config.Service), CABundle: config.CABundle}
+		}
+	}
+	return conversion
+}
+
+func columns(scope string) []cluster.PrinterColumn {
 	settings := ".spec.crossplane"
 	if scope == crossplane.ScopeLegacyCluster {
 		settings = ".spec"
 	}
-	return []extv1.CustomResourceColumnDefinition{
+	return []cluster.PrinterColumn{
 		{Name: "Synced", Type: "string", JSONPath: ".status.conditions[?(@.type=='Synced')].status"},
 		{Name: "Ready", Type: "string", JSONPath: ".status.conditions[?(@.type=='Ready')].status"},
 		{Name: "Composition", Type: "string", JSONPath: settings + ".compositionRef.name"},

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
@@ -52,5 +54,38 @@ func TestCRD(t *testing.T) {
 		if got, _ := json.Marshal(node.Value()); string(got) != test.want {
 			t.Errorf("%s %s: %s is %s, want %s", test.scope, test.declared, test.path, got, test.want)
 		}
+	}
+}
+
+func TestTheCRDGetsWhatADefinitionPassesOn(t *testing.T) {
+	const spec = `
+group: example.org
+names: {kind: App, listKind: Apps, plural: apps, singular: app, shortNames: [ap], categories: [composite]}
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: "https://convert.example.org", caBundle: Y2E=, service: {namespace: ops, name: convert, path: /v1, port: 8443}}
+versions:
+- name: v1
+  additionalPrinterColumns: [{name: Size, type: integer, format: int32, description: How many, priority: 1, jsonPath: .spec.size}]
+  subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size, labelSelectorPath: .status.selector}}
+`
+	var definition cluster.CompositeResourceDefinition
+	var want extv1.CustomResourceDefinitionSpec
+	for _, into := range []any{&definition.Spec, &want} {
+		if err := yaml.Unmarshal([]byte(spec), into); err != nil {
+			t.Fatal(err)
+		}
+	}
+	crd, err := crdFor(&definition)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := crd.Spec
+	got.Scope, got.Versions[0].Schema = "", nil
+	got.Versions[0].AdditionalPrinterColumns = got.Versions[0].AdditionalPrinterColumns[:1]
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
