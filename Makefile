@@ -26,3 +26,4 @@ bench: build
 	bin/bench bin $(SUITES)
 
 include hack/cluster.mk
+include hack/release.mk
