@@ -1,0 +1,137 @@
+package toolchain
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// scaffolds holds the programs that load a function and serve it.
+//
+//go:embed _scaffold
+var scaffolds embed.FS
+
+func scaffold(name string) []byte {
+	data, err := scaffolds.ReadFile("_scaffold/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// writeFile leaves a file that has this content alone, since tools go by its time.
+func writeFile(name string, data []byte, mode fs.FileMode) error {
+	if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 == mode&0o100 {
+		if old, err := os.ReadFile(name); err == nil && bytes.Equal(old, data) {
+			return nil
+		}
+	}
+	if err := errors.Join(os.RemoveAll(name), os.MkdirAll(filepath.Dir(name), 0o755)); err != nil {
+		return err
+	}
+	return os.WriteFile(name, data, mode)
+}
+
+// writeDefault writes a file unless the project has one of its own.
+func writeDefault(name, text string, mode fs.FileMode) error {
+	if exists(name) {
+		return nil
+	}
+	return writeFile(name, []byte(text), mode)
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+// copyFiles copies a link as a link, and refuses one that leads out of the project.
+func copyFiles(from, to string, files []string) error {
+	if err := os.MkdirAll(to, 0o755); err != nil {
+		return err
+	}
+	for _, name := range files {
+		if err := copyFile(from, to, filepath.FromSlash(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyFile(fromDir, toDir, name string) error {
+	from, to := filepath.Join(fromDir, name), filepath.Join(toDir, name)
+	info, err := os.Lstat(from)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(from)
+		if err != nil {
+			return err
+		}
+		if filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
+			return fmt.Errorf("%s links to %s, outside the project: copy the file in, or list the link in .funcignore", name, target)
+		}
+		return errors.Join(os.RemoveAll(to), os.MkdirAll(filepath.Dir(to), 0o755), os.Symlink(target, to))
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if info.Mode()&0o100 != 0 {
+		return writeFile(to, data, 0o755)
+	}
+	return writeFile(to, data, 0o644)
+}
+
+// copyAfresh makes a folder that has the given files of the project and no others.
+func (s Source) copyAfresh(to string, files []string) error {
+	if err := os.RemoveAll(to); err != nil {
+		return err
+	}
+	return copyFiles(s.Dir, to, files)
+}
+
+// without returns the project's files, but for those at or below the given paths.
+func (s Source) without(paths ...string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Files), func(name string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return name == path || strings.HasPrefix(name, path+"/") })
+	})
+}
+
+// once makes a folder, unless it was last made from the same files of the project,
+// the same facts and the same environment. A file may be absent.
+func (s Source) once(dir string, files, facts []string, build func() error) error {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q %q %q\n", s.Dir, facts, s.Env)
+	for _, name := range files {
+		file, err := os.Open(filepath.Join(s.Dir, filepath.FromSlash(name)))
+		if err != nil {
+			continue
+		}
+		size, _ := io.Copy(sum, file)
+		fmt.Fprintf(sum, "%q %d\n", name, size)
+		file.Close()
+	}
+	stamp, key := dir+".stamp", fmt.Appendf(nil, "1 %x\n", sum.Sum(nil))
+	if old, _ := os.ReadFile(stamp); bytes.Equal(old, key) && exists(dir) {
+		return nil
+	}
+	if err := errors.Join(os.RemoveAll(stamp), os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+		return err
+	}
+	if err := build(); err != nil {
+		return err
+	}
+	return writeFile(stamp, key, 0o644)
+}

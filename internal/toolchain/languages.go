@@ -1,0 +1,112 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/fnpipe/fnpipe/api/funcyaml"
+)
+
+// imageDir is where an image has the function.
+const imageDir = "/func"
+
+// For returns the toolchain of a func.yaml's runtime.
+func For(runtime string) (Toolchain, error) {
+	switch runtime {
+	case "go":
+		return checked{golang{}}, nil
+	}
+	return nil, fmt.Errorf("there is no runtime %q: choose one of go, node, python, quarkus, rust, springboot and typescript", runtime)
+}
+
+// checked refuses what no language can do, and lets one build at a time use a project's .func.
+type checked struct{ language Toolchain }
+
+func (c checked) Host(ctx context.Context, source Source, address string) (*Command, error) {
+	if kind := source.File.Kind(); address == "" && (kind == funcyaml.HTTP || kind == funcyaml.CloudEvent) {
+		return nil, fmt.Errorf("a function of kind %s needs an address to listen on", kind)
+	}
+	unlock, err := source.begin()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return c.language.Host(ctx, source, address)
+}
+
+func (c checked) Assemble(ctx context.Context, source Source, platform v1.Platform) (*Program, error) {
+	if platform.OS != "linux" {
+		return nil, fmt.Errorf("cannot build for %s: a function's image is for linux", platform)
+	}
+	unlock, err := source.begin()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return c.language.Assemble(ctx, source, platform)
+}
+
+func (c checked) Stage(ctx context.Context, source Source, dir string) ([]string, error) {
+	if err := source.complete(); err != nil {
+		return nil, err
+	}
+	if err := copyFiles(source.Dir, dir, source.Files); err != nil {
+		return nil, err
+	}
+	return c.language.Stage(ctx, source, dir)
+}
+
+func (s *Source) complete() (err error) {
+	switch kind := s.File.Kind(); kind {
+	case funcyaml.HTTP, funcyaml.CloudEvent:
+	case funcyaml.KRM, funcyaml.Composition:
+		if s.File.Runtime != "go" && s.File.Runtime != "python" {
+			return fmt.Errorf("a %s function is written in go or python, not %s", kind, s.File.Runtime)
+		}
+	default:
+		return fmt.Errorf("func.yaml's invoke is %q, which is none of http, cloudevent, krm and composition", kind)
+	}
+	if s.Log == nil {
+		s.Log = io.Discard
+	}
+	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
+		return err
+	}
+	// Tools see the real path, and a flag that names it must agree with them.
+	s.Dir, err = filepath.EvalSymlinks(s.Dir)
+	return err
+}
+
+func (s *Source) begin() (unlock func(), err error) {
+	if err := s.complete(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.work(), 0o755); err != nil {
+		return nil, err
+	}
+	return lockedfile.MutexAt(s.work("lock")).Lock()
+}
+
+// work names a path in the toolchains' own folder, all of which can be made again.
+func (s Source) work(parts ...string) string {
+	return filepath.Join(append([]string{s.Dir, ".func", "toolchain"}, parts...)...)
+}
+
+// serverArgs start a composition function on an address. With none, the caller adds its own.
+func (s Source) serverArgs(address string) []string {
+	if s.File.Kind() != funcyaml.Composition || address == "" {
+		return nil
+	}
+	return []string{"--insecure", "--address=" + address}
+}
+
+// folderOf names a platform's folder.
+func folderOf(platform v1.Platform) string {
+	return filepath.Base(platform.OS + "-" + platform.Architecture + platform.Variant)
+}
