@@ -32,7 +32,8 @@ type Client struct {
 	http   *http.Client
 }
 
-// New reads the kubeconfig, and connects to nothing yet.
+// New reads the kubeconfig or, in a pod that has none, the ServiceAccount's files.
+// It connects to nothing yet.
 func New(options Options) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = options.Kubeconfig
@@ -126,7 +127,15 @@ type StatusError struct {
 func (e *StatusError) Error() string { return e.Message }
 
 // IsNotFound reports whether the API server said that something does not exist.
-func IsNotFound(err error) bool {
+func IsNotFound(err error) bool { return hasCode(err, http.StatusNotFound) }
+
+// IsForbidden reports whether the API server said that the user may not do something.
+func IsForbidden(err error) bool { return hasCode(err, http.StatusForbidden) }
+
+// IsConflict reports whether the API server said that an object is no longer as it was read.
+func IsConflict(err error) bool { return hasCode(err, http.StatusConflict) }
+
+func hasCode(err error, code int) bool {
 	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && refusal.Code == http.StatusNotFound
+	return ok && refusal.Code == code
 }
