@@ -29,6 +29,12 @@ func DecodeText(data []byte) (string, error) {
 	return text, err
 }
 
+// EncodeText undoes [DecodeText]: it stores a text in the way that like is stored.
+func EncodeText(text string, like []byte) []byte {
+	_, e, _ := decode(like)
+	return e.encode(text)
+}
+
 func decode(data []byte) (text string, e encoding, err error) {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), len(data) > 1 && data[0] != 0 && data[1] == 0:

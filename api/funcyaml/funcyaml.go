@@ -2,6 +2,12 @@
 // project. The format is that of Knative func, with two more kinds of function.
 package funcyaml
 
+import (
+	"cmp"
+	"strconv"
+	"time"
+)
+
 const (
 	// FileName is the file's name in a project's folder.
 	FileName = "func.yaml"
@@ -50,6 +56,14 @@ func (f *File) Kind() Kind {
 	return f.Invoke
 }
 
+// Health returns the health endpoints, with their defaults.
+func (f *File) Health() HealthEndpoints {
+	return HealthEndpoints{
+		Liveness:  cmp.Or(f.Deploy.HealthEndpoints.Liveness, "/health/liveness"),
+		Readiness: cmp.Or(f.Deploy.HealthEndpoints.Readiness, "/health/readiness"),
+	}
+}
+
 // Build says how the image is made.
 type Build struct {
 	Git Git `json:"git,omitzero"`
@@ -84,6 +98,16 @@ type Run struct {
 	Envs    []Env    `json:"envs,omitempty"`
 	// StartTimeout is a duration, such as 90s.
 	StartTimeout string `json:"startTimeout,omitempty"`
+}
+
+// Timeout returns StartTimeout, or its default of a minute.
+func (r Run) Timeout() (time.Duration, error) {
+	text := cmp.Or(r.StartTimeout, "0")
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		text += "ns" // as func reads a bare number
+	}
+	timeout, err := time.ParseDuration(text)
+	return cmp.Or(timeout, time.Minute), err
 }
 
 // Env is a variable. One with no name takes every key of a Secret or ConfigMap.

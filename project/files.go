@@ -1,0 +1,51 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fnpipe/fnpipe/internal/ignore"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+const (
+	ignoreFile = ".funcignore"
+	// stateDir holds what is built and what is running.
+	stateDir = ".func"
+)
+
+// Files returns the files and symbolic links that .funcignore leaves, as sorted
+// paths with slashes. Nothing in a .git or .func is among them.
+func (p *Project) Files() (files []string, err error) {
+	name := filepath.Join(p.Dir, ignoreFile)
+	text, err := resource.ReadText(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	rules, err := ignore.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	err = fs.WalkDir(os.DirFS(p.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".":
+			return err
+		case entry.Name() == ".git" || entry.Name() == stateDir || rules.Ignores(name, entry.IsDir()):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case entry.Type()&^fs.ModeSymlink == 0:
+			files = append(files, name)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Dir, err)
+	}
+	slices.Sort(files)
+	return files, nil
+}
