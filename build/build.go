@@ -5,9 +5,11 @@ package build
 import (
 	"context"
 	"io"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/project"
 )
 
@@ -20,6 +22,20 @@ type Builder interface {
 	Build(ctx context.Context, req Request) ([]v1.Image, error)
 }
 
+// Versioned is a [Builder] whose images depend on more than the request, such as a
+// compiler. A build is skipped only while that stays the same too.
+type Versioned interface {
+	// Version names those other inputs. It returns "" if it cannot, and then no build is skipped.
+	Version(ctx context.Context, req Request) (string, error)
+}
+
+// The annotations by which an image's manifest names the image below it. A build is
+// not skipped once that name has moved on from that digest.
+const (
+	BaseNameAnnotation   = "org.opencontainers.image.base.name"
+	BaseDigestAnnotation = "org.opencontainers.image.base.digest"
+)
+
 // Request is one build.
 type Request struct {
 	Project *project.Project
@@ -29,6 +45,10 @@ type Request struct {
 	Platforms []v1.Platform
 	// Env is the project's buildEnvs, resolved, as NAME=VALUE.
 	Env []string
+	// Registry reaches base and builder images, and is never nil.
+	Registry *oci.Registry
+	// Created is the time that the image and its files bear.
+	Created time.Time
 	// WorkDir is an empty folder for the builder's own use.
 	WorkDir string
 	// Log takes the output of the tools that the builder runs.
