@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -96,11 +95,9 @@ func Build(ctx context.Context, p *project.Project, options BuildOptions) (*Buil
 			return nil, err
 		}
 	}
-	if chosen := j.request.Project.File; !reflect.DeepEqual(chosen, p.File) {
-		p.File = chosen
-		if err := p.Save(); err != nil {
-			return nil, err
-		}
+	p.File = j.request.Project.File
+	if err := p.Save(); err != nil {
+		return nil, err
 	}
 	return built, nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -67,7 +66,7 @@ func newBuildJob(p *project.Project, options BuildOptions) (j *buildJob, err err
 	if j.request.Platforms, err = checkPlatforms(options.Platforms); err != nil {
 		return nil, err
 	}
-	j.request.Env, err = buildEnv(p.Build.BuildEnvs)
+	j.request.Env, err = p.BuildEnv()
 	return j, err
 }
 
@@ -146,26 +145,4 @@ func checkPlatforms(platforms []v1.Platform) ([]v1.Platform, error) {
 		}
 	}
 	return platforms, nil
-}
-
-func buildEnv(variables []funcyaml.Env) (env []string, err error) {
-	for _, variable := range variables {
-		value, err := funcyaml.ParseValue(variable.Value)
-		text, isSet := value.Text, true
-		if value.Source == funcyaml.FromEnv {
-			text, isSet = os.LookupEnv(value.Text)
-		}
-		switch {
-		case err != nil:
-		case variable.Name == "" || value.Source == funcyaml.FromSecret || value.Source == funcyaml.FromConfigMap:
-			err = errors.New("a build takes only a name with text or {{ env:NAME }}, since it reads no cluster")
-		case !isSet:
-			err = fmt.Errorf("$%s is not set", value.Text)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: build.buildEnvs %q: %w", funcyaml.FileName, variable.Name, err)
-		}
-		env = append(env, variable.Name+"="+text)
-	}
-	return env, nil
 }

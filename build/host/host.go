@@ -28,7 +28,12 @@ func (Builder) Version(ctx context.Context, req build.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tools.Version(ctx, sourceOf(req))
+	if versioned, ok := tools.(interface {
+		Version(context.Context, toolchain.Source) (string, error)
+	}); ok {
+		return versioned.Version(ctx, sourceOf(req))
+	}
+	return "", nil
 }
 
 // Build takes one platform at a time, since a compiler uses every core by itself.
