@@ -1,7 +1,6 @@
 package container
 
 import (
-	"encoding/csv"
 	"fmt"
 	"os"
 	"slices"
@@ -9,12 +8,13 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/engine"
 )
 
 // job is an image, and the terms on which it runs.
 type job struct {
-	engine *engine
-	image  imageConfig
+	engine *driver
+	image  engine.Image
 	access oci.Access
 	limits function.Limits
 }
@@ -34,10 +34,10 @@ func (j job) options() []string {
 		"--rm", "--interactive", "--pull=never", "--stop-signal=SIGKILL",
 		fmt.Sprintf("--user=%d:%d", uid, gid), "--security-opt=no-new-privileges", "--cap-drop=ALL",
 	}
-	if j.engine.name != nerdctl {
+	if j.engine.Name != engine.Nerdctl {
 		options = append(options, "--log-driver=none") // a function's output may hold secrets
 	}
-	if j.engine.name == podman {
+	if j.engine.Name == engine.Podman {
 		options = append(options, "--http-proxy=false") // or it would pass on the user's
 		if j.access.AsCurrentUser && os.Getuid() > 0 {
 			options = append(options, "--userns=keep-id")
@@ -72,20 +72,7 @@ func (j job) mounts() (options []string) {
 		options = append(options, "--tmpfs=/tmp:rw,exec,mode=1777")
 	}
 	for _, m := range j.access.Mounts {
-		options = append(options, mountOption(m))
+		options = append(options, engine.MountOption(m))
 	}
 	return options
-}
-
-// mountOption quotes its fields as CSV, so that a comma in a path stays part of it.
-func mountOption(m oci.Mount) string {
-	fields := []string{"type=" + string(m.Type), "target=" + m.Target}
-	if m.Type == oci.Tmpfs {
-		fields = append(fields, "tmpfs-mode=1777")
-	} else if fields = append(fields, "source="+m.Source); !m.Writable {
-		fields = append(fields, "readonly")
-	}
-	var line strings.Builder
-	_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // a Builder cannot fail
-	return "--mount=" + strings.TrimSuffix(line.String(), "\n")
 }

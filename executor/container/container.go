@@ -9,6 +9,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/engine"
 	"github.com/fnpipe/fnpipe/internal/fnserver"
 	"github.com/fnpipe/fnpipe/internal/imageoffer"
 )
@@ -23,7 +24,7 @@ type Executor struct {
 	mu      sync.Mutex
 	found   bool
 	absent  error
-	engine  *engine
+	engine  *driver
 	finder  *imageoffer.Finder
 	servers fnserver.Pool
 }
@@ -49,7 +50,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 		return nil, err
 	}
 	offer := e.finder.Offer(image)
-	offer.Origin += " (in " + e.engine.name + ")"
+	offer.Origin += " (in " + e.engine.Name + ")"
 	var limits function.Limits
 	if req.Limits.Memory > 0 || req.Limits.MilliCPU > 0 {
 		can := e.engine.abilities(ctx)
@@ -82,7 +83,8 @@ func (e *Executor) prepare(ctx context.Context) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.found {
-		e.engine, e.absent = findEngine(ctx, e.Engine)
+		e.engine = &driver{}
+		e.engine.Engine, e.absent = engine.Find(ctx, e.Engine)
 		e.finder = imageoffer.NewFinder(e.Images)
 		e.finder.Store = store{e.engine, e.finder.Registry, e.finder.Progress}
 		e.found = ctx.Err() == nil

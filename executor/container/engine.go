@@ -1,111 +1,34 @@
 package container
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os/exec"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/engine"
 )
 
-const (
-	docker  = "docker"
-	podman  = "podman"
-	nerdctl = "nerdctl"
-	// answerPatience bounds a command that only asks, in case a daemon hangs.
-	answerPatience = 20 * time.Second
-)
+// driver is a container engine, and what has been learnt from it.
+type driver struct {
+	*engine.Engine
 
-// engine is a container engine's command line.
-type engine struct {
-	name, path string
-
-	inspected sync.Map // of imageConfig, by ID
+	inspected sync.Map // of engine.Image, by ID
 	learn     sync.Once
 	can       abilities
 }
 
-func findEngine(ctx context.Context, wanted string) (*engine, error) {
-	names := []string{docker, podman, nerdctl}
-	failure := errors.New("none of docker, podman and nerdctl is on PATH")
-	if name := strings.ToLower(wanted); slices.Contains(names, name) {
-		names, failure = []string{name}, fmt.Errorf("%s is not on PATH", name)
-	} else if wanted != "" {
-		return nil, fmt.Errorf("$KRM_FN_RUNTIME must be docker, podman or nerdctl, not %q", wanted)
-	}
-	for _, name := range names {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			continue
-		}
-		e := &engine{name: name, path: path}
-		if name != podman { // which has no daemon to be missing
-			_, err = e.ask(ctx, "version")
-		}
-		if err == nil {
-			return e, nil
-		}
-		failure = err
-	}
-	return nil, failure
-}
-
-func (e *engine) ask(ctx context.Context, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerPatience, fmt.Errorf("%s gave no answer in %s", e.name, answerPatience))
-	defer cancel()
-	return e.do(ctx, args...)
-}
-
-// do runs a command to its end. Its error is the last thing that the engine said.
-func (e *engine) do(ctx context.Context, args ...string) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, e.path, args...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
-	output, err := cmd.Output()
-	if err == nil || ctx.Err() != nil {
-		return output, context.Cause(ctx)
-	}
-	said := strings.TrimSpace(stderr.String())
-	return nil, fmt.Errorf("%s: %s", e.name, cmp.Or(said[strings.LastIndexByte(said, '\n')+1:], err.Error()))
-}
-
-// imageConfig is the part of "image inspect" on which the engines agree.
-type imageConfig struct {
-	ID          string
-	RepoDigests []string
-	Config      struct{ Entrypoint, Cmd, Env []string }
-}
-
-var errNoSuchImage = errors.New("the engine does not have the image")
-
-func (e *engine) inspect(ctx context.Context, image string) (imageConfig, error) {
+func (e *driver) inspect(ctx context.Context, image string) (engine.Image, error) {
 	if known, ok := e.inspected.Load(image); ok {
-		return known.(imageConfig), nil
+		return known.(engine.Image), nil
 	}
-	output, err := e.ask(ctx, "image", "inspect", image)
-	if err != nil {
-		if said := strings.ToLower(err.Error()); strings.Contains(said, "no such image") || strings.Contains(said, "image not known") {
-			err = errNoSuchImage
-		}
-		return imageConfig{}, err
+	found, err := e.Inspect(ctx, image)
+	if err == nil {
+		e.inspected.Store(found.ID, found)
 	}
-	var found []imageConfig
-	if err := json.Unmarshal(output, &found); err != nil || len(found) == 0 || found[0].ID == "" {
-		return imageConfig{}, fmt.Errorf("cannot read what %s says of %s: %.200q", e.name, image, output)
-	}
-	if e.name == nerdctl {
-		found[0].ID = image // its "Id" is the config's digest, by which it cannot run an image
-	}
-	e.inspected.Store(found[0].ID, found[0])
-	return found[0], nil
+	return found, err
 }
 
 // abilities are an engine's own, and may be those of a virtual machine.
@@ -125,9 +48,9 @@ func (a abilities) enforceable(stated function.Limits) (limits function.Limits) 
 	return limits
 }
 
-func (e *engine) abilities(ctx context.Context) abilities {
+func (e *driver) abilities(ctx context.Context) abilities {
 	e.learn.Do(func() {
-		output, _ := e.ask(ctx, "info", "--format", "{{json .}}") // if it cannot say, it is not relied on
+		output, _ := e.Ask(ctx, "info", "--format", "{{json .}}") // if it cannot say, it is not relied on
 		e.can = parseAbilities(output)
 	})
 	return e.can

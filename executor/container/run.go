@@ -8,18 +8,13 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/confine"
 	"github.com/fnpipe/fnpipe/internal/process"
 )
 
-const (
-	// stopPatience is how long the engine's client has to notice that its container is gone.
-	stopPatience = 10 * time.Second
-	killedCode   = 128 + 9
-)
+const killedCode = 128 + 9
 
 // Process runs the image as a KRM function, in a container of its own.
 func (j job) Process(ctx context.Context, list *function.ResourceList) error {
@@ -45,7 +40,7 @@ func (j job) newRun(ctx context.Context, args ...string) *run {
 	r := &run{job: j, ctx: ctx, name: "fnpipe-" + strings.ToLower(rand.Text()), ended: make(chan struct{}), watched: make(chan struct{})}
 	var client context.Context
 	client, r.abandon = context.WithCancel(context.WithoutCancel(ctx))
-	r.cmd = process.Command(client, j.engine.path, slices.Concat([]string{"run", "--name=" + r.name}, j.options(), args)...)
+	r.cmd = process.Command(client, j.engine.Path, slices.Concat([]string{"run", "--name=" + r.name}, j.options(), args)...)
 	return r
 }
 
@@ -59,28 +54,9 @@ func (r *run) start() (err error) {
 	return err
 }
 
-// watch stops the container by removing it, as killing the client would leave it
-// running. It tries again, since the client may not have created it yet.
 func (r *run) watch() {
 	defer close(r.watched)
-	select {
-	case <-r.ended:
-		return
-	case <-r.ctx.Done():
-	}
-	defer time.AfterFunc(stopPatience, r.abandon).Stop()
-	for {
-		r.remove()
-		select {
-		case <-r.ended:
-			return
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
-}
-
-func (r *run) remove() {
-	_, _ = r.engine.ask(context.WithoutCancel(r.ctx), "rm", "--force", "--volumes", r.name) // it may be gone already
+	r.engine.Watch(r.ctx, r.name, r.ended, r.abandon)
 }
 
 // release follows the client's exit.
@@ -92,7 +68,7 @@ func (r *run) release() {
 	<-r.watched
 	r.child.Release()
 	if state := r.cmd.ProcessState; state == nil || !state.Exited() {
-		r.remove()
+		r.engine.Remove(r.ctx, r.name)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/engine"
 	"github.com/fnpipe/fnpipe/internal/fnserver"
 	"github.com/fnpipe/fnpipe/internal/process"
 	"github.com/fnpipe/fnpipe/internal/xfnrpc"
@@ -32,7 +33,7 @@ func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error
 		command = append(command, "--address="+address.String())
 	}
 	r := j.newRun(life, slices.Concat([]string{
-		"--network=" + j.network(), mountOption(oci.Mount{Type: oci.Bind, Source: relay, Target: relayPath}),
+		"--network=" + j.network(), engine.MountOption(oci.Mount{Type: oci.Bind, Source: relay, Target: relayPath}),
 		"--entrypoint=" + relayPath, j.image.ID, address.String(),
 	}, command)...)
 	stdin, err := r.cmd.StdinPipe()
