@@ -2,6 +2,10 @@ package buildtest
 
 import (
 	"archive/tar"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -73,6 +77,13 @@ func Contents(t *testing.T, image v1.Image) map[string]imagetest.Entry {
 		}
 		entries[path.Join("/", header.Name)] = imagetest.Entry{Header: *header, Text: string(text)}
 	}
+}
+
+// Key returns a new key to sign with.
+func Key(t *testing.T) crypto.Signer {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	return key
 }
 
 // Log collects a build's output, from any goroutine.
