@@ -27,6 +27,15 @@ func scaffold(name string) []byte {
 	return data
 }
 
+func scaffoldsDigest() string {
+	sum := sha256.New()
+	names, _ := fs.Glob(scaffolds, "_scaffold/*/*")
+	for _, name := range names {
+		sum.Write(scaffold(strings.TrimPrefix(name, "_scaffold/")))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
+}
+
 // writeFile leaves a file that has this content alone, since tools go by its time.
 func writeFile(name string, data []byte, mode fs.FileMode) error {
 	if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 == mode&0o100 {
@@ -94,12 +103,39 @@ func copyFile(fromDir, toDir, name string) error {
 	return writeFile(to, data, 0o644)
 }
 
-// copyAfresh makes a folder that has the given files of the project and no others.
-func (s Source) copyAfresh(to string, files []string) error {
-	if err := os.RemoveAll(to); err != nil {
+// mirror makes a folder have the given files of the project, and no others but those
+// in the folder called keep. A file that is unchanged keeps its time.
+func (s Source) mirror(to string, files []string, keep string) error {
+	wanted := map[string]bool{to: true}
+	for _, name := range files {
+		for name = filepath.Join(to, filepath.FromSlash(name)); !wanted[name] && len(name) > len(to); name = filepath.Dir(name) {
+			wanted[name] = true
+		}
+	}
+	err := filepath.WalkDir(to, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case keep != "" && strings.TrimSuffix(name, stampSuffix) == filepath.Join(to, keep):
+		case wanted[name] && (name == to || entry.IsDir() == isFolder(filepath.Join(s.Dir, name[len(to):]))):
+			return nil
+		default:
+			err = os.RemoveAll(name)
+		}
+		if err == nil && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return copyFiles(s.Dir, to, files)
+}
+
+func isFolder(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.IsDir()
 }
 
 // without returns the project's files, but for those at or below the given paths.
@@ -108,6 +144,8 @@ func (s Source) without(paths ...string) []string {
 		return slices.ContainsFunc(paths, func(path string) bool { return name == path || strings.HasPrefix(name, path+"/") })
 	})
 }
+
+const stampSuffix = ".stamp"
 
 // once makes a folder, unless it was last made from the same files of the project,
 // the same facts and the same environment. A file may be absent.
@@ -123,7 +161,7 @@ func (s Source) once(dir string, files, facts []string, build func() error) erro
 		fmt.Fprintf(sum, "%q %d\n", name, size)
 		file.Close()
 	}
-	stamp, key := dir+".stamp", fmt.Appendf(nil, "1 %x\n", sum.Sum(nil))
+	stamp, key := dir+stampSuffix, fmt.Appendf(nil, "1 %x\n", sum.Sum(nil))
 	if old, _ := os.ReadFile(stamp); bytes.Equal(old, key) && exists(dir) {
 		return nil
 	}
@@ -134,4 +172,19 @@ func (s Source) once(dir string, files, facts []string, build func() error) erro
 		return err
 	}
 	return writeFile(stamp, key, 0o644)
+}
+
+// copyTree copies a folder's files, but for the given names at its top.
+func copyTree(from, to string, except ...string) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch excepted := slices.Contains(except, name); {
+		case err != nil:
+			return err
+		case excepted && entry.IsDir():
+			return fs.SkipDir
+		case excepted || entry.IsDir():
+			return nil
+		}
+		return copyFile(from, to, filepath.FromSlash(name))
+	})
 }

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/mod/modfile"
 )
 
 // golang builds inside the function's own module, so that its replacements, vendor
@@ -29,11 +31,7 @@ func (g golang) Host(ctx context.Context, source Source, address string) (*Comma
 	if err := g.build(ctx, source, program, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}); err != nil {
 		return nil, err
 	}
-	command := &Command{Args: append([]string{program}, source.serverArgs(address)...), Dir: source.Dir}
-	if address != "" {
-		command.Env = []string{"LISTEN_ADDRESS=" + address}
-	}
-	return command, nil
+	return &Command{Args: append([]string{program}, source.serverArgs(address)...), Env: listenEnv(address), Dir: source.Dir}, nil
 }
 
 func (g golang) Assemble(ctx context.Context, source Source, platform v1.Platform) (*Program, error) {
@@ -59,7 +57,7 @@ func (g golang) Assemble(ctx context.Context, source Source, platform v1.Platfor
 	})
 	if len(assets) > 0 {
 		dir := source.work(folderOf(platform), "assets")
-		if err := source.copyAfresh(dir, assets); err != nil {
+		if err := source.mirror(dir, assets, ""); err != nil {
 			return nil, err
 		}
 		code = append(code, Tree{dir, imageDir})
@@ -75,6 +73,23 @@ func (golang) Stage(_ context.Context, source Source, dir string) ([]string, err
 	// UBI's go-toolset builds only the root package, and starts /opt/app-root/gobinary.
 	assemble := "#!/bin/sh\nset -e\ncd /tmp/src\ngo build -buildvcs=false -o /opt/app-root/gobinary " + target + "\n"
 	return []string{"BP_GO_TARGETS=" + target}, writeDefault(filepath.Join(dir, ".s2i", "bin", "assemble"), assemble, 0o755)
+}
+
+func (golang) Version(ctx context.Context, source Source) (string, error) {
+	out, err := source.output(ctx, call{tool: goTool, args: []string{"env", "GOVERSION", "GOWORK", "GOFLAGS", "GOEXPERIMENT", "GOARM64", "GOFIPS140"}})
+	if err != nil {
+		return "", err
+	}
+	// A workspace or a replacement may bring in source from outside the project.
+	if lines := strings.Split(out, "\n"); len(lines) > 1 && lines[1] != "" && lines[1] != "off" {
+		return "", nil
+	}
+	data, _ := os.ReadFile(filepath.Join(source.Dir, "go.mod"))
+	module, err := modfile.Parse("go.mod", data, nil)
+	if err != nil || slices.ContainsFunc(module.Replace, func(r *modfile.Replace) bool { return r.New.Version == "" && !filepath.IsLocal(r.New.Path) }) {
+		return "", nil
+	}
+	return out, nil
 }
 
 func (golang) build(ctx context.Context, source Source, program string, env []string, flags ...string) error {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -13,16 +15,31 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 )
 
-// imageDir is where an image has the function.
-const imageDir = "/func"
+// Where an image has the function, and what loads it.
+const (
+	imageDir    = "/func"
+	launcherDir = "/opt/func"
+)
 
 // For returns the toolchain of a func.yaml's runtime.
-func For(runtime string) (Toolchain, error) {
-	switch runtime {
+func For(name string) (Toolchain, error) {
+	switch name {
 	case "go":
 		return checked{golang{}}, nil
+	case "node":
+		return checked{node{}}, nil
+	case "typescript":
+		return checked{node{compiled: true}}, nil
+	case "python":
+		return checked{python{}}, nil
+	case "rust":
+		return checked{rust{}}, nil
+	case "quarkus":
+		return checked{jvm{quarkus{}}}, nil
+	case "springboot":
+		return checked{jvm{springBoot{}}}, nil
 	}
-	return nil, fmt.Errorf("there is no runtime %q: choose one of go, node, python, quarkus, rust, springboot and typescript", runtime)
+	return nil, fmt.Errorf("there is no runtime %q: choose one of go, node, python, quarkus, rust, springboot and typescript", name)
 }
 
 // checked refuses what no language can do, and lets one build at a time use a project's .func.
@@ -31,6 +48,17 @@ type checked struct{ language Toolchain }
 func (c checked) Host(ctx context.Context, source Source, address string) (*Command, error) {
 	if kind := source.File.Kind(); address == "" && (kind == funcyaml.HTTP || kind == funcyaml.CloudEvent) {
 		return nil, fmt.Errorf("a function of kind %s needs an address to listen on", kind)
+	}
+	if address != "" {
+		// Not every runtime resolves a name.
+		resolved, err := net.ResolveTCPAddr("tcp", address)
+		if err != nil {
+			return nil, fmt.Errorf("cannot listen on %q, which must be HOST:PORT: %w", address, err)
+		}
+		if resolved.IP == nil {
+			resolved.IP = net.IPv4zero
+		}
+		address = resolved.String()
 	}
 	unlock, err := source.begin()
 	if err != nil {
@@ -60,6 +88,17 @@ func (c checked) Stage(ctx context.Context, source Source, dir string) ([]string
 		return nil, err
 	}
 	return c.language.Stage(ctx, source, dir)
+}
+
+func (c checked) Version(ctx context.Context, source Source) (string, error) {
+	if err := source.complete(); err != nil {
+		return "", err
+	}
+	version, err := c.language.Version(ctx, source)
+	if version == "" || err != nil {
+		return "", err
+	}
+	return version + " " + scaffoldsDigest(), nil
 }
 
 func (s *Source) complete() (err error) {
@@ -104,6 +143,19 @@ func (s Source) serverArgs(address string) []string {
 		return nil
 	}
 	return []string{"--insecure", "--address=" + address}
+}
+
+// listenEnv tells the scaffolds and templates where to listen.
+func listenEnv(address string) []string {
+	if address == "" {
+		return nil
+	}
+	return []string{"LISTEN_ADDRESS=" + address}
+}
+
+// isNative reports whether this machine runs the platform's programs.
+func isNative(platform v1.Platform) bool {
+	return platform.OS == runtime.GOOS && platform.Architecture == runtime.GOARCH
 }
 
 // folderOf names a platform's folder.

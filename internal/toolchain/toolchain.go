@@ -35,6 +35,9 @@ type Toolchain interface {
 	// Stage copies the source to an empty folder, and adds what a buildpack or an
 	// s2i image needs to build and start it. It returns that builder's variables.
 	Stage(ctx context.Context, source Source, dir string) (env []string, err error)
+	// Version quickly tells what decides Assemble's result besides the source, such as
+	// the tools' versions. It is empty if that cannot be told.
+	Version(ctx context.Context, source Source) (string, error)
 }
 
 // Command starts a function on this machine.

@@ -56,8 +56,7 @@ func (s Source) run(ctx context.Context, c call) error {
 	if err := cmd.Run(); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		lines := strings.Split(strings.TrimSpace(unseen.String()), "\n")
-		return fmt.Errorf("%s failed: %w%s", c.tool.name, err, strings.TrimRight("\n"+strings.Join(lines[max(0, len(lines)-30):], "\n"), "\n"))
+		return fmt.Errorf("%s failed: %w%s", c.tool.name, err, strings.TrimRight("\n"+lastLines(unseen.String()), "\n"))
 	}
 	return nil
 }
@@ -67,4 +66,19 @@ func (s Source) output(ctx context.Context, c call) (string, error) {
 	c.stdout = &out
 	err := s.run(ctx, c)
 	return strings.TrimSpace(out.String()), err
+}
+
+// getenv returns a variable as the tools see it.
+func (s Source) getenv(name string) string {
+	for _, variable := range slices.Backward(s.Env) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
+
+func lastLines(log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	return strings.Join(lines[max(0, len(lines)-30):], "\n")
 }

@@ -1,0 +1,1 @@
+"""A KRM function, which main.cli runs."""
