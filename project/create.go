@@ -90,7 +90,7 @@ func ignoringState(files []templates.File) []templates.File {
 	if i < 0 {
 		i, files = len(files), append(files, templates.File{Path: gitIgnoreFile, Mode: 0o644})
 	}
-	files[i].Data = withLines(files[i].Data, []byte("/"+stateDir+"\n"))
+	files[i].Data = withLines(files[i].Data, []byte("/"+stateDir+"/\n"))
 	return files
 }
 

@@ -20,7 +20,10 @@ const (
 
 // Files returns the files and symbolic links that .funcignore leaves, as sorted
 // paths with slashes. Nothing in a .git or .func is among them.
-func (p *Project) Files() (files []string, err error) {
+func (p *Project) Files() ([]string, error) { return p.files("") }
+
+// files is Files with more patterns, which those of .funcignore can override.
+func (p *Project) files(patterns string) (files []string, err error) {
 	name := filepath.Join(p.Dir, ignoreFile)
 	text, err := resource.ReadText(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -30,6 +33,11 @@ func (p *Project) Files() (files []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	more, err := ignore.Parse(patterns)
+	if err != nil {
+		return nil, err
+	}
+	rules = append(more, rules...)
 	err = fs.WalkDir(os.DirFS(p.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":

@@ -1,0 +1,185 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/process"
+	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+)
+
+// Instance is a function that is serving on this machine.
+type Instance struct {
+	// Address is the IP:PORT on which it listens.
+	Address string
+	// URL reaches it. That of a composition function starts with grpc://.
+	URL string
+
+	stop context.CancelFunc
+	done chan struct{}
+	err  error
+}
+
+// Wait returns when the function has ended: with nil if it was stopped.
+func (i *Instance) Wait() error {
+	<-i.done
+	return i.err
+}
+
+// Stop ends the function and its children, and waits for that. It may be called again.
+func (i *Instance) Stop() {
+	i.stop()
+	<-i.done
+}
+
+// Start builds a function, starts it and waits until it is ready. ctx bounds only
+// that: the function runs until it exits or is stopped. A KRM function is no server; see [Project.Filter].
+func (p *Project) Start(ctx context.Context, options RunOptions) (*Instance, error) {
+	reserved, err := p.reserve(ctx, options.Address)
+	if err != nil {
+		return nil, err
+	}
+	options.Address = reserved.address
+	program, err := p.prepare(ctx, options)
+	if reserved.release(); err != nil {
+		return nil, err
+	}
+	return p.launch(ctx, program, options)
+}
+
+func (p *Project) launch(ctx context.Context, program Program, options RunOptions) (*Instance, error) {
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	i := &Instance{Address: options.Address, URL: "http://" + reachable(options.Address), stop: stop, done: make(chan struct{})}
+	if p.Kind() == funcyaml.Composition {
+		i.URL = grpcScheme + reachable(options.Address)
+	}
+	// Without a log, a failure is told with the function's last words.
+	log, unseen := options.log(), &process.Log{}
+	if log == io.Discard {
+		log = unseen
+	}
+	name, record, started := p.Name, p.recordOf(i), make(chan struct{})
+	exited := make(chan struct{})
+	go func() {
+		defer close(i.done)
+		err := program(life, nil, log, log)
+		if life.Err() == nil {
+			i.err = fmt.Errorf("%s ended: %w%s", name, cmp.Or(err, errors.New("exit status 0")), lastLines(unseen))
+		}
+		close(exited)
+		<-started
+		record.remove()
+	}()
+	err := p.awaitReady(ctx, reachable(i.Address), exited)
+	if err == nil {
+		err = record.write()
+	}
+	if close(started); err != nil {
+		i.Stop()
+		return nil, cmp.Or(context.Cause(ctx), i.err, fmt.Errorf("%w%s", err, lastLines(unseen)))
+	}
+	return i, nil
+}
+
+func lastLines(log *process.Log) string {
+	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
+	return strings.TrimRight("\n"+strings.Join(lines[max(0, len(lines)-20):], "\n"), "\n")
+}
+
+func (p *Project) awaitReady(ctx context.Context, address string, exited <-chan struct{}) error {
+	timeout, err := p.Run.Timeout()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if p.Kind() == funcyaml.Composition {
+		var client *xfnrpc.Client
+		if client, err = xfnrpc.Await(ctx, xfnrpc.Address{Network: "tcp", Address: address}.Dial, exited); err == nil {
+			return client.Close()
+		}
+	} else if err = awaitHealthy(ctx, "http://"+address+"/"+strings.TrimPrefix(p.Health().Readiness, "/"), exited); err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s was not ready within its run.startTimeout of %s: %w", p.Name, timeout, err)
+}
+
+// awaitHealthy probes as a kubelet does, and returns the last failure that tells something.
+func awaitHealthy(ctx context.Context, url string, exited <-chan struct{}) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	transport := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: 5 * time.Second}
+	failure := fmt.Errorf("nothing answers at %s", url)
+	for {
+		if response, err := transport.RoundTrip(request); err == nil {
+			if _ = response.Body.Close(); response.StatusCode < http.StatusBadRequest {
+				return nil
+			}
+			failure = fmt.Errorf("%s answers %s", url, response.Status)
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-exited:
+			return failure
+		case <-ctx.Done():
+			return failure
+		}
+	}
+}
+
+// reservation keeps a port from being taken while a function is built.
+type reservation struct {
+	address  string
+	listener net.Listener
+}
+
+func (r reservation) release() { _ = r.listener.Close() }
+
+func (p *Project) reserve(ctx context.Context, address string) (reservation, error) {
+	if p.Kind() == funcyaml.KRM {
+		return reservation{}, fmt.Errorf("%s is a krm function, which reads its input and exits, and so is no server", p.Name)
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host = strings.Trim(address, "[]")
+	}
+	ports := []string{port}
+	if port == "" && p.Kind() == funcyaml.Composition {
+		ports = []string{"9443", "0"}
+	} else if port == "" {
+		ports = []string{"8080", "0"}
+	}
+	host = cmp.Or(host, "127.0.0.1")
+	network := "tcp"
+	if net.ParseIP(host).To4() != nil {
+		network = "tcp4" // or 0.0.0.0 would become ::
+	}
+	for _, port := range ports {
+		var listener net.Listener
+		if listener, err = new(net.ListenConfig).Listen(ctx, network, net.JoinHostPort(host, port)); err == nil {
+			return reservation{listener.Addr().String(), listener}, nil
+		}
+	}
+	return reservation{}, fmt.Errorf("%w; choose another address, as HOST:PORT", err)
+}
+
+// reachable turns the address of all interfaces into that of loopback.
+func reachable(address string) string {
+	switch host, port, _ := net.SplitHostPort(address); host {
+	case "0.0.0.0":
+		return net.JoinHostPort("127.0.0.1", port)
+	case "::":
+		return net.JoinHostPort("::1", port)
+	}
+	return address
+}
