@@ -28,12 +28,7 @@ func (Builder) Version(ctx context.Context, req build.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if versioned, ok := tools.(interface {
-		Version(context.Context, toolchain.Source) (string, error)
-	}); ok {
-		return versioned.Version(ctx, sourceOf(req))
-	}
-	return "", nil
+	return tools.Version(ctx, sourceOf(req))
 }
 
 // Build takes one platform at a time, since a compiler uses every core by itself.

@@ -27,6 +27,7 @@ var suites = []struct {
 	{"scale", benchScale},
 	{"compose", benchCompose},
 	{"sandbox", benchSandbox},
+	{"build", benchBuild},
 }
 
 func main() {

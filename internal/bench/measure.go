@@ -31,10 +31,11 @@ type command struct {
 	before func() error
 }
 
-// measurement is the median time and the highest peak memory of some runs.
+// measurement is the median times and the highest peak memory of some runs.
 type measurement struct {
 	wall time.Duration
-	peak int64 // bytes
+	cpu  time.Duration // its children's included
+	peak int64         // bytes
 }
 
 func (m measurement) mebibytes() float64 { return float64(m.peak) / (1 << 20) }
@@ -43,7 +44,7 @@ func (m measurement) over(other measurement) float64 { return m.wall.Seconds() /
 
 // measure runs the commands in turn, so that a change in the machine's load falls on all of them.
 func measure(rounds int, commands ...command) ([]measurement, error) {
-	times := make([][]time.Duration, len(commands))
+	times, cpuTimes := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
 	results := make([]measurement, len(commands))
 	for range rounds {
 		for i, c := range commands {
@@ -52,11 +53,13 @@ func measure(rounds int, commands ...command) ([]measurement, error) {
 				return nil, err
 			}
 			times[i], results[i].peak = append(times[i], m.wall), max(results[i].peak, m.peak)
+			cpuTimes[i] = append(cpuTimes[i], m.cpu)
 		}
 	}
 	for i := range results {
 		slices.Sort(times[i])
-		results[i].wall = times[i][rounds/2]
+		slices.Sort(cpuTimes[i])
+		results[i].wall, results[i].cpu = times[i][rounds/2], cpuTimes[i][rounds/2]
 	}
 	return results, nil
 }
@@ -79,13 +82,13 @@ func (c command) run() (measurement, error) {
 		return measurement{}, fmt.Errorf("%q: %w\n%s", c.args, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
 	}
 	var m measurement
-	_, err = fmt.Sscan(string(reading), &m.wall, &m.peak)
+	_, err = fmt.Sscan(string(reading), &m.wall, &m.cpu, &m.peak)
 	return m, err
 }
 
 const stopwatchArgument = "--stopwatch"
 
-// stopwatch runs a command and prints its time and peak memory. It is a process
+// stopwatch runs a command and prints its times and peak memory. It is a process
 // of its own because a child's peak starts at its parent's, and ours holds the workloads.
 func stopwatch(args []string) error {
 	cmd := exec.Command(args[0], args[1:]...)
@@ -98,7 +101,7 @@ func stopwatch(args []string) error {
 	if runtime.GOOS != "darwin" {
 		peak <<= 10
 	}
-	_, err := fmt.Println(int64(wall), peak)
+	_, err := fmt.Println(int64(wall), int64(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()), peak)
 	return err
 }
 
