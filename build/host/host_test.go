@@ -215,14 +215,14 @@ func TestDependenciesHaveTheirOwnLayer(t *testing.T) {
 	t.Setenv("npm_config_offline", "true")
 	files := map[string]string{
 		"func.yaml":            "specVersion: 0.36.0\nname: hello\nruntime: node\nbuild: {baseImage: scratch}\n",
-		"package.json":         `{"name": "hello", "dependencies": {"greeter": "file:greeter"}}`,
-		"index.js":             "exports.handle = () => require('greeter');\n",
-		"greeter/package.json": `{"name": "greeter", "version": "1.0.0"}`,
-		"greeter/index.js":     "module.exports = 'hello';\n",
+		"package.json":         `{"name": "hello", "dependencies": {"faas-js-runtime": "file:runtime"}}`,
+		"index.js":             "exports.handle = () => 1;\n",
+		"runtime/package.json": `{"name": "faas-js-runtime", "version": "1.0.0"}`,
+		"runtime/index.js":     "module.exports = 'hello';\n",
 	}
 	layers := func(p *project.Project) []v1.Hash {
 		image := buildtest.Build(t, p, lifecycle.BuildOptions{}).Images[0]
-		if _, ok := buildtest.Contents(t, image)["/func/node_modules/greeter"]; !ok {
+		if _, ok := buildtest.Contents(t, image)["/func/node_modules/faas-js-runtime"]; !ok {
 			t.Error("the image lacks the dependency")
 		}
 		config, err := image.ConfigFile()
