@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -135,11 +136,17 @@ func (s Step) place(output []*resource.Resource, sent resourceSet) error {
 		pkg, path string
 		index     int
 	}
+	err := parallel.EachIfMany(len(output), func(i int) error {
+		if err := output[i].Validate(); err != nil {
+			return fmt.Errorf("in its output, %s: %w", cmp.Or(output[i].Position(), "an item"), err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	taken := make(map[spot]*resource.Resource, len(output))
 	for _, r := range output {
-		if err := r.Validate(); err != nil {
-			return fmt.Errorf("in its output, %s: %w", cmp.Or(r.Position(), "an item"), err)
-		}
 		if r.Package == "" {
 			r.Package = s.Package
 		}
