@@ -1,6 +1,6 @@
 # Targets that make and try a release. The Makefile includes this file.
 
-.PHONY: dist
+.PHONY: dist test-release
 
 VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty)
 DIST ?= dist
@@ -8,3 +8,7 @@ DIST_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd6
 
 dist:
 	$(GO) run ./hack/dist -o '$(DIST)' -version '$(VERSION)' -platforms '$(DIST_PLATFORMS)'
+
+# This tries the last commit, not the working tree, with "go install".
+test-release:
+	$(GO) test -tags release -count 1 ./test/release
