@@ -1,0 +1,142 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/kube"
+)
+
+// Site is one deployer's view of a cluster.
+type Site struct {
+	*kube.Client
+	deployer string
+	// main is the kind of the object that stands for a function, and owns its others.
+	main kube.Kind
+}
+
+// Connect reads the kubeconfig.
+func Connect(cluster deploy.Cluster, deployer string, main kube.Kind) (*Site, error) {
+	client, err := kube.New(kube.Options(cluster))
+	return &Site{client, deployer, main}, err
+}
+
+// deployerOf returns the deployer that made an object for a function, or "". Knative
+// func wrote no annotation while it had only one.
+func deployerOf(object kube.Meta, function string) string {
+	if object.Labels[nameLabel] != function {
+		return ""
+	}
+	return cmp.Or(object.Annotations[deployerAnnotation], "knative")
+}
+
+// Live is an object in the cluster.
+type Live[Spec, Status any] struct {
+	Metadata kube.Meta
+	Spec     Spec
+	Status   Status
+}
+
+// find returns the main objects of the functions that match, where an empty namespace or name matches all.
+func find[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref) ([]Live[Spec, Status], error) {
+	if err := checkRef(deploy.Ref{Namespace: cmp.Or(ref.Namespace, "any"), Name: cmp.Or(ref.Name, "any")}); err != nil {
+		return nil, err
+	}
+	selector := kube.Selector{Labels: nameLabel}
+	if ref.Name != "" {
+		selector.Fields = "metadata.name=" + ref.Name
+	}
+	found, err := kube.List[Live[Spec, Status]](ctx, s.Client, s.main, ref.Namespace, selector)
+	if s.lacks(ctx, s.main, err) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(found, func(o Live[Spec, Status]) bool { return deployerOf(o.Metadata, o.Metadata.Name) != s.deployer }), err
+}
+
+// lacks reports whether a list failed because there is no such kind. A user's rights are checked before that.
+func (s *Site) lacks(ctx context.Context, kind kube.Kind, listErr error) bool {
+	if !kube.IsForbidden(listErr) {
+		return kube.IsNotFound(listErr)
+	}
+	served, err := s.Serves(ctx, kind)
+	return err == nil && !served
+}
+
+// One returns a function's main object, or [deploy.ErrNotFound].
+func One[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref) (live Live[Spec, Status], err error) {
+	if err := checkRef(ref); err != nil {
+		return live, err
+	}
+	found, err := find[Spec, Status](ctx, s, ref)
+	if len(found) == 0 {
+		return live, cmp.Or(err, fmt.Errorf("%s %w in the namespace %s", ref.Name, deploy.ErrNotFound, ref.Namespace))
+	}
+	return found[0], err
+}
+
+// List returns the status of the functions that match, with the subscriptions of one that is named.
+func List[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref, stateOf func(Live[Spec, Status]) State) (listed []deploy.Status, err error) {
+	found, err := find[Spec, Status](ctx, s, ref)
+	for _, live := range found {
+		status := stateOf(live).Status
+		if ref.Name != "" {
+			if status.Subscriptions, err = s.subscriptions(ctx, live.Metadata); err != nil {
+				return nil, err
+			}
+		}
+		listed = append(listed, status)
+	}
+	return listed, err
+}
+
+// Status returns what a main object's metadata says of its function.
+func (s *Site) Status(main kube.Meta) deploy.Status {
+	return deploy.Status{
+		Name: main.Name, Namespace: main.Namespace, Deployer: s.deployer, Labels: main.Labels,
+		Runtime: main.Labels[runtimeLabel], Kind: funcyaml.Kind(main.Annotations[kindAnnotation]),
+	}
+}
+
+// Template is what is read of a pod template.
+type Template struct {
+	Metadata kube.Meta
+	Spec     struct {
+		Containers []struct{ Name, Image string }
+	}
+}
+
+// Image returns the function's image.
+func (t Template) Image() (image string) {
+	for _, c := range t.Spec.Containers {
+		if image == "" || c.Name == ContainerName {
+			image = c.Image
+		}
+	}
+	return image
+}
+
+// Remove deletes a function's Triggers, its objects of the other kinds, and last its
+// main object, so that an interrupted removal can be repeated.
+func (s *Site) Remove(ctx context.Context, ref deploy.Ref, others ...kube.Kind) error {
+	main, err := One[any, any](ctx, s, ref)
+	if err != nil {
+		return err
+	}
+	if _, err := s.pruneTriggers(ctx, main.Metadata, nil); err != nil {
+		return err
+	}
+	for _, kind := range others {
+		live, err := s.read(ctx, kind, ref.Namespace, ref.Name)
+		if err == nil && live != nil && deployerOf(live.Metadata.Meta, ref.Name) == s.deployer {
+			err = s.Delete(ctx, kind, ref.Namespace, ref.Name, live.Metadata.UID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.Delete(ctx, s.main, ref.Namespace, ref.Name, main.Metadata.UID)
+}

@@ -1,0 +1,54 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/kube"
+)
+
+// How long a fault must last before it counts. Controllers pass through some on their
+// way, and after a deployment that changed nothing its cause may just have been fixed.
+const (
+	graceAfterChange = time.Second
+	graceOtherwise   = 15 * time.Second
+)
+
+// State is how far a function is from being ready.
+type State struct {
+	deploy.Status
+	// Stuck is set if Reason will not go away by waiting.
+	Stuck bool
+}
+
+// Await looks at an installed function until it is ready, stuck or out of time, and puts its last status in result.
+func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look func() (State, error)) error {
+	grace := graceOtherwise
+	if result.Changed {
+		grace = graceAfterChange
+	}
+	hopeful := time.Now()
+	err := kube.Poll(ctx, func() (bool, error) {
+		state, err := look()
+		if err != nil {
+			return false, err
+		}
+		if state.Reason != result.Reason && state.Reason != "" && req.Waiting != nil {
+			req.Waiting(state.Reason)
+		}
+		if result.Status = state.Status; !state.Stuck {
+			hopeful = time.Now()
+		}
+		return state.Ready || time.Since(hopeful) > grace, nil
+	})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("%s is not ready (%w): %s", result.Name, err, cmp.Or(result.Reason, "the cluster has not said why"))
+	case err == nil && !result.Ready:
+		return fmt.Errorf("%s is not ready: %s", result.Name, result.Reason)
+	}
+	return err
+}
