@@ -1,0 +1,3 @@
+apiVersion: fnpipe.dev/v1alpha1
+kind: Settings
+prefer: newest
