@@ -3,11 +3,15 @@ package lifecycle
 import (
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/build/host"
+	"github.com/fnpipe/fnpipe/build/pack"
+	"github.com/fnpipe/fnpipe/build/s2i"
 )
 
 // Builders returns the builders that can be chosen by name. The first is the default.
 func Builders() []build.Builder {
 	return []build.Builder{
 		host.Builder{},
+		pack.Builder{},
+		s2i.Builder{},
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
-	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fnpipe/fnpipe/internal/registry"
 )
 
 // pullSecrets is a keychain of the credentials that a node would use.
@@ -50,26 +50,10 @@ func (p pullSecrets) ResolveContext(ctx context.Context, target authn.Resource) 
 			return nil, fmt.Errorf("the pull secret %s has no valid %s", secret.Name, corev1.DockerConfigJsonKey)
 		}
 		for entry, credentials := range config.Auths {
-			if len(entry) > longest && covers(entry, target.String()) {
+			if len(entry) > longest && registry.Covers(entry, target.String()) {
 				best, longest = authn.FromConfig(credentials), len(entry)
 			}
 		}
 	}
 	return best, nil
-}
-
-// covers reports whether an entry of a Docker configuration applies to a repository.
-// It may have a scheme, a path, and "*" for one part of the host.
-func covers(entry, repository string) bool {
-	entry = strings.TrimPrefix(strings.TrimPrefix(entry, "https://"), "http://")
-	pattern, prefix, _ := strings.Cut(strings.TrimSuffix(entry, "/"), "/")
-	if prefix == "v1" || prefix == "v2" {
-		prefix = ""
-	}
-	if pattern == "docker.io" {
-		pattern = "index.docker.io"
-	}
-	host, rest, _ := strings.Cut(repository, "/")
-	matches, _ := path.Match(strings.ReplaceAll(pattern, ".", "/"), strings.ReplaceAll(host, ".", "/"))
-	return (matches || pattern == host) && (prefix == "" || strings.HasPrefix(rest+"/", prefix+"/"))
 }
