@@ -27,3 +27,4 @@ bench: build
 
 include hack/cluster.mk
 include hack/release.mk
+include hack/templates.mk

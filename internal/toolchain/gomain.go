@@ -42,24 +42,25 @@ func writeGoMain(source Source, root, folder string) (string, error) {
 	if module == "" {
 		return "", errors.New("go.mod names no module: begin it with `module function`")
 	}
-	found, err := readGoPackage(source.Dir)
+	found, err := readGoPackage(source)
 	if err != nil {
 		return "", err
 	}
 
 	kind := source.File.Kind()
-	var load string
+	constructor, handle, load := found.functions["New"], found.functions["Handle"], "return nil, function.Handle"
 	switch {
 	case found.isMain:
 		return ".", nil
 	case kind == funcyaml.KRM || kind == funcyaml.Composition:
 		return "", fmt.Errorf("a %s function in Go is a program: its folder needs a package main", kind)
-	case found.hasNew == found.hasHandle:
+	case (constructor == nil) == (handle == nil):
 		return "", errors.New("the package in the project's folder must have either a func New or a func Handle, and not both")
-	case found.hasNew:
-		load = "f := function.New()\n\treturn f, f.Handle"
-	default:
-		load = "return nil, function.Handle"
+	case constructor != nil:
+		handle, load = found.functions[qualifier(constructor.Type.Results)+"Handle"], "f := function.New()\n\treturn f, f.Handle"
+	}
+	if err := found.checkHandle(handle, kind); err != nil {
+		return "", err
 	}
 	dir := filepath.Join(root, filepath.FromSlash(folder))
 	return "./" + folder, errors.Join(
@@ -69,19 +70,24 @@ func writeGoMain(source Source, root, folder string) (string, error) {
 }
 
 // goPackage is what a project's root package declares.
-type goPackage struct{ isMain, hasNew, hasHandle bool }
+type goPackage struct {
+	isMain bool
+	files  *token.FileSet
+	// functions has a method under its type's name, a dot and its own.
+	functions map[string]*ast.FuncDecl
+}
 
-func readGoPackage(dir string) (found goPackage, err error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return found, err
-	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || name[0] == '.' || name[0] == '_' {
+func readGoPackage(source Source) (goPackage, error) {
+	found := goPackage{files: token.NewFileSet(), functions: map[string]*ast.FuncDecl{}}
+	for _, name := range source.Files {
+		if strings.Contains(name, "/") || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || name[0] == '.' || name[0] == '_' {
 			continue
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.ParseComments|parser.SkipObjectResolution)
+		text, err := os.ReadFile(filepath.Join(source.Dir, name))
+		if err != nil {
+			return found, err
+		}
+		file, err := parser.ParseFile(found.files, name, text, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil {
 			return found, err
 		}
@@ -90,13 +96,43 @@ func readGoPackage(dir string) (found goPackage, err error) {
 		}
 		found.isMain = file.Name.Name == "main"
 		for _, declaration := range file.Decls {
-			if function, ok := declaration.(*ast.FuncDecl); ok && function.Recv == nil {
-				found.hasNew = found.hasNew || function.Name.Name == "New"
-				found.hasHandle = found.hasHandle || function.Name.Name == "Handle"
+			if function, ok := declaration.(*ast.FuncDecl); ok {
+				found.functions[qualifier(function.Recv)+function.Name.Name] = function
 			}
 		}
 	}
 	return found, nil
+}
+
+// qualifier returns the name of the first field's type and a dot, if there is a field.
+func qualifier(fields *ast.FieldList) string {
+	if fields.NumFields() == 0 {
+		return ""
+	}
+	typ := fields.List[0].Type
+	if pointer, ok := typ.(*ast.StarExpr); ok {
+		typ = pointer.X
+	}
+	return fmt.Sprint(typ) + "."
+}
+
+// checkHandle catches a Handle for the other kind of function before it is deployed.
+// Types are left to the scaffold, which also sees a method that is declared elsewhere.
+func (p goPackage) checkHandle(handle *ast.FuncDecl, kind funcyaml.Kind) error {
+	if handle == nil {
+		return nil
+	}
+	parameters := handle.Type.Params
+	switch {
+	case kind == funcyaml.HTTP && (parameters.NumFields() < 2 || handle.Type.Results.NumFields() > 0):
+		return fmt.Errorf("%s: Handle must be a func(http.ResponseWriter, *http.Request), unless func.yaml has `invoke: cloudevent`", p.files.Position(handle.Pos()))
+	case kind == funcyaml.CloudEvent && slices.ContainsFunc(parameters.List, func(field *ast.Field) bool {
+		_, isPointer := field.Type.(*ast.StarExpr)
+		return isPointer
+	}):
+		return fmt.Errorf("%s: with `invoke: cloudevent`, Handle must be a func(context.Context, event.Event) (*event.Event, error), or that with parts left out", p.files.Position(handle.Pos()))
+	}
+	return nil
 }
 
 // isGoScript reports whether a file keeps itself out of builds, as a generator does.

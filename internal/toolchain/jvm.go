@@ -44,11 +44,11 @@ func javaTool(source Source) tool {
 }
 
 func (j jvm) Host(ctx context.Context, source Source, address string) (*Command, error) {
-	java, err := javaTool(source).find()
+	app, _, err := j.build(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	app, _, err := j.build(ctx, source)
+	java, err := javaTool(source).find()
 	if err != nil {
 		return nil, err
 	}

@@ -29,11 +29,11 @@ var (
 const nodeModules = "node_modules"
 
 func (n node) Host(ctx context.Context, source Source, address string) (*Command, error) {
-	program, err := nodeTool.find()
+	dir, err := n.develop(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := n.develop(ctx, source)
+	program, err := nodeTool.find()
 	if err != nil {
 		return nil, err
 	}
