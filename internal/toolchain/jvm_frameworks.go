@@ -81,7 +81,7 @@ func (springBoot) start(app, at string) ([]string, error) {
 func (springBoot) listen(source Source, host, port string) []string {
 	properties := []string{"-Dserver.address=" + host, "-Dserver.port=" + port}
 	// Spring refuses an address for management unless that has a port of its own.
-	ownPort := regexp.MustCompile(`(?m)^\s*management\.server\.port\b|^management:\n(\s.*\n|\n)*?\s+server:\n(\s.*\n|\n)*?\s+port:`)
+	ownPort := regexp.MustCompile(`(?m)^\s*management\.server\.port\b|^management:\n( .*\n|\n)*? +server:\n( .*\n|\n)*? +port:`)
 	if slices.ContainsFunc(source.Files, func(name string) bool {
 		if !strings.HasPrefix(name, "src/main/resources/application") {
 			return false

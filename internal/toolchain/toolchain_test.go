@@ -191,10 +191,10 @@ func TestRustFromFuncStaysOnLoopback(t *testing.T) {
 func TestSpringManagementAddress(t *testing.T) {
 	t.Parallel()
 	for config, want := range map[string]bool{
-		"management.server.port=9090":                           true,
-		"management:\r\n  server:\r\n    port: 9090":            true,
-		"# management.server.port=9090":                         false,
-		"management:\n  endpoints: {}\nserver:\n  port: 8080\n": false,
+		"management.server.port=9090":                             true,
+		"management:\r\n  server:\r\n    port: 9090":              true,
+		"# management.server.port=9090":                           false,
+		"management:\n  endpoints: {}\n\nserver:\n  port: 8080\n": false,
 	} {
 		source := newSource(t, "springboot", map[string]string{"src/main/resources/application.yaml": config})
 		if got := (springBoot{}).listen(source, "127.0.0.1", "1"); slices.Contains(got, "-Dmanagement.server.address=127.0.0.1") != want {
