@@ -3,6 +3,7 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,8 +112,23 @@ func parse(text string) (s stored, err error) {
 	if s.root.Kind() != yamltree.Mapping {
 		return s, errors.New("want a mapping with at least name and runtime")
 	}
-	if err := migrate(s.root); err != nil {
+	if err := cmp.Or(repeatedKey(s.root), migrate(s.root)); err != nil {
 		return s, err
 	}
 	return s, s.root.Decode(&s.file)
+}
+
+// repeatedKey refuses a key that is given twice, since an edit would reach only one of them.
+func repeatedKey(root *yamltree.Node) (err error) {
+	root.Walk(func(_ []yamltree.PathStep, n *yamltree.Node) bool {
+		seen := map[string]bool{}
+		for key, value := range n.Entries() {
+			if seen[key] && err == nil {
+				err = &yamltree.Error{Line: value.Line(), Message: key + " is given twice"}
+			}
+			seen[key] = true
+		}
+		return err == nil
+	})
+	return err
 }

@@ -23,6 +23,15 @@ type InstalledFunction struct {
 	// ProgramDigest is that of the stored program, and names its file.
 	ProgramDigest string   `json:"programDigest"`
 	Args          []string `json:"args,omitempty"`
+	// Interpreter is set if the program is a folder. An absolute path in Args is then one within that.
+	Interpreter *Interpreter `json:"interpreter,omitempty"`
+}
+
+// Interpreter is the program of this machine that runs an installed folder.
+type Interpreter struct {
+	Path string `json:"path"`
+	// ReadPaths are the interpreter's own libraries.
+	ReadPaths []string `json:"readPaths,omitempty"`
 }
 
 // Verification says how a release was checked when it was installed.

@@ -192,14 +192,15 @@ func (e *Executor) installedOffers(req executor.Request) (offers []executor.Offe
 }
 
 func (e *Executor) installedOffer(entry library.Entry, req executor.Request) executor.Offer {
-	p := program{path: entry.Program(), args: entry.Args, confined: true, network: e.AllowNetwork}
+	p := program{confined: true, network: e.AllowNetwork}
+	p.path, p.args, p.read = entry.Command()
 	offer := e.offer(p, function.Protocol(entry.Protocol), req.Limits, func() error {
-		if _, checked := e.intact.Load(p.path); checked {
+		if _, checked := e.intact.Load(entry.Program()); checked {
 			return nil
 		}
 		err := entry.Check()
 		if err == nil {
-			e.intact.Store(p.path, true)
+			e.intact.Store(entry.Program(), true)
 		}
 		return err
 	})

@@ -34,6 +34,9 @@ A SOURCE is built with Go. It is an ID in the catalog, a module's path or a fold
 that starts with ".". The first two may end in @ and a version, a constraint, a
 branch or "latest". With --prebuilt, it is a release's URL or an image.
 
+A folder with a func.yaml is a krm or composition function in Go or Python, as
+"fnpipe create" writes it, and is installed under the function's name.
+
 With no SOURCE, it fetches what a package's lock or plan needs.
 
 A module must pass Go's checksum database. A prebuilt needs a digest, or a signature
@@ -103,17 +106,17 @@ func namesSteps(args []string) bool {
 	case 0:
 		return true
 	case 1:
-		return isFile(args[0], kpt.FileName) && !isFile(args[0], "go.mod")
+		return isFile(args[0], kpt.FileName) && !isFile(args[0], "go.mod") && !install.IsProject(args[0])
 	default:
 		return len(args) <= 3 && (args[0] == "-" || isFile(args[0]) && filepath.Ext(args[0]) != "" ||
 			isManifestFolder(args[0]) && (isFile(args[1]) || isManifestFolder(args[1])))
 	}
 }
 
-// isManifestFolder reports whether a path is a folder, and not that of a Go package.
+// isManifestFolder reports whether a path is a folder, and not that of a Go package or a function's project.
 func isManifestFolder(path string) bool {
 	entries, err := os.ReadDir(path)
-	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
+	return err == nil && !install.IsProject(path) && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
 }
 
 func (a *app) newInstaller(f *installFlags) (*install.Installer, error) {

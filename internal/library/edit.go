@@ -108,11 +108,18 @@ func (e *Edit) Add(record v1alpha1.InstalledFunction, program string) (entry Ent
 		return entry, err
 	}
 	record.APIVersion, record.Kind, record.ID = v1alpha1.APIVersion, v1alpha1.InstalledFunctionKind, e.id
-	if record.ProgramDigest, err = HashFile(program); err != nil {
+	entry = Entry{InstalledFunction: record, dir: e.dir}
+	if entry.ProgramDigest, err = entry.hash(program); err != nil {
 		return entry, err
 	}
-	entry = Entry{InstalledFunction: record, dir: e.dir}
-	if err := seal(program); err != nil {
+	if record.Interpreter == nil {
+		err = seal(program)
+	} else if entry.Check() == nil {
+		return entry, e.Save(entry) // the same folder is there, and may be in use
+	} else {
+		err = os.RemoveAll(entry.Program())
+	}
+	if err != nil {
 		return entry, err
 	}
 	if err := os.Rename(program, entry.Program()); err != nil {

@@ -1,8 +1,8 @@
 // Package library stores installed functions.
 //
 // A release is a record, PLATFORM/ID/VERSION.yaml, and the program that it names by
-// digest. The record is renamed into place last, so a reader needs no lock and
-// sees a release whole or not at all.
+// digest: a file, or a folder for an interpreter. The record is renamed into place
+// last, so a reader needs no lock and sees a release whole or not at all.
 package library
 
 import (
@@ -105,7 +105,7 @@ func readEntry(dir, id, version string) Entry {
 // Program returns the path of the release's program.
 func (e Entry) Program() string {
 	name := strings.Replace(e.ProgramDigest, ":", "-", 1)
-	if runtime.GOOS == "windows" {
+	if runtime.GOOS == "windows" && e.Interpreter == nil {
 		name += ".exe"
 	}
 	return filepath.Join(e.dir, name)
@@ -116,9 +116,12 @@ func (e Entry) Check() error {
 	err := e.Damage
 	if err == nil {
 		var digest string
-		if digest, err = HashFile(e.Program()); err == nil && digest != e.ProgramDigest {
+		if digest, err = e.hash(e.Program()); err == nil && digest != e.ProgramDigest {
 			err = fmt.Errorf("%s has been altered since it was installed", e.Program())
 		}
+	}
+	if err == nil && e.Interpreter != nil {
+		_, err = os.Stat(e.Interpreter.Path)
 	}
 	if err != nil {
 		return fmt.Errorf("the library's %s %s is damaged: %w; install it again, or uninstall it", e.ID, e.Version, err)

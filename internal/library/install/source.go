@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/library"
+	"github.com/fnpipe/fnpipe/project"
 )
 
 // IsFolder reports whether an argument names a folder. As with the go command, it must start with "." or be absolute.
@@ -25,7 +26,15 @@ func isURL(text string) bool {
 func ParseSource(text string) (Source, error) {
 	if IsFolder(text) {
 		dir, err := filepath.Abs(text)
+		if err == nil && IsProject(dir) {
+			p, err := project.Open(dir)
+			return projectSource{p}, err
+		}
 		return folderSource(dir), err
+	}
+	if IsProject(text) {
+		// A folder that came with a package must not stand in for what the user meant.
+		return nil, fmt.Errorf("write ./%[1]s to install the function in that folder, or %[1]s@latest to fetch one of that name", text)
 	}
 	if strings.Contains(text, "://") {
 		return nil, fmt.Errorf("%s is not a Go module; to install a binary from it, add --prebuilt", text)
