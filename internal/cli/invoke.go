@@ -15,12 +15,14 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
 )
 
 type invokeFlags struct {
 	project  projectFlags
 	message  messageFlags
+	cluster  clusterFlags
 	target   string
 	insecure bool
 	timeout  time.Duration
@@ -48,6 +50,8 @@ deployed one. A krm or composition function is built and started if need be.`,
 	}
 	f.project.register(cmd)
 	f.message.register(cmd)
+	f.cluster.register(cmd)
+	f.cluster.registerRunner(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.target, "target", "t", "", "send it to the `local|remote|URL` function")
 	flags.BoolVarP(&f.insecure, "insecure", "i", false, "accept any certificate from an https URL")
@@ -110,7 +114,7 @@ func (a *app) invokeTarget(ctx context.Context, f *invokeFlags, p *project.Proje
 		}
 		a.console.Printf("%s is not running on this machine, so the deployed one is invoked", p.Name)
 	}
-	return a.deployedTarget(ctx, f, p)
+	return lifecycle.Locate(ctx, f.cluster.place().Of(p), p.Name)
 }
 
 // printReply puts the body on standard output, and what else came on standard error.
