@@ -56,9 +56,9 @@ func TestVariablesAndVolumes(t *testing.T) {
 		p := buildtest.Project(t, files(`
   buildEnvs: [{name: WORDS, value: "{{ env:OUTSIDE }}"}]
   volumes:
-  - {hostPath: "`+outside+`/a, folder", path: /bindings/folder}
-  - {hostPath: `+outside+`/file, path: /bindings/file}
-`, map[string]string{"hook.sh": `{ printf '%s\n' "$WORDS"; cat /bindings/folder/token /bindings/file; [ "$(id -u)" != 0 ] || echo as root; } >seen.txt; touch /bindings/folder/written || true`}))
+  - {hostPath: "`+outside+`/a, folder", path: /platform/bindings/folder}
+  - {hostPath: `+outside+`/file, path: /platform/bindings/file}
+`, map[string]string{"hook.sh": `{ printf '%s\n' "$WORDS"; cat /platform/bindings/folder/token /platform/bindings/file; [ "$(id -u)" != 0 ] || echo as root; } >seen.txt; touch /platform/bindings/folder/written || true`}))
 		built := buildtest.Build(t, p, options)
 		if got, want := textOf(t, built, "seen.txt"), value+"\nfrom a folder\nfrom a file\n"; got != want {
 			t.Errorf("the build saw %q, want %q", got, want)

@@ -29,6 +29,8 @@ import (
 const (
 	AppDir    = "/workspace"
 	LayersDir = "/layers"
+	// PlatformDir has the build's variables, and is where users mount service bindings.
+	PlatformDir = "/platform"
 	// Home has the rest of the lifecycle's input, and its output.
 	Home = "/fnpipe-cnb"
 	// OutputDir is an OCI layout once the lifecycle has succeeded.
@@ -85,10 +87,10 @@ func Prepare(ctx context.Context, req build.Request, builder Builder, platform v
 	}
 	w.Tree(AppDir, staged)
 	w.Folder(LayersDir)
-	w.Folder(Home + "/platform/env")
+	w.Folder(PlatformDir + "/env")
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
-		w.Text(Home+"/platform/env/"+name, value)
+		w.Text(PlatformDir+"/env/"+name, value)
 	}
 
 	runName := cmp.Or(req.Project.Build.BaseImage, about.runImage())
@@ -98,7 +100,7 @@ func Prepare(ctx context.Context, req build.Request, builder Builder, platform v
 	plan := &Plan{
 		Base: runName, Platform: platform,
 		Command: []string{
-			"/cnb/lifecycle/creator", "-no-color", "-app=" + AppDir, "-layers=" + LayersDir, "-platform=" + Home + "/platform",
+			"/cnb/lifecycle/creator", "-no-color", "-app=" + AppDir, "-layers=" + LayersDir, "-platform=" + PlatformDir,
 			"-layout", "-layout-dir=" + layoutDir, "-run-image=" + runName, fmt.Sprint("-uid=", w.UID), fmt.Sprint("-gid=", w.GID),
 		},
 		Env: []string{
