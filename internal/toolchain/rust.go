@@ -53,7 +53,7 @@ func (r rust) Assemble(ctx context.Context, source Source, platform v1.Platform)
 	home, _ := os.UserHomeDir()
 	flags := append(strings.Fields(source.getenv("RUSTFLAGS")),
 		"--remap-path-prefix="+cmp.Or(source.getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))+"=/cargo",
-		"--remap-path-prefix="+r.targetDir(source)+"=/target")
+		"--remap-path-prefix="+source.work("target")+"=/target")
 	build := func(source Source, linkage string) (string, error) {
 		env := []string{"CARGO_INCREMENTAL=0", "CARGO_ENCODED_RUSTFLAGS=" + strings.Join(append(flags, "-Ctarget-feature="+linkage), "\x1f")}
 		return r.build(ctx, source, dir, env, "--release", "--target", target)
@@ -106,10 +106,6 @@ func (rust) target(ctx context.Context, source Source, platform v1.Platform) (st
 	return "", fmt.Errorf("cannot build for %s: install Rust's target with `rustup target add %s`, and a linker for it", platform, targets[0])
 }
 
-func (rust) targetDir(source Source) string {
-	return cmp.Or(source.getenv("CARGO_TARGET_DIR"), source.work("target"))
-}
-
 func (rust) copy(source Source, folder string) (string, error) {
 	if !exists(filepath.Join(source.Dir, "Cargo.toml")) {
 		return "", errors.New("the project has no Cargo.toml: make one with `cargo init`")
@@ -118,11 +114,12 @@ func (rust) copy(source Source, folder string) (string, error) {
 	return dir, source.mirror(dir, source.without("target"), "")
 }
 
-// build returns a copy of the program, since projects may share a target folder.
-func (r rust) build(ctx context.Context, source Source, dir string, env []string, flags ...string) (string, error) {
+// build overrides CARGO_TARGET_DIR. Every project's crate is called function, and in a
+// shared folder cargo would take one for another.
+func (rust) build(ctx context.Context, source Source, dir string, env []string, flags ...string) (string, error) {
 	messages, err := source.output(ctx, call{
 		tool: cargoTool, dir: dir, env: env,
-		args: append([]string{"build", "--message-format=json-render-diagnostics", "--target-dir", r.targetDir(source)}, flags...),
+		args: append([]string{"build", "--message-format=json-render-diagnostics", "--target-dir", source.work("target")}, flags...),
 	})
 	if err != nil {
 		return "", err
@@ -140,8 +137,7 @@ func (r rust) build(ctx context.Context, source Source, dir string, env []string
 	if len(programs) != 1 {
 		return "", errors.New("the crate must build one program, or one that is called function")
 	}
-	name, bin := filepath.Base(programs[0]), filepath.Join(filepath.Dir(dir), "bin")
-	return filepath.Join(bin, name), copyFile(filepath.Dir(programs[0]), bin, name)
+	return programs[0], nil
 }
 
 // keepRustOn makes the copy in dir listen on host. func's templates have every

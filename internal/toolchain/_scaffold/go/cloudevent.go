@@ -144,14 +144,14 @@ func read(w http.ResponseWriter, r *http.Request, into reflect.Value) error {
 
 // write sends an event in the binary mode. It gets an ID and a time if it has none.
 func write(w http.ResponseWriter, status int, reply event) error {
+	if reflect.ValueOf(reply).Elem().FieldByName("Context").IsNil() {
+		return reply.Validate()
+	}
 	// The function may return one event to many requests, so a copy is changed.
 	clone := reflect.New(reflect.TypeOf(reply).Elem())
 	clone.Elem().Set(reflect.ValueOf(reply).MethodByName("Clone").Call(nil)[0])
 	clone.Elem().FieldByName("DataEncoded").SetBytes(nil)
 	envelope := clone.Interface().(event)
-	if clone.Elem().FieldByName("Context").IsNil() {
-		return envelope.Validate()
-	}
 	if envelope.ID() == "" {
 		envelope.SetID(newID())
 	}
