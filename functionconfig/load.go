@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -32,7 +33,11 @@ func Load(name string) ([]Object, error) {
 		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
 			continue
 		}
-		more, err := loadFile(filepath.Join(name, entry.Name()))
+		file := filepath.Join(name, entry.Name())
+		if err := limit.Regular(file); err != nil {
+			return nil, err
+		}
+		more, err := loadFile(file)
 		if err != nil {
 			return nil, err
 		}

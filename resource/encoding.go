@@ -37,6 +37,8 @@ func EncodeText(text string, like []byte) []byte {
 
 func decode(data []byte) (text string, e encoding, err error) {
 	switch {
+	case len(data) > MaxFileSize:
+		return "", e, errTooLarge
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), len(data) > 1 && data[0] != 0 && data[1] == 0:
 		e.utf16 = binary.LittleEndian
 	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), len(data) > 1 && data[0] == 0 && data[1] != 0:

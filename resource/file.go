@@ -9,14 +9,23 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// MaxFileSize is the size in bytes of the largest file or stream that is read.
+// MaxFileSize is the size in bytes of the largest file or stream that is read, and of all of a tree's files.
 const MaxFileSize = 256 << 20
+
+var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
+
+// budget is what the files of one tree have used of the limits that they share.
+type budget struct {
+	bytes atomic.Int64
+	yaml  yamltree.Budget
+}
 
 // file is a file as it was read.
 type file struct {
@@ -33,6 +42,8 @@ type file struct {
 	withheld bool
 	// unseen are the resources of a file that was read only in order to replace it.
 	unseen []*Resource
+	// budget is nil for a file that is read on its own.
+	budget *budget
 }
 
 // origin is where a resource was read.
@@ -88,17 +99,15 @@ func (f *file) load(location string) error {
 }
 
 func (f *file) read(r io.Reader, size int64) error {
-	tooLarge := func() error { return fmt.Errorf("%s: larger than the limit of %d MiB", f.name, MaxFileSize>>20) }
 	if size > MaxFileSize {
-		return tooLarge()
+		return AtFile(f.name, errTooLarge)
 	}
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1))
-	if data.Len() > MaxFileSize {
-		return tooLarge()
+	if f.budget != nil && f.budget.bytes.Add(size) > MaxFileSize {
+		return fmt.Errorf("%s: the folder's files together are %w; list those that hold no resources in %s", f.name, errTooLarge, ignoreFileName)
 	}
+	data, err := readAll(io.LimitReader(r, MaxFileSize+1), size)
 	if err == nil {
-		f.text, f.encoding, err = decode(data.Bytes())
+		f.text, f.encoding, err = decode(data)
 	}
 	if err != nil {
 		return AtFile(f.name, err)
@@ -106,9 +115,23 @@ func (f *file) read(r io.Reader, size int64) error {
 	return nil
 }
 
+// readAll takes a size of 0 to be unknown.
+func readAll(r io.Reader, size int64) ([]byte, error) {
+	if size == 0 {
+		return io.ReadAll(r) // which wastes less than a buffer that doubles
+	}
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(r)
+	return data.Bytes(), err
+}
+
 // parse returns the file's resources, and the lines of its other documents.
 func (f *file) parse(pkg, path string) (resources []*Resource, otherLines []int, err error) {
-	if f.docs, err = yamltree.Parse(f.text); err != nil {
+	parse := yamltree.Parse
+	if f.budget != nil {
+		parse = f.budget.yaml.Parse
+	}
+	if f.docs, err = parse(f.text); err != nil {
 		return nil, nil, AtFile(f.name, err)
 	}
 	f.holdsResources = make([]bool, len(f.docs))
@@ -142,6 +165,35 @@ func (f *file) parse(pkg, path string) (resources []*Resource, otherLines []int,
 		}
 	}
 	return resources, otherLines, nil
+}
+
+// warnings returns one for each document of resources that has a key twice.
+func (f *file) warnings() (warnings []string) {
+	for i, doc := range f.docs {
+		repeat := doc.Repeat()
+		if repeat == nil || !f.holdsResources[i] {
+			continue
+		}
+		advice := "remove one"
+		if repeat.Key == "apiVersion" || repeat.Key == "kind" {
+			advice = `remove one, or put a line "---" between two resources`
+		}
+		warnings = append(warnings, fmt.Sprintf("%s:%d: the key %.60q is also on line %d; builtins edit the first, but Kubernetes takes the last or refuses, so %s",
+			f.name, repeat.Line, repeat.Key, repeat.FirstLine, advice))
+	}
+	return warnings
+}
+
+// looseComments returns "file:line" for each document that has comments and no value.
+func (f *file) looseComments() (places []string) {
+	line := 1
+	for _, doc := range f.docs {
+		if doc.Root == nil && strings.Contains(doc.Text(), "#") {
+			places = append(places, fmt.Sprintf("%s:%d", f.name, line))
+		}
+		line += strings.Count(doc.Text(), "\n")
+	}
+	return places
 }
 
 // isList recognises a ResourceList, and what "kubectl get -o yaml" prints for several objects.

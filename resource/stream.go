@@ -37,6 +37,8 @@ type Stream struct {
 	Resources []*Resource
 	// Config is a ResourceList's functionConfig, or nil.
 	Config *Resource
+	// Warnings are like [Tree.Warnings].
+	Warnings []string
 }
 
 // ReadStream reads a ResourceList or a stream of resources. name is for errors.
@@ -55,7 +57,7 @@ func ReadStream(name string, r io.Reader) (*Stream, error) {
 	if strings.TrimSpace(f.text) == "" {
 		return nil, fmt.Errorf("%s is empty; the command before this one may have failed", name)
 	}
-	stream := &Stream{Resources: resources}
+	stream := &Stream{Resources: resources, Warnings: f.warnings()}
 	for _, doc := range f.docs {
 		if config := doc.Root.Get("functionConfig"); isList(doc.Root) && config.Len() > 0 {
 			stream.Config = New(config)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,6 +30,8 @@ type Tree struct {
 	Resources []*Resource
 	// LeftAlone has "file:line" for each document that is not a resource.
 	LeftAlone []string
+	// Warnings say where what was read may not be what the user means, as with a repeated key.
+	Warnings []string
 
 	files map[string]*file
 }
@@ -60,10 +63,12 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	} else if err := t.walk(".", ".", nil, &files); err != nil {
 		return nil, err
 	}
+	shared := &budget{}
 	err = parallel.Each(len(files), func(i int) error {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
+		files[i].budget = shared
 		return t.read(files[i])
 	})
 	if err != nil {
@@ -73,6 +78,7 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	for _, f := range files {
 		if !f.opaque {
 			t.files[f.name] = f.file
+			t.Warnings = append(t.Warnings, f.warnings()...)
 		}
 		t.Resources = append(t.Resources, f.resources...)
 		for _, line := range f.otherLines {
@@ -80,6 +86,15 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 		}
 	}
 	return t, nil
+}
+
+// LooseComments returns "file:line" for each document that has only comments.
+// They stay in their files, but no stream of resources can carry them.
+func (t *Tree) LooseComments() (places []string) {
+	for _, name := range slices.Sorted(maps.Keys(t.files)) {
+		places = append(places, t.files[name].looseComments()...)
+	}
+	return places
 }
 
 func (t *Tree) location(name string) string { return filepath.Join(t.Dir, filepath.FromSlash(name)) }
@@ -110,7 +125,11 @@ func (t *Tree) walk(dir, pkg string, rules ignore.Rules, files *[]*found) error 
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
-		case entry.Name() == ".git", entry.Name() == filetx.StagingDir, rules.Ignores(relativeTo(pkg, name), entry.IsDir()):
+		case entry.Name() == filetx.StagingDir:
+			if filetx.Unfinished(t.location(dir)) {
+				t.Warnings = append(t.Warnings, name+": a write is under way or was killed, so only some files may have changed; the next render of that folder in place finishes it")
+			}
+		case entry.Name() == ".git", rules.Ignores(relativeTo(pkg, name), entry.IsDir()):
 		case entry.IsDir():
 			if err := t.walk(name, pkg, rules, files); err != nil {
 				return err

@@ -91,7 +91,7 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 	if err != nil {
 		return err
 	}
-	a.noteLeftAlone(tree)
+	a.noteTree(tree)
 	s, err := treeSubject(tree, []plan.Step{step.Step})
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (a *app) render(ctx context.Context, f *renderFlags, dir string) error {
 	if err != nil {
 		return errors.Join(err, f.saveResults(nil, err))
 	}
-	a.noteLeftAlone(pkg.Tree)
+	a.noteTree(pkg.Tree)
 	planner, choices, err := a.planSubject(ctx, &f.planner, subject)
 	if err != nil {
 		return errors.Join(err, f.saveResults(nil, err))

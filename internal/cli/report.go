@@ -110,14 +110,28 @@ func formatDuration(d time.Duration) string {
 	return fmt.Sprintf("%.2fs", d.Seconds())
 }
 
-func (a *app) noteLeftAlone(tree *resource.Tree) {
-	places := tree.LeftAlone
-	if len(places) == 0 {
-		return
+// noteTree tells what reading a folder has come across.
+func (a *app) noteTree(tree *resource.Tree) {
+	a.warn(tree.Warnings)
+	a.notePlaces("left alone, having no apiVersion or kind", tree.LeftAlone)
+}
+
+func (a *app) warn(warnings []string) {
+	for _, warning := range a.shortened(warnings) {
+		a.console.Printf("warning: %s", console.Plain(warning))
 	}
+}
+
+func (a *app) notePlaces(what string, places []string) {
+	if len(places) > 0 {
+		a.console.Printf("note: %s: %s", what, console.Plain(strings.Join(a.shortened(places), ", ")))
+	}
+}
+
+func (a *app) shortened(list []string) []string {
 	const shown = 5
-	if a.truncate && len(places) > shown {
-		places = append(places[:shown:shown], fmt.Sprintf("and %d more", len(places)-shown))
+	if a.truncate && len(list) > shown {
+		return append(list[:shown:shown], fmt.Sprintf("and %d more", len(list)-shown))
 	}
-	a.console.Printf("note: left alone, having no apiVersion or kind: %s", console.Plain(strings.Join(places, ", ")))
+	return list
 }

@@ -41,6 +41,9 @@ func (a *app) readStdin(ctx context.Context) (*resource.Stream, error) {
 	}()
 	select {
 	case err := <-done:
+		if err == nil {
+			a.warn(stream.Warnings)
+		}
 		return stream, err
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)

@@ -47,7 +47,8 @@ func (a *app) source(ctx context.Context, dirs []string, output, configFile stri
 		if err != nil {
 			return err
 		}
-		a.noteLeftAlone(tree)
+		a.noteTree(tree)
+		a.notePlaces("left out, having only comments", tree.LooseComments())
 		resources = append(resources, tree.Resources...)
 	}
 	if output == outputUnwrapped {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/format"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -87,7 +88,11 @@ func treeSubject(tree *resource.Tree, steps []plan.Step) (subject, error) {
 
 // subjectIn returns steps with the lock of a folder.
 func subjectIn(dir string, steps []plan.Step) (subject, error) {
-	text, err := resource.ReadText(filepath.Join(dir, v1alpha1.LockFileName))
+	name := filepath.Join(dir, v1alpha1.LockFileName)
+	if err := limit.Regular(name); err != nil {
+		return subject{}, err
+	}
+	text, err := resource.ReadText(name)
 	return newSubject(dir, steps, text, err)
 }
 

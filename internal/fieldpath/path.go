@@ -11,6 +11,8 @@ import (
 	"strings"
 )
 
+const maxSegments = 1000
+
 // Path is a parsed field path. The zero Path is empty: it reads as null, and
 // writing to it changes nothing.
 type Path struct {
@@ -34,7 +36,9 @@ func Parse(text string) Path {
 		if !ok {
 			return Path{text: text, err: fmt.Errorf("field path %q: unexpected %q at offset %d", text, text[at], at)}
 		}
-		at += width
+		if at += width; len(p.segments) > maxSegments {
+			return Path{text: text, err: fmt.Errorf("field path %.40q has more than the limit of %d parts", text, maxSegments)}
+		}
 	}
 	return p
 }

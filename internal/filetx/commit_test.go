@@ -130,3 +130,15 @@ func TestRecover(t *testing.T) {
 		expect(t, dir, map[bool]map[string]string{false: before, true: after}[finished])
 	}
 }
+
+func TestRecoverPlacesNoShortFile(t *testing.T) {
+	dir := t.TempDir()
+	killAfter(t, dir, 0)
+	if err := os.Truncate(filepath.Join(dir, StagingDir, "0"), 0); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Recover(dir); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, dir, map[string]string{"a": "old a", "c": "new c", "sub": "/", "sub/d": "new d"})
+}

@@ -27,6 +27,8 @@ type journalEntry struct {
 	Name   string `json:"name"`
 	Delete bool   `json:"delete,omitempty"`
 	Was    *stamp `json:"was,omitempty"`
+	// Size is that of the staged file, which a power cut can leave short.
+	Size int64 `json:"size,omitempty"`
 }
 
 // stamp is enough of a file's state to notice that it has been edited. Nil is no file.
@@ -54,7 +56,7 @@ func (t *transaction) writeJournal() error {
 	staging := filepath.Join(t.dir, StagingDir)
 	j := journal{Version: journalVersion, Staging: fileID(staging)}
 	for _, w := range t.writes {
-		j.Files = append(j.Files, journalEntry{w.Name, w.Delete, stampOf(w.Expected)})
+		j.Files = append(j.Files, journalEntry{w.Name, w.Delete, stampOf(w.Expected), int64(len(w.Data))})
 	}
 	text, err := json.Marshal(j)
 	if err == nil {
@@ -80,9 +82,16 @@ func discard(staging string) error {
 	return os.RemoveAll(staging)
 }
 
+// Unfinished reports whether a commit in the folder may have put only some of its files in place.
+func Unfinished(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, StagingDir, journalName))
+	return err == nil
+}
+
 // Recover finishes a commit whose process was killed, or drops it if no file had
 // been put in place, and reports whether it finished one. A file that has been
-// edited since is left as it is. The caller must hold [Lock].
+// edited since, or whose new contents are not whole, is left as it is. The
+// caller must hold [Lock].
 func Recover(dir string) (finished bool, err error) {
 	staging := filepath.Join(dir, StagingDir)
 	if info, err := os.Lstat(staging); err != nil {
@@ -105,6 +114,9 @@ func Recover(dir string) (finished bool, err error) {
 	for i, entry := range j.Files {
 		t.writes = append(t.writes, Write{Name: entry.Name, Delete: entry.Delete})
 		if !filepath.IsLocal(entry.Name) || CheckParents(dir, entry.Name) != nil || !entry.Was.describes(t.target(i)) {
+			continue
+		}
+		if info, err := os.Lstat(t.staged(i)); err == nil && info.Size() < entry.Size {
 			continue
 		}
 		if err := t.place(i); err != nil && !errors.Is(err, fs.ErrNotExist) {

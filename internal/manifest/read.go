@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,11 +11,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	yaml11 "go.yaml.in/yaml/v2"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/resource"
@@ -62,6 +65,7 @@ func Files(path string, recursive bool, extensions ...string) (files []string, e
 			return fs.SkipDir
 		case !entry.IsDir() && !hidden && slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
 			files = append(files, filepath.Join(path, name))
+			return limit.Regular(filepath.Join(path, name))
 		}
 		return nil
 	})
@@ -79,15 +83,46 @@ func Read(path string, recursive bool) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	perFile := make([][]Document, len(files))
+	perFile, errs, err := ReadEach(files)
+	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
+	return slices.Concat(perFile...), nil
+}
+
+// ReadEach returns each file's objects or its error, so that one bad file does
+// not hide the others. It fails as a whole if together they are past a limit.
+func ReadEach(files []string) (perFile [][]Document, errs []error, err error) {
+	var (
+		budget  yamltree.Budget
+		size    atomic.Int64
+		streams = make([][]*yamltree.Document, len(files))
+	)
+	perFile, errs = make([][]Document, len(files)), make([]error, len(files))
+	// Converting takes far more memory than parsing, so all files pass the limits first.
 	err = parallel.Each(len(files), func(i int) error {
-		data, err := os.ReadFile(files[i])
-		if err == nil {
-			perFile[i], err = Parse(files[i], data)
+		var text string
+		if text, errs[i] = resource.ReadText(files[i]); size.Add(int64(len(text))) > resource.MaxFileSize {
+			return fmt.Errorf("%s: the folder's files together are larger than the limit of %d MiB", files[i], resource.MaxFileSize>>20)
 		}
-		return err
+		if errs[i] == nil {
+			streams[i], errs[i] = parseStream(&budget, files[i], text)
+		}
+		if _, malformed := errors.AsType[*SyntaxError](errs[i]); text != "" && !malformed {
+			return errs[i]
+		}
+		return nil
 	})
-	return slices.Concat(perFile...), err
+	if err != nil {
+		return nil, nil, err
+	}
+	_ = parallel.Each(len(files), func(i int) error {
+		if errs[i] == nil {
+			perFile[i], errs[i] = convert(files[i], streams[i])
+		}
+		return nil
+	})
+	return perFile, errs, nil
 }
 
 // SyntaxError is a fault in a file's YAML. Its message may quote the file.
@@ -105,14 +140,27 @@ func Parse(file string, data []byte) ([]Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	stream, err := yamltree.Parse(text)
-	if fault, ok := errors.AsType[*yamltree.Error](err); ok {
+	stream, err := parseStream(&yamltree.Budget{}, file, text)
+	if err != nil {
+		return nil, err
+	}
+	return convert(file, stream)
+}
+
+// parseStream fails with a [*SyntaxError], unless the text is past a limit.
+func parseStream(budget *yamltree.Budget, file, text string) ([]*yamltree.Document, error) {
+	stream, err := budget.Parse(text)
+	if fault, ok := errors.AsType[*yamltree.Error](err); ok && !fault.PastLimit {
 		return nil, &SyntaxError{file, fault.Line, fault.Message}
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, resource.AtFile(file, err)
 	}
+	return stream, nil
+}
+
+func convert(file string, stream []*yamltree.Document) ([]Document, error) {
 	found := make([][]Document, len(stream))
-	err = parallel.Each(len(stream), func(i int) error {
+	err := parallel.Each(len(stream), func(i int) error {
 		root := stream[i].Root
 		if root.IsNull() {
 			return nil

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/xdg"
+	"github.com/fnpipe/fnpipe/resource"
 )
 
 // signer is a rule that is ready to verify.
@@ -50,13 +50,13 @@ func (p *Policy) signersFor(ctx context.Context, source string) (signers []signe
 
 // keySigner asks for no log entry or timestamp: a key, unlike a certificate, does not expire.
 func (p *Policy) keySigner(pemOrFile string) (s signer, err error) {
-	text := []byte(pemOrFile)
+	text := pemOrFile
 	if !strings.Contains(pemOrFile, "-----BEGIN") {
-		if text, err = os.ReadFile(p.path(pemOrFile)); err != nil {
+		if text, err = resource.ReadText(p.path(pemOrFile)); err != nil {
 			return s, err
 		}
 	}
-	key, err := cryptoutils.UnmarshalPEMToPublicKey(text)
+	key, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(text))
 	if err != nil {
 		return s, fmt.Errorf("publicKey is not a public key in PEM form: %w", err)
 	}

@@ -5,7 +5,6 @@ package xrender
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,8 +15,8 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/manifest"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/internal/xrd"
+	"github.com/fnpipe/fnpipe/resource"
 )
 
 // Sources says where a run's inputs are. Each path is a file or a folder.
@@ -128,11 +127,10 @@ func (w *World) loadRoots(path string, stdin io.Reader) error {
 	if err != nil {
 		return err
 	}
-	perFile, errs := make([][]manifest.Document, len(files)), make([]error, len(files))
-	_ = parallel.Each(len(files), func(i int) error {
-		perFile[i], errs[i] = readComposites(files[i], stdin)
-		return nil // One bad file does not hide the others.
-	})
+	perFile, errs, err := readComposites(files, stdin)
+	if err != nil {
+		return err
+	}
 	for i, documents := range perFile {
 		if errs[i] != nil && len(files) == 1 {
 			return errs[i]
@@ -184,15 +182,17 @@ func (w *World) addRoot(d manifest.Document) {
 	w.roots = append(w.roots, r)
 }
 
-func readComposites(file string, stdin io.Reader) ([]manifest.Document, error) {
-	if file != "-" {
-		return manifest.Read(file, false)
+// readComposites is [manifest.ReadEach], for which "-" is standard input.
+func readComposites(files []string, stdin io.Reader) ([][]manifest.Document, []error, error) {
+	if files[0] != "-" {
+		return manifest.ReadEach(files)
 	}
-	data, err := io.ReadAll(stdin)
+	data, err := io.ReadAll(io.LimitReader(stdin, resource.MaxFileSize+1))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return manifest.Parse("stdin", data)
+	documents, err := manifest.Parse("stdin", data)
+	return [][]manifest.Document{documents}, []error{err}, nil
 }
 
 // uidOf returns a composite resource's own UID, the observed one's, or else the
@@ -234,19 +234,19 @@ func loadContext(files, values []string) (*structpb.Struct, error) {
 	for _, source := range []struct {
 		flag  string
 		pairs []string
-		read  func(string) ([]byte, error)
+		read  func(string) (string, error)
 	}{
-		{"--context-files", files, os.ReadFile},
-		{"--context-values", values, func(text string) ([]byte, error) { return []byte(text), nil }},
+		{"--context-files", files, resource.ReadText},
+		{"--context-values", values, func(text string) (string, error) { return text, nil }},
 	} {
 		for _, pair := range source.pairs {
 			key, value, err := cutPair(source.flag, pair)
 			if err != nil {
 				return nil, err
 			}
-			data, err := source.read(value)
+			text, err := source.read(value)
 			if err == nil {
-				fields[key], err = manifest.ParseValue(data)
+				fields[key], err = manifest.ParseValue([]byte(text))
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%s %s: %w", source.flag, key, err)

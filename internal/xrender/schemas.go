@@ -3,7 +3,6 @@ package xrender
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/internal/manifest"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource"
@@ -48,16 +48,15 @@ func loadSchemas(path string) (schemas, error) {
 		return nil, err
 	}
 	for _, file := range files {
-		data, err := os.ReadFile(file)
+		text, err := resource.ReadText(file)
 		if err != nil {
 			return nil, err
 		}
 		document := &structpb.Struct{}
-		text, err := resource.DecodeText(data)
-		if err == nil {
-			err = document.UnmarshalJSON([]byte(text))
+		if err := limit.Data(text); err != nil {
+			return nil, resource.AtFile(file, err)
 		}
-		if err != nil {
+		if err := document.UnmarshalJSON([]byte(text)); err != nil {
 			return nil, fmt.Errorf("%s is not an OpenAPI v3 document in JSON: %w", file, err)
 		}
 		all.add(object.Child(document, "components", "schemas"))

@@ -8,17 +8,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/parallel"
 )
 
-// Limits on what is parsed.
-const (
-	// MaxDocumentSize is the size in bytes of the largest document.
-	MaxDocumentSize = 1 << 30
-	// MaxDepth is how deeply collections may nest.
-	MaxDepth = 1000
-	// MaxAliasExpansion is how many bytes of data a document's aliases may add to
-	// it, over ten times its own size.
-	MaxAliasExpansion = 1 << 20
-)
-
 const byteOrderMark = "\ufeff"
 
 // Error is a fault at a line of the source.
@@ -26,6 +15,8 @@ type Error struct {
 	// Line counts from 1. It is 0 for a node that was made in memory.
 	Line    int
 	Message string
+	// PastLimit is set if the text may be valid, but is too large or too deep.
+	PastLimit bool
 }
 
 func (e *Error) Error() string {
@@ -43,18 +34,26 @@ type Document struct {
 	text string
 	line int
 	foot string // the comments after the last value
+
+	repeat *Repeat
 }
 
 // Text returns the source. The texts of a stream's documents add up to the stream.
 func (d *Document) Text() string { return d.text }
 
 // Parse reads a stream of YAML documents, or one of JSON. An error is an [*Error].
-func Parse(text string) ([]*Document, error) {
+func Parse(text string) ([]*Document, error) { return new(Budget).Parse(text) }
+
+// Parse is [Parse] within what is left of the budget.
+func (b *Budget) Parse(text string) ([]*Document, error) {
 	if err := checkCharacters(text); err != nil {
 		return nil, err
 	}
 	docs := split(text)
-	if err := parallel.EachIfMany(len(docs), func(i int) error { return docs[i].parse() }); err != nil {
+	if err := b.addDocuments(len(docs)); err != nil {
+		return nil, err
+	}
+	if err := parallel.EachIfMany(len(docs), func(i int) error { return docs[i].parse(b) }); err != nil {
 		return nil, err
 	}
 	return docs, nil
@@ -80,6 +79,7 @@ func ParseValue(text string) (*Node, error) {
 }
 
 // split cuts a stream at its markers, which end a document wherever they stand.
+// It gives up once it has too many.
 func split(text string) []*Document {
 	var docs []*Document
 	start, startLine := 0, 1
@@ -89,7 +89,7 @@ func split(text string) []*Document {
 		}
 		start, startLine = at, line
 	}
-	for at, line := 0, 1; at < len(text); line++ {
+	for at, line := 0, 1; at < len(text) && len(docs) <= maxDocuments; line++ {
 		next := len(text)
 		if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
 			next = at + i + 1

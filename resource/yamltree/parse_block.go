@@ -1,16 +1,15 @@
 package yamltree
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
-func (d *Document) parse() error { return d.parseWith(parser{children: make([]*Node, 0, 32)}) }
+func (d *Document) parse(budget *Budget) error {
+	return d.parseWith(parser{budget: budget, children: make([]*Node, 0, 32)})
+}
 
 // parseWith takes a parser for the memory that it brings.
 func (d *Document) parseWith(p parser) (err error) {
-	if len(d.text) > MaxDocumentSize {
-		return &Error{Line: d.line, Message: fmt.Sprintf("the document is larger than %d bytes", MaxDocumentSize)}
+	if len(d.text) > maxDocumentSize {
+		return pastLimit(d.line, "the document is larger than %d bytes", maxDocumentSize)
 	}
 	defer func() {
 		switch fault := recover().(type) {
@@ -21,9 +20,9 @@ func (d *Document) parseWith(p parser) (err error) {
 			panic(fault)
 		}
 	}()
-	p.src, p.line, p.maxSize = d.text, d.line, 10*len(d.text)+MaxAliasExpansion
+	p.src, p.line = d.text, d.line
 	d.Root = p.document()
-	d.foot = p.pending
+	d.foot, d.repeat = p.pending, p.repeat
 	return nil
 }
 
@@ -179,6 +178,7 @@ func (p *parser) keyOrValue(props properties) *Node {
 func (p *parser) asKey(n *Node) *Node {
 	if key := n.resolved(); key.kind != Scalar {
 		n.text = inlineText(key)
+		p.chargeExpansion(len(n.text))
 	}
 	return n
 }

@@ -143,7 +143,7 @@ func TestParseErrors(t *testing.T) {
 		"a: @b\n":                         "line 1: a value cannot start with '@'",
 		strings.Repeat("[", MaxDepth+1):   "nested more than",
 		strings.Repeat("- ", MaxDepth+10): "nested more than",
-		bomb:                              "aliases expand the document",
+		bomb:                              "expand the input past the limit",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%.40q) = %v, want an error with %q", text, err, want)

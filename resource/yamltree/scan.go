@@ -20,9 +20,13 @@ type parser struct {
 	pendingBlank bool
 	gap          uint8 // the spaces before the last comment
 
+	// budget is nil for text that was read before, or that was written from a tree.
+	budget *Budget
+	decors int // that the budget has not been charged for
+	repeat *Repeat
+
 	anchors  map[string]anchored
-	size     int // of the data so far, with aliases expanded
-	maxSize  int
+	size     int     // of the data so far, with aliases expanded
 	nodes    []Node  // allocated but not yet used
 	slots    []*Node // likewise
 	children []*Node // of the collections being read, innermost last
@@ -155,6 +159,9 @@ type preamble struct {
 
 func (p *parser) takePreamble() preamble {
 	taken := preamble{p.pending, p.pendingBlank}
+	if p.pending != "" {
+		p.decors++
+	}
 	p.pending, p.pendingBlank = "", false
 	return taken
 }
@@ -170,6 +177,7 @@ func (p *parser) attachComment(n *Node, comment string) {
 	switch {
 	case comment == "":
 	case n.Comment() == "":
+		p.decors++
 		n.decorate(func(d *decor) { d.comment, d.gap = comment, p.gap })
 	default:
 		p.pending += comment + "\n"
@@ -179,12 +187,13 @@ func (p *parser) attachComment(n *Node, comment string) {
 // newNode allocates in blocks, sized by the text that is left.
 func (p *parser) newNode(kind Kind) *Node {
 	if len(p.nodes) == 0 {
+		p.chargeNodes(p.blockSize())
 		p.nodes = make([]Node, p.blockSize())
 	}
 	n := &p.nodes[0]
 	p.nodes = p.nodes[1:]
 	*n = Node{kind: kind, line: int32(p.line), indicator: -1, start: int32(p.pos), end: int32(p.pos)}
-	p.size++
+	p.size += nodeSize
 	return n
 }
 
@@ -193,7 +202,7 @@ func (p *parser) blockSize() int { return min((len(p.src)-p.pos)/10+3, 512) }
 // open starts a collection, and returns what [parser.close] needs to finish it.
 func (p *parser) open() int {
 	if p.depth++; p.depth > MaxDepth {
-		p.failf("nested more than %d levels deep", MaxDepth)
+		panic(pastLimit(p.line, "nested more than %d levels deep", MaxDepth))
 	}
 	return len(p.children)
 }
@@ -201,6 +210,9 @@ func (p *parser) open() int {
 func (p *parser) close(n *Node, opened int) {
 	p.depth--
 	children := p.children[opened:]
+	if n.kind == Mapping && p.budget != nil {
+		p.noteRepeat(children)
+	}
 	if len(p.slots) < len(children) {
 		p.slots = make([]*Node, len(children)+p.blockSize())
 	}
@@ -269,6 +281,7 @@ func (p *parser) apply(props properties, n *Node) *Node {
 	if n.kind == alias {
 		p.failf("an alias cannot have an anchor or a tag")
 	}
+	p.decors += 2 // with its place among the anchors
 	n.decorate(func(d *decor) { d.anchor, d.tag, d.propsStart = props.anchor, props.tag, int32(props.start) })
 	if props.anchor != "" {
 		if p.anchors == nil {
@@ -286,9 +299,8 @@ func (p *parser) alias() *Node {
 	if !ok {
 		p.failf("alias *%s has no anchor before it; if it is text, put it in quotes", name)
 	}
-	if p.size += target.size; p.size > p.maxSize {
-		p.failf("aliases expand the document to over %d bytes", p.maxSize)
-	}
+	p.size += target.size
+	p.chargeExpansion(target.size)
 	n.end, n.text, n.decor = int32(p.pos), target.node.text, &decor{target: target.node}
 	return n
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -53,9 +54,10 @@ func (a applyReplacements) process(_ context.Context, list *function.ResourceLis
 
 type run struct {
 	applyReplacements
-	list  *function.ResourceList
-	items []item
-	set   int
+	list    *function.ResourceList
+	items   []item
+	set     int
+	written limit.Writes
 }
 
 // item is a resource with its identity at hand, as every selector tests every resource.
@@ -135,6 +137,9 @@ func (run *run) copyTo(r *resource.Resource, path path, o options, value *yamltr
 		return errors.New("not found; set options.create to add it, or narrow the target's select")
 	}
 	for _, match := range matches {
+		if err := run.written.Node(value); err != nil {
+			return err
+		}
 		if err := run.assign(match, o, value); err != nil {
 			return err
 		}

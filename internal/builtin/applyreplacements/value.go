@@ -3,7 +3,6 @@ package applyreplacements
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
@@ -79,12 +78,14 @@ func (a applyReplacements) assign(target fieldpath.Match, o options, value *yaml
 
 // splice replaces one part of a delimited text, or adds one before or behind.
 func (o options) splice(text, part string) string {
-	parts := strings.Split(text, o.Delimiter)
-	if o.Index < 0 || o.Index >= len(parts) {
-		parts = slices.Insert(parts, min(max(o.Index, 0), len(parts)), part)
-	} else {
-		parts[o.Index] = part
+	switch {
+	case o.Index < 0:
+		return part + o.Delimiter + text
+	case o.Index > strings.Count(text, o.Delimiter):
+		return text + o.Delimiter + part
 	}
+	parts := strings.SplitN(text, o.Delimiter, o.Index+2)
+	parts[o.Index] = part
 	return strings.Join(parts, o.Delimiter)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/internal/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -55,6 +56,7 @@ type run struct {
 	setters  *yamltree.Node
 	patterns sync.Map // a *pattern for each comment
 	matched  atomic.Int64
+	written  limit.Writes
 }
 
 func (run *run) apply(r *resource.Resource) (err error) {
@@ -88,9 +90,12 @@ func (run *run) set(path []yamltree.PathStep, n *yamltree.Node, p *pattern) erro
 		return p.err
 	}
 	if isList {
-		return setList(n, p)
+		return run.setList(n, p)
 	}
 	text, err := p.expand(n.Text())
+	if err == nil {
+		err = run.written.Text(1, text)
+	}
 	if err == nil {
 		krm.Retype(n, path, text)
 	}
@@ -108,9 +113,12 @@ func isBlank(n *yamltree.Node) bool {
 	return strings.HasPrefix(string(yamltree.Encode(entry)), "key: #")
 }
 
-func setList(n *yamltree.Node, p *pattern) error {
+func (run *run) setList(n *yamltree.Node, p *pattern) error {
 	list, err := p.list()
 	if err != nil || yamltree.Equal(n, list) {
+		return err
+	}
+	if err := run.written.Node(list); err != nil {
 		return err
 	}
 	items := make([]*yamltree.Node, list.Len())

@@ -7,10 +7,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })
+
+// mostNamed is how many setters an error names.
+const mostNamed = 20
 
 // pattern is the text of a setter comment, such as "${image}:${tag}", worked
 // out once for all the fields that have it.
@@ -37,7 +41,10 @@ func newPattern(text string, setters *yamltree.Node) *pattern {
 					name, value.Kind(), name+": |")
 			}
 		}
-		p.filled = strings.ReplaceAll(p.filled, ref, value.Text())
+		var err error
+		if p.filled, err = limit.ReplaceAll(p.filled, ref, value.Text()); err != nil {
+			p.err = fmt.Errorf("setter %s: %w", name, err)
+		}
 	}
 	if p.applies && p.err == nil && reference().MatchString(p.filled) {
 		literals := reference().Split(text, -1)
@@ -60,10 +67,13 @@ func (p *pattern) expand(current string) (string, error) {
 	text := p.filled
 	if parts := p.shape.FindStringSubmatch(current); parts != nil && !slices.Contains(parts[1:], "") {
 		for i, ref := range slices.Backward(p.references) {
-			text = strings.ReplaceAll(text, ref, parts[i+1])
+			var err error
+			if text, err = limit.ReplaceAll(text, ref, parts[i+1]); err != nil {
+				return "", err
+			}
 		}
 	}
-	if unknown := reference().FindAllString(text, -1); unknown != nil {
+	if unknown := reference().FindAllString(text, mostNamed); unknown != nil {
 		return "", fmt.Errorf("the config has no value for %s, and none can be read from %q", strings.Join(unknown, ", "), current)
 	}
 	return text, nil

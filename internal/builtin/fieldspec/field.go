@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -60,6 +61,17 @@ func Entries(values map[string]string) []Entry {
 		entries = append(entries, Entry{key, values[key]})
 	}
 	return entries
+}
+
+// CheckSize refuses entries that are too large to put on a number of resources.
+func CheckSize(entries []Entry, resources int) error {
+	var written limit.Writes
+	for _, entry := range entries {
+		if err := written.Text(resources, entry.Key, entry.Value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SetEntries puts the entries in this mapping.

@@ -2,80 +2,19 @@ package gotemplating
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"text/template/parse"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // Limits on one execution of a template.
 const (
-	maxBytes   = 64 << 20
-	maxItems   = 1_000_000
-	maxSteps   = 10_000_000
-	maxDepth   = 1024
-	maxNesting = 512
+	maxItems    = 1_000_000
+	maxCompared = 20_000
+	maxSteps    = 10_000_000
+	maxDepth    = 1024
+	maxNesting  = 512
 )
-
-// text/template has no hook to count work or to stop it, but it does hand each
-// text node's own bytes to the writer. So instrument plants these in the tree,
-// and the writer knows them by address.
-var marks [3]byte
-
-const (
-	markStep = iota
-	markEnter
-	markLeave
-)
-
-func mark(kind int) parse.Node {
-	return &parse.TextNode{NodeType: parse.NodeText, Text: marks[kind : kind+1]}
-}
-
-// instrument marks the start and end of a template, and each turn of its loops.
-func instrument(tree *parse.Tree) error {
-	if !markLoops(tree.Root, maxNesting) {
-		return fmt.Errorf("the template %q nests blocks and parentheses past the limit of %d", tree.Name, maxNesting)
-	}
-	tree.Root.Nodes = slices.Concat([]parse.Node{mark(markEnter)}, tree.Root.Nodes, []parse.Node{mark(markLeave)})
-	return nil
-}
-
-// markLoops reports whether node fits in room. With maxDepth, that bounds the
-// stack, whose overflow would end the process.
-func markLoops(node parse.Node, room int) bool {
-	var children []parse.Node
-	branch := func(b *parse.BranchNode) []parse.Node {
-		if room--; b.ElseList == nil {
-			return []parse.Node{b.Pipe, b.List}
-		}
-		return []parse.Node{b.Pipe, b.List, b.ElseList}
-	}
-	switch n := node.(type) {
-	case *parse.ListNode:
-		children = n.Nodes
-	case *parse.IfNode:
-		children = branch(&n.BranchNode)
-	case *parse.WithNode:
-		children = branch(&n.BranchNode)
-	case *parse.RangeNode:
-		n.List.Nodes = slices.Insert(n.List.Nodes, 0, mark(markStep))
-		children = branch(&n.BranchNode)
-	case *parse.ActionNode:
-		children = []parse.Node{n.Pipe}
-	case *parse.TemplateNode:
-		if n.Pipe != nil {
-			children = []parse.Node{n.Pipe}
-		}
-	case *parse.ChainNode:
-		children = []parse.Node{n.Node}
-	case *parse.PipeNode:
-		room -= 4 // A call takes about four times the stack of a block.
-		for _, command := range n.Cmds {
-			children = append(children, command.Args...)
-		}
-	}
-	return room >= 0 && !slices.ContainsFunc(children, func(child parse.Node) bool { return !markLoops(child, room) })
-}
 
 // budget is what one execution has used, over the template and all it includes.
 type budget struct {
@@ -84,12 +23,29 @@ type budget struct {
 	// held is the size of the output, with that of the includes under way.
 	held     int
 	exceeded error
+
+	heap limit.Heap
+	// unchecked is about how much was allocated since the heap was checked.
+	unchecked int
+}
+
+// allocated checks the heap once functions have made enough to be worth it.
+func (b *budget) allocated(made limit.Size) error {
+	const bytesPerValue, worthChecking = 64, 4 << 20
+	if b.unchecked += made.Bytes + bytesPerValue*(1+made.Values); b.unchecked > worthChecking {
+		b.unchecked = 0
+		if err := b.heap.Check(); err != nil {
+			b.exceeded = fmt.Errorf("the template %w", err)
+			return b.exceeded
+		}
+	}
+	return b.check()
 }
 
 func (b *budget) check() error {
 	switch {
-	case b.held > maxBytes:
-		b.exceeded = fmt.Errorf("the template's output is over the limit of %d MiB", maxBytes>>20)
+	case b.held > limit.MaxText:
+		b.exceeded = fmt.Errorf("the template's output is over the limit of %d MiB", limit.MaxText>>20)
 	case b.depth > maxDepth:
 		b.exceeded = fmt.Errorf("templates include each other past the limit of %d levels", maxDepth)
 	case b.steps > maxSteps:
@@ -119,7 +75,7 @@ func (o *output) Write(p []byte) (int, error) {
 	case &marks[markLeave]:
 		o.depth--
 	default:
-		if o.held += len(p); o.held <= maxBytes {
+		if o.held += len(p); o.held <= limit.MaxText {
 			o.text.Write(p)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
 	"github.com/fnpipe/fnpipe/internal/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // document is one object of a template's output.
@@ -40,6 +41,9 @@ type decoder struct {
 }
 
 func (t *traits) decode(ctx context.Context, text string, discreet bool) ([]document, error) {
+	if err := limit.Data(text); err != nil {
+		return nil, err
+	}
 	d := &decoder{discreet: discreet}
 	line := 1
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 var (
-	errTooLong = fmt.Errorf("the result is over the limit of %d MiB", maxBytes>>20)
 	errTooMany = fmt.Errorf("the result is over the limit of %d items", maxItems)
 	errCycle   = errors.New("a dict cannot contain itself")
 )
@@ -17,48 +20,10 @@ var (
 // precondition refuses a call whose result could not be built, or never printed.
 type precondition func(args []reflect.Value) error
 
-// limited checks a function's arguments and the size of its result. It keeps the
-// signature, so it fails by panic, which text/template turns into the call's error.
-func limited(function any, before precondition) any {
-	f := reflect.ValueOf(function)
-	if kind := f.Type().Out(0).Kind(); before == nil && kind != reflect.String && kind != reflect.Slice && kind != reflect.Interface {
-		return function
-	}
-	call := f.Call
-	if f.Type().IsVariadic() {
-		call = f.CallSlice
-	}
-	return reflect.MakeFunc(f.Type(), func(args []reflect.Value) []reflect.Value {
-		if before != nil {
-			if err := before(args); err != nil {
-				panic(err)
-			}
-		}
-		results := call(args)
-		if err := checkSize(results[0]); err != nil {
-			panic(err)
-		}
-		return results
-	}).Interface()
-}
-
-func checkSize(v reflect.Value) error {
-	switch v.Kind() {
-	case reflect.Interface:
-		return checkSize(v.Elem())
-	case reflect.String:
-		return within(float64(v.Len()), maxBytes, errTooLong)
-	case reflect.Slice:
-		return within(float64(v.Len()), maxItems, errTooMany)
-	default:
-		return nil
-	}
-}
-
-// within takes a float, which a product of two sizes cannot overflow.
-func within(size, limit float64, err error) error {
-	if size > limit {
-		return err
+// checkItems takes a float, which a product of two sizes cannot overflow.
+func checkItems(count float64) error {
+	if count > maxItems {
+		return errTooMany
 	}
 	return nil
 }
@@ -67,7 +32,7 @@ func within(size, limit float64, err error) error {
 func preconditions(name string) precondition {
 	number := func(v reflect.Value) float64 { return float64(v.Int()) }
 	length := func(size func(a []reflect.Value) float64) precondition {
-		return func(a []reflect.Value) error { return within(size(a), maxBytes, errTooLong) }
+		return func(a []reflect.Value) error { return limit.Text(size(a)) }
 	}
 	switch name {
 	case "until":
@@ -81,15 +46,90 @@ func preconditions(name string) precondition {
 	case "indent", "nindent":
 		return length(func(a []reflect.Value) float64 { return number(a[0]) * float64(1+strings.Count(a[1].String(), "\n")) })
 	case "replace":
+		return func(a []reflect.Value) error { return limit.Replacement(a[2].String(), a[0].String(), a[1].String()) }
+	case "printf":
+		return func(a []reflect.Value) error { return limit.Format(a[0].String(), a[1].Interface().([]any)) }
+	case "join":
+		return length(func(a []reflect.Value) float64 { return float64(a[0].Len()) * itemsIn(a[1]) })
+	case "wrapWith":
 		return length(func(a []reflect.Value) float64 {
-			return float64(strings.Count(a[2].String(), a[0].String())) * float64(a[1].Len())
+			return float64(a[1].Len()) * float64(a[2].Len()) / max(number(a[0])/2, 1)
 		})
+	case "split", "splitList":
+		return func(a []reflect.Value) error { return checkItems(float64(strings.Count(a[1].String(), a[0].String()))) }
+	case "splitn":
+		return func(a []reflect.Value) error { return checkItems(float64(strings.Count(a[2].String(), a[0].String()))) }
+	case "regexReplaceAll", "mustRegexReplaceAll", "regexReplaceAllLiteral", "mustRegexReplaceAllLiteral":
+		return withRegexp(func(re *regexp.Regexp, a []reflect.Value) error {
+			return limit.RegexpReplacement(re, a[1].String(), a[2].String())
+		})
+	case "regexFindAll", "mustRegexFindAll", "regexSplit", "mustRegexSplit":
+		return withRegexp(func(re *regexp.Regexp, a []reflect.Value) error { return limit.Matches(re, a[1].String(), maxItems) })
+	case "fromJson", "mustFromJson", "fromYaml":
+		return func(a []reflect.Value) error { return limit.Data(a[0].String()) }
+	case "concat", "keys":
+		return checkGathering
+	case "uniq", "mustUniq":
+		return checkComparisons
+	case "dict":
+		return checkKeys
+	case "slice", "mustSlice": // which print an index that is no number
+		return func(a []reflect.Value) error { return new(limit.Size).Add(a[1]) }
 	case "randAlpha", "randAlphaNum", "randAscii", "randNumeric", "randBytes":
-		return func(a []reflect.Value) error { return within(number(a[0]), maxItems, errTooMany) }
+		return func(a []reflect.Value) error { return checkItems(number(a[0])) }
 	case "set":
 		return func(a []reflect.Value) error { return checkAcyclic(a[0].Interface(), a[2].Interface()) }
 	case "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite":
 		return checkMerge
+	}
+	return nil
+}
+
+func itemsIn(v reflect.Value) float64 {
+	length, _ := checkLength(v)
+	return float64(length)
+}
+
+// withRegexp spares short arguments the cost of compiling the pattern twice.
+func withRegexp(check func(*regexp.Regexp, []reflect.Value) error) precondition {
+	const short = 256
+	return func(a []reflect.Value) error {
+		if !slices.ContainsFunc(a, func(v reflect.Value) bool { return v.Kind() == reflect.String && v.Len() > short }) {
+			return nil
+		}
+		if err := limit.Source(a[0].String()); err != nil {
+			return err
+		}
+		if re, err := regexp.Compile(a[0].String()); err == nil {
+			return check(re, a)
+		}
+		return nil // the function has its own way to fail
+	}
+}
+
+func checkGathering(args []reflect.Value) error {
+	count := 0.0
+	for _, part := range args[0].Seq2() {
+		count += itemsIn(part)
+	}
+	return checkItems(count)
+}
+
+// checkComparisons is for a function that compares each item with each, and cannot be cancelled.
+func checkComparisons(args []reflect.Value) error {
+	if itemsIn(args[0]) > maxCompared {
+		return fmt.Errorf("the list is over the limit of %d items", maxCompared)
+	}
+	return nil
+}
+
+// checkKeys is for dict, which prints a key that is no string.
+func checkKeys(args []reflect.Value) error {
+	var size limit.Size
+	for i := 0; i < args[0].Len(); i += 2 {
+		if err := size.Add(args[0].Index(i)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -99,7 +139,7 @@ func checkSeries(start, end, step float64) error {
 	if step == 0 {
 		step = math.Copysign(1, end-start)
 	}
-	return within((end-start)/step, maxItems, errTooMany)
+	return checkItems((end - start) / step)
 }
 
 func checkStep(start, end, step float64) error {
@@ -158,10 +198,7 @@ func checkMergeInto(destination, source any) error {
 // printing the two would overflow the stack and end the process.
 func checkAcyclic(dict, value any) error {
 	search := cycleSearch{target: reflect.ValueOf(dict).Pointer()}
-	if search.reaches(value) {
-		return errCycle
-	}
-	return nil
+	return search.check(value, 0)
 }
 
 type cycleSearch struct {
@@ -175,26 +212,28 @@ type span struct {
 	length int
 }
 
-func (s *cycleSearch) reaches(value any) bool {
+func (s *cycleSearch) check(value any, depth int) error {
 	v := reflect.ValueOf(value)
-	if v.Kind() != reflect.Map && v.Kind() != reflect.Slice {
-		return false
-	}
-	if v.Kind() == reflect.Map && !v.IsNil() && v.Pointer() == s.target {
-		return true
+	switch {
+	case v.Kind() != reflect.Map && v.Kind() != reflect.Slice:
+		return nil
+	case v.Kind() == reflect.Map && !v.IsNil() && v.Pointer() == s.target:
+		return errCycle
+	case depth > limit.MaxDepth:
+		return limit.ErrTooLarge
 	}
 	id := span{v.Pointer(), v.Len()}
 	if s.seen[id] {
-		return false
+		return nil
 	}
 	if s.seen == nil {
 		s.seen = map[span]bool{}
 	}
 	s.seen[id] = true
 	for _, item := range v.Seq2() {
-		if s.reaches(item.Interface()) {
-			return true
+		if err := s.check(item.Interface(), depth+1); err != nil {
+			return err
 		}
 	}
-	return false
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"text/template"
 
 	"go.yaml.in/yaml/v3"
@@ -12,6 +13,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
 	"github.com/fnpipe/fnpipe/internal/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // functions returns the release's template functions, all but include.
@@ -27,7 +29,7 @@ func (t *traits) functions() template.FuncMap {
 	for since, added := range map[builtin.Release]template.FuncMap{
 		"v0.4.1": {
 			"randomChoice":              randomChoice,
-			"toYaml":                    limited(toYAML, nil),
+			"toYaml":                    toYAML,
 			"fromYaml":                  fromYAML,
 			"getResourceCondition":      t.resourceConditionFunction(),
 			"setResourceNameAnnotation": func(name string) string { return nameAnnotation + ": " + name },
@@ -119,6 +121,7 @@ func copyAt[T any](data map[string]any, path string) T {
 	if keys, ok := fieldpath.Parse(path).Keys(); ok {
 		found, _ = dig(data, keys...)
 	}
+	must(new(limit.Size).Add(reflect.ValueOf(found)))
 	out, _ := deepCopy(found).(T)
 	return out
 }

@@ -1,22 +1,30 @@
 package gotemplating
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"text/template"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
-// script is a parsed template. Its include function must know which execution
-// calls it, so each execution borrows a runner with a clone of its own.
+// script is a parsed template. Its functions must know which execution
+// calls them, so each execution borrows a runner with a clone of its own.
 type script struct {
 	runners sync.Pool
 }
 
 func (p *program) parse(text string) (*script, error) {
-	root := template.New("manifests").Funcs(p.functions()).Funcs(template.FuncMap{"include": new(runner).include})
+	if err := limit.Source(text); err != nil {
+		return nil, err
+	}
+	functions, called := p.functions(), calls{}
+	root := template.New("manifests").Funcs(functions).Funcs(template.FuncMap{"include": new(runner).include})
 	if d := p.in.Delims; d.Left != nil && d.Right != nil {
 		root.Delims(*d.Left, *d.Right)
 	}
@@ -30,14 +38,20 @@ func (p *program) parse(text string) (*script, error) {
 		return nil, err
 	}
 	for _, t := range root.Templates() {
-		if err := instrument(t.Tree); err != nil {
+		if err := called.instrument(t.Tree); err != nil {
 			return nil, err
 		}
 	}
 	s := &script{}
 	s.runners.New = func() any {
 		r := &runner{}
-		r.template = template.Must(root.Clone()).Option(p.in.Options...).Funcs(template.FuncMap{"include": r.include})
+		own := template.FuncMap{"include": r.include, printableName: r.printable}
+		for name := range called {
+			if function := functions[name]; function != nil {
+				own[name] = r.limited(name, function)
+			}
+		}
+		r.template = template.Must(root.Clone()).Option(p.in.Options...).Funcs(own)
 		return r
 	}
 	return s, nil
@@ -46,13 +60,13 @@ func (p *program) parse(text string) (*script, error) {
 func (s *script) execute(ctx context.Context, data map[string]any) (string, error) {
 	r := s.runners.Get().(*runner) //nolint:errcheck // The pool holds nothing else.
 	defer s.runners.Put(r)
-	r.budget = budget{cancelled: ctx.Err}
+	r.budget = budget{cancelled: ctx.Err, heap: limit.Heap{Limit: limit.MaxHeapGrowth}}
 	out := &output{budget: &r.budget}
 	if err := r.template.Execute(out, data); err != nil {
 		if r.exceeded != nil {
 			return "", r.exceeded
 		}
-		return "", err
+		return "", errors.New(strings.ReplaceAll(err.Error(), printableName+" ", "")) // which the author did not write
 	}
 	return out.text.String(), nil
 }
@@ -70,5 +84,5 @@ func (r *runner) include(name string, data any) (string, error) {
 		// Unwrapped, or each of a thousand levels would add to the message.
 		return "", r.exceeded
 	}
-	return out.text.String(), err
+	return out.text.String(), cmp.Or(err, r.allocated(limit.Size{Bytes: out.text.Len()}))
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/Masterminds/sprig/v3"
 )
 
-// sealedSprig is Sprig without the host: no network, environment or time zone,
-// and with a limit on what one call may build. Callers must not change it.
+// sealedSprig is Sprig without the host: no network, environment or time zone.
+// Callers must not change it.
 var sealedSprig = sync.OnceValue(func() template.FuncMap {
 	functions := sprig.TxtFuncMap()
 	// These are text/template's own, listed here so that they are limited too.
@@ -25,9 +25,6 @@ var sealedSprig = sync.OnceValue(func() template.FuncMap {
 		return "", errors.New("a builtin has no network; run the function's image instead")
 	}
 	useUTC(functions)
-	for name, function := range functions {
-		functions[name] = limited(function, preconditions(name))
-	}
 	return functions
 })
 

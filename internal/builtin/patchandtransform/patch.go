@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
 	"github.com/fnpipe/fnpipe/internal/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // place is one of the objects that patches read and write.
@@ -113,11 +114,18 @@ func (p *patch) evaluate(source object, warn func(string)) (*structpb.Value, xfn
 	}
 	data := inputs[0]
 	if p.format != nil {
-		data = format(*p.format, inputs, warn)
+		var err error
+		if data, err = boundedFormat(*p.format, inputs, warn); err != nil {
+			return nil, xfn.Floats, err
+		}
 	}
 	for i, transform := range p.transforms {
 		var err error
-		if data, err = transform(data, warn); err != nil {
+		data, err = transform(data, warn)
+		if text, ok := data.(string); ok && len(text) > limit.MaxText {
+			err = limit.ErrTooLong
+		}
+		if err != nil {
 			return nil, xfn.Floats, fmt.Errorf("transforms[%d]: %w", i, err)
 		}
 	}

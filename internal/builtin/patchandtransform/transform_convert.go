@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 func compileConvert(in *convertInput) (transform, error) {
@@ -81,6 +83,9 @@ func (c conversion) parse(text string) (any, error) {
 }
 
 func parseJSON[T any](text string) (any, error) {
+	if err := limit.Data(text); err != nil {
+		return nil, err
+	}
 	var out T
 	err := json.Unmarshal([]byte(text), &out)
 	return out, err

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 const floatAdvice = "numbers in a resource are floats, so convert to int64 first"
@@ -21,7 +22,7 @@ const floatAdvice = "numbers in a resource are floats, so convert to int64 first
 func (t *traits) compileString(in *stringInput, checked bool) (transform, error) {
 	switch {
 	case in.Type == "Format" && in.Format != nil:
-		return func(data any, warn func(string)) (any, error) { return format(*in.Format, []any{data}, warn), nil }, nil
+		return func(data any, warn func(string)) (any, error) { return boundedFormat(*in.Format, []any{data}, warn) }, nil
 	case in.Type == "Convert" && in.Convert != nil:
 		return convertString(*in.Convert), nil
 	case in.Type == "TrimPrefix" && in.Trim != nil:
@@ -33,7 +34,9 @@ func (t *traits) compileString(in *stringInput, checked bool) (transform, error)
 	case in.Type == "Join" && in.Join != nil:
 		return join(in.Join.Separator), nil
 	case in.Type == "Replace" && in.Replace != nil && (in.Replace.Search != "" || !checked):
-		return editText(func(text string) string { return strings.ReplaceAll(text, in.Replace.Search, in.Replace.Replace) }), nil
+		return func(data any, warn func(string)) (any, error) {
+			return limit.ReplaceAll(asText(data, warn), in.Replace.Search, in.Replace.Replace)
+		}, nil
 	case in.Type == "" && in.Format != nil && !t.mathNeedsType:
 		// The first release accepts this transform, but cannot run it.
 		return failing(required("string.type")), nil
@@ -52,6 +55,13 @@ func (t *traits) stringFault(kind string) error {
 		return required("string." + field)
 	}
 	return fmt.Errorf("string.type: release %s has no type %q", t.release, kind)
+}
+
+func boundedFormat(layout string, values []any, warn func(string)) (string, error) {
+	if err := limit.Format(layout, values); err != nil {
+		return "", err
+	}
+	return format(layout, values, warn), nil
 }
 
 // format is fmt.Sprintf, with a warning where that garbles a value.
@@ -111,6 +121,9 @@ func join(separator string) transform {
 		items, ok := data.([]any)
 		if !ok {
 			return nil, wrongInput("Join", "an array", data)
+		}
+		if err := limit.Text(float64(len(items)) * float64(len(separator))); err != nil {
+			return nil, err
 		}
 		texts := make([]string, len(items))
 		for i, item := range items {

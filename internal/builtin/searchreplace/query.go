@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -112,11 +113,15 @@ func (q *query) expand(template, value string) (string, error) {
 		return template, nil
 	}
 	var err error
-	groups := q.regexp.FindStringSubmatch(value)
+	groups, size := q.regexp.FindStringSubmatch(value), len(template)
 	text := groupReference().ReplaceAllStringFunc(template, func(reference string) string {
 		number, _ := strconv.Atoi(strings.Trim(reference, "${}"))
 		if number < 1 || number >= len(groups) {
 			err = fmt.Errorf("by-value-regex has no group for %s", reference)
+			return ""
+		}
+		if size += len(groups[number]); size > limit.MaxText {
+			err = limit.ErrTooLong
 			return ""
 		}
 		return groups[number]

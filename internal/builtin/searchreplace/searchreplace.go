@@ -2,6 +2,7 @@
 package searchreplace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -49,6 +51,7 @@ type search struct {
 	*query
 	list    *function.ResourceList
 	matched int
+	written limit.Writes
 }
 
 // put sets the one field that the query names, creating it if need be.
@@ -58,7 +61,7 @@ func (s *search) put(r *resource.Resource) error {
 		krm.Retype(match.Node, match.Path, s.PutValue)
 		s.matched++
 	}
-	return err
+	return cmp.Or(err, s.written.Text(len(matches), s.PutValue))
 }
 
 func (s *search) walk(r *resource.Resource) (err error) {
@@ -71,11 +74,17 @@ func (s *search) walk(r *resource.Resource) (err error) {
 			}
 		case n.Kind() == yamltree.Sequence && s.PutComment != "" && n.Len() > 0 && path[len(path)-1].Index < 0 && s.matchesPath(path):
 			n.SetComment(s.PutComment)
+			err = s.written.Text(1, s.PutComment)
 			s.matched++
 		}
 		return err == nil
 	})
 	return err
+}
+
+func (s *search) newText(template, old string) (string, error) {
+	text, err := s.expand(template, old)
+	return text, cmp.Or(err, s.written.Text(1, text))
 }
 
 func (s *search) found(r *resource.Resource, path []yamltree.PathStep, n *yamltree.Node) error {
@@ -86,14 +95,14 @@ func (s *search) found(r *resource.Resource, path []yamltree.PathStep, n *yamltr
 		s.list.Results[len(s.list.Results)-1].Field = &kpt.Field{Path: fieldpath.Format(path)}
 	}
 	if s.PutComment != "" {
-		comment, err := s.expand(s.PutComment, old)
+		comment, err := s.newText(s.PutComment, old)
 		if err != nil {
 			return err
 		}
 		n.SetComment(comment)
 	}
 	if s.PutValue != "" {
-		value, err := s.expand(s.PutValue, old)
+		value, err := s.newText(s.PutValue, old)
 		if err != nil {
 			return err
 		}

@@ -41,6 +41,9 @@ func process(_ context.Context, list *function.ResourceList) error {
 	if err := krm.CheckUnique(list.Items); err != nil {
 		return err
 	}
+	if err := fieldspec.CheckSize(entries, len(list.Items)); err != nil {
+		return err
+	}
 	annotate := func(f fieldspec.Field) error { return f.SetEntries(entries) }
 	err = parallel.EachIfMany(len(list.Items), func(i int) error { return fieldspec.VisitAll(list.Items[i], rules, annotate) })
 	if err != nil {

@@ -34,6 +34,9 @@ func process(_ context.Context, list *function.ResourceList) error {
 	if len(entries) == 0 && len(items) > 0 {
 		return reportNoLabels(list)
 	}
+	if err := fieldspec.CheckSize(entries, len(items)); err != nil {
+		return err
+	}
 	err = parallel.EachIfMany(len(items), func(i int) error { return krm.ResourceError(items[i], label(items[i], entries)) })
 	if err != nil {
 		return err

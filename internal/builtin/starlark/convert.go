@@ -12,10 +12,9 @@ import (
 	"go.starlark.net/starlark"
 	yaml "go.yaml.in/yaml/v2"
 
+	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
-
-var errTooLarge = fmt.Errorf(": a value contains itself, is nested more than %d deep or has more than %d parts", maxDepth, maxValues)
 
 func fromNode(n *yamltree.Node) starlark.Value {
 	switch n.Kind() {
@@ -79,33 +78,11 @@ func fromYAML(value any) starlark.Value {
 
 // toGo returns plain data, with a yaml.MapSlice for each dict. The text of an
 // error starts with the place of the fault, as in `[0]["spec"]: `.
-func toGo(value starlark.Value) (any, error) {
-	budget := maxValues
-	if !fits(value, maxDepth, &budget) {
-		return nil, errTooLarge
+func toGo(value starlark.Value, maxBytes int) (any, error) {
+	if _, err := measure(maxBytes, value); err != nil {
+		return nil, fmt.Errorf(": %w", err)
 	}
 	return export(value)
-}
-
-func fits(value starlark.Value, depth int, budget *int) bool {
-	if *budget--; *budget < 0 || depth < 0 {
-		return false
-	}
-	switch v := value.(type) {
-	case *starlark.Dict:
-		for _, child := range v.Entries() {
-			if !fits(child, depth-1, budget) {
-				return false
-			}
-		}
-	case *starlark.List, starlark.Tuple:
-		for child := range starlark.Elements(v.(starlark.Iterable)) {
-			if !fits(child, depth-1, budget) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func export(value starlark.Value) (any, error) {
@@ -168,7 +145,7 @@ func exportScalar(value starlark.Value) (any, error) {
 }
 
 func toNode(value starlark.Value) (*yamltree.Node, error) {
-	data, err := toGo(value)
+	data, err := toGo(value, 2*resource.MaxFileSize) // its input, and as much again
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"go.starlark.net/starlark"
 	yaml "go.yaml.in/yaml/v2"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // The yaml module uses go-yaml v2, as upstream's does: what it writes ends up in
@@ -17,6 +19,9 @@ import (
 func loadYAML(c call) (starlark.Value, error) {
 	var source string
 	if err := c.unpack("source", &source); err != nil {
+		return nil, err
+	}
+	if err := limit.Data(source); err != nil {
 		return nil, err
 	}
 	var value any
@@ -31,7 +36,7 @@ func dumpYAML(c call) (starlark.Value, error) {
 	if err := c.unpack("source", &source); err != nil {
 		return nil, err
 	}
-	data, err := toGo(source)
+	data, err := toGo(source, limit.MaxText)
 	if err != nil {
 		return nil, fmt.Errorf("%s: source%w", c.name, err)
 	}
@@ -99,6 +104,9 @@ func readCSV(c call) (starlark.Value, error) {
 		"trim_leading_space?", &trim, "fields_per_record?", &width, "skip?", &skip); err != nil {
 		return nil, err
 	}
+	if err := checkItems(float64(strings.Count(source, cmp.Or(comma, ",")) + 4*strings.Count(source, "\n"))); err != nil {
+		return nil, err
+	}
 	reader := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source)))
 	reader.LazyQuotes, reader.TrimLeadingSpace, reader.FieldsPerRecord = lazyQuotes, trim, width
 	if err := cmp.Or(setCharacter(&reader.Comma, "comma", comma), setCharacter(&reader.Comment, "comment", comment)); err != nil {
@@ -121,7 +129,7 @@ func writeCSV(c call) (starlark.Value, error) {
 	if err := c.unpack("source", &source, "comma?", &comma); err != nil {
 		return nil, err
 	}
-	data, err := toGo(source)
+	data, err := toGo(source, limit.MaxText)
 	if err != nil {
 		return nil, fmt.Errorf("%s: source%w", c.name, err)
 	}

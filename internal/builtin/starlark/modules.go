@@ -10,7 +10,6 @@ import (
 	"hash"
 	"strings"
 
-	starjson "go.starlark.net/lib/json"
 	starmath "go.starlark.net/lib/math"
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
@@ -32,7 +31,7 @@ func (in interpreter) load(_ *starlark.Thread, file string) (starlark.StringDict
 	case "encoding/csv.star":
 		m = module("csv", functions{"read_all": readCSV, "write_all": writeCSV})
 	case "encoding/json.star":
-		m = starjson.Module
+		m = jsonModule()
 	case "encoding/yaml.star":
 		m = module("yaml", functions{"loads": loadYAML, "dumps": dumpYAML})
 	case "hash.star":

@@ -8,6 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // The re module looks like Python's, but has Go's syntax and results of its own
@@ -21,32 +23,35 @@ type reArguments struct {
 
 type reOperation struct {
 	parameters func(*reArguments) []any
-	apply      func(*regexp.Regexp, *reArguments) starlark.Value
+	// lists is set if the result has an item for each match.
+	lists bool
+	apply func(*regexp.Regexp, *reArguments) starlark.Value
 }
 
 func reOperations() map[string]reOperation {
 	onText := func(a *reArguments) []any { return []any{"string", &a.text, "flags?", &a.ignored} }
 	return map[string]reOperation{
-		"search": {onText, func(re *regexp.Regexp, a *reArguments) starlark.Value {
+		"search": {onText, false, func(re *regexp.Regexp, a *reArguments) starlark.Value {
 			if span := re.FindStringIndex(a.text); span != nil {
 				return fromYAML([]any{span[0], span[1]})
 			}
 			return starlark.None
 		}},
-		"match": {onText, func(re *regexp.Regexp, a *reArguments) starlark.Value {
+		"match": {onText, true, func(re *regexp.Regexp, a *reArguments) starlark.Value {
 			var matches []starlark.Value
 			for _, groups := range re.FindAllStringSubmatch(a.text, -1) {
 				matches = append(matches, stringTuple(groups))
 			}
 			return starlark.NewList(matches)
 		}},
-		"findall": {onText, func(re *regexp.Regexp, a *reArguments) starlark.Value {
+		"findall": {onText, true, func(re *regexp.Regexp, a *reArguments) starlark.Value {
 			return stringTuple(re.FindAllString(a.text, -1))
 		}},
 		"split": {
 			func(a *reArguments) []any {
 				return []any{"string", &a.text, "maxsplit?", &a.limit, "flags?", &a.ignored}
 			},
+			true,
 			func(re *regexp.Regexp, a *reArguments) starlark.Value {
 				return stringTuple(re.Split(a.text, cmp.Or(a.limit, -1)))
 			},
@@ -55,11 +60,26 @@ func reOperations() map[string]reOperation {
 			func(a *reArguments) []any {
 				return []any{"repl", &a.replacement, "string", &a.text, "count?", &a.ignored, "flags?", &a.ignored}
 			},
+			false,
 			func(re *regexp.Regexp, a *reArguments) starlark.Value {
 				return starlark.String(re.ReplaceAllString(a.text, a.replacement))
 			},
 		},
 	}
+}
+
+// run applies an operation unless its result would be too large.
+func (o reOperation) run(re *regexp.Regexp, a *reArguments) (starlark.Value, error) {
+	var err error
+	if o.lists {
+		err = limit.Matches(re, a.text, maxValues/10) // a match takes that much more than an item
+	} else if a.replacement != "" {
+		err = limit.RegexpReplacement(re, a.text, a.replacement)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.apply(re, a), nil
 }
 
 func reModule() *starlarkstruct.Module {
@@ -84,7 +104,7 @@ func reModule() *starlarkstruct.Module {
 			if err != nil {
 				return nil, err
 			}
-			return operation.apply(re, &arguments), nil
+			return operation.run(re, &arguments)
 		}
 	}
 	return module("re", members)
@@ -97,6 +117,9 @@ func (c regexpCache) compile(pattern string) (*regexp.Regexp, error) {
 	const capacity = 256
 	if re := c[pattern]; re != nil {
 		return re, nil
+	}
+	if err := limit.Source(pattern); err != nil {
+		return nil, err
 	}
 	re, err := regexp.Compile(pattern)
 	if err == nil && len(c) < capacity {
@@ -128,6 +151,6 @@ func (r *compiledRegexp) Attr(name string) (starlark.Value, error) {
 		if err := c.unpack(operation.parameters(&arguments)...); err != nil {
 			return nil, err
 		}
-		return operation.apply(r.re, &arguments), nil
+		return operation.run(r.re, &arguments)
 	}).builtin(name), nil
 }

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
+
+	"github.com/fnpipe/fnpipe/internal/limit"
 )
 
 // useImage ends the errors for what only upstream's image has.
@@ -21,27 +24,43 @@ const useImage = "run the image instead, by naming it with a digest"
 func (in interpreter) run(ctx context.Context, name, source string, view starlark.Value) (string, error) {
 	var printed log
 	thread := &starlark.Thread{Name: name, Load: in.load, Print: printed.print}
-	thread.SetMaxExecutionSteps(in.steps)
-	thread.OnMaxSteps = func(thread *starlark.Thread) {
-		thread.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is meant to, %s", in.steps, useImage))
-	}
+	var heapDue atomic.Bool
+	in.enforce(thread, &heapDue)
 	startime.SetNow(thread, func() (time.Time, error) { return time.Now().UTC(), nil })
 
 	// One long call of a Starlark builtin cannot be cancelled, so do not wait for it.
 	done := make(chan error, 1)
 	go func() { done <- execute(thread, source, view) }()
-	heapLimit, samples := heapBytes()+in.heapGrowth, time.Tick(heapSampleInterval)
+	ticks := time.Tick(heapCheckInterval)
 	for {
 		select {
 		case err := <-done:
 			return printed.String(), err
-		case <-samples:
-			if heapBytes() > heapLimit {
-				thread.Cancel(fmt.Sprintf("the script passed the limit of %d MiB of memory", in.heapGrowth>>20))
-			}
+		case <-ticks:
+			heapDue.Store(true)
 		case <-ctx.Done():
 			thread.Cancel("interrupted")
 			return "", context.Cause(ctx)
+		}
+	}
+}
+
+// enforce checks the heap on the script's own goroutine, so that the script
+// waits while garbage is collected.
+func (l limits) enforce(thread *starlark.Thread, heapDue *atomic.Bool) {
+	const stride = 8
+	heap := limit.Heap{Limit: l.heapGrowth}
+	_ = heap.Check() // the first only takes the heap's size
+	thread.SetMaxExecutionSteps(stride)
+	thread.OnMaxSteps = func(thread *starlark.Thread) {
+		thread.SetMaxExecutionSteps(thread.Steps + stride)
+		if thread.Steps >= l.steps {
+			thread.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is meant to, %s", l.steps, useImage))
+		} else if heapDue.Load() {
+			heapDue.Store(false)
+			if err := heap.Check(); err != nil {
+				thread.Cancel("the script " + err.Error())
+			}
 		}
 	}
 }
@@ -52,16 +71,22 @@ func execute(thread *starlark.Thread, source string, view starlark.Value) (err e
 			err = fmt.Errorf("%s: the script crashed the interpreter: %v", thread.Name, cause)
 		}
 	}()
-	predeclared := starlark.StringDict{
-		"range": starlark.NewBuiltin("range", boundedRange),
-		"ctx": starlarkstruct.FromStringDict(starlarkstruct.Default, starlark.StringDict{
-			"resource_list": view,
-			"environment":   starlark.NewDict(0),
-			"open_api":      noSchema{},
-		}),
+	if err := limit.Source(source); err != nil {
+		return fmt.Errorf("%s: %w", thread.Name, err)
 	}
+	predeclared := guards()
+	predeclared["ctx"] = starlarkstruct.FromStringDict(starlarkstruct.Default, starlark.StringDict{
+		"resource_list": view,
+		"environment":   starlark.NewDict(0),
+		"open_api":      noSchema{},
+	})
 	options := &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
-	_, program, err := starlark.SourceProgramOptions(options, thread.Name, source, predeclared.Has)
+	file, err := options.Parse(thread.Name, source, 0)
+	if err != nil {
+		return err
+	}
+	plantGuards(file)
+	program, err := starlark.FileProgram(file, predeclared.Has)
 	if err != nil {
 		return err
 	}

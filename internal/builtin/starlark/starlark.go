@@ -15,6 +15,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -24,7 +25,7 @@ var Definition = builtin.Definition{
 	ID:       "starlark",
 	Releases: []builtin.Release{"v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.4.3", "v0.5.0", "v0.5.5"},
 	KRM: func(release builtin.Release) function.KRM {
-		return interpreter{release, limits{maxSteps, maxHeapGrowth}}
+		return interpreter{release, limits{maxSteps, limit.MaxHeapGrowth}}
 	},
 }
 

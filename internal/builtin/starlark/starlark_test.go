@@ -64,7 +64,7 @@ func TestLimits(t *testing.T) {
 		"x = [0]\nfor i in range(40): x = [x, x]\nr['a'] = x": "more than 10000000 parts",
 		"list(range(1 << 40))":                                "range is longer",
 	} {
-		err := interpreter{"v0.5.5", limits{1_000_000, maxHeapGrowth}}.Process(t.Context(), krmtest.List(t, script(source), widget))
+		err := interpreter{"v0.5.5", limits{1_000_000, 1 << 30}}.Process(t.Context(), krmtest.List(t, script(source), widget))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got error %v, want %q", source, err, want)
 		}
