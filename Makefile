@@ -15,10 +15,9 @@ lint:
 	$(GO) vet ./...
 	$(GOLANGCI_LINT) run ./...
 
-FUZZTIME ?= 1m
+# For example: make fuzz FUZZ=Path FUZZTIME=10s
 fuzz:
-	$(GO) test ./resource/yamltree -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
-	$(GO) test ./resource/yamltree -run '^$$' -fuzz FuzzRender -fuzztime $(FUZZTIME)
+	GO=$(GO) hack/fuzz
 
 # SUITES picks some suites. KPT, KUSTOMIZE and CROSSPLANE name peers to time as well.
 bench: build
