@@ -26,6 +26,7 @@ type Builder interface {
 // compiler. A build is skipped only while that stays the same too.
 type Versioned interface {
 	// Version names those other inputs. It returns "" if it cannot, and then no build is skipped.
+	// It is asked before every build, and the request has no WorkDir yet.
 	Version(ctx context.Context, req Request) (string, error)
 }
 

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/match"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/fnpipe/fnpipe/internal/imagestore"
@@ -30,17 +33,33 @@ func (j *buildJob) upload(ctx context.Context, stored *imagestore.Build) error {
 		return err
 	}
 	if j.options.Signer != nil {
-		repository := j.name.Context()
-		signature, digest, err := trust.Sign(j.options.Signer, stored.Artifact)
-		if err != nil {
-			return fmt.Errorf("cannot sign it: %w", err)
-		}
-		if err := pusher.Push(ctx, repository.Digest(stored.Digest.String()), stored.Artifact); err != nil {
+		subject := j.name.Context().Digest(stored.Digest.String())
+		if err := pusher.Push(ctx, subject, stored.Artifact); err != nil {
 			return err
 		}
-		if err := pusher.Push(ctx, repository.Digest(digest.String()), signature); err != nil {
+		if err := j.sign(ctx, pusher, subject, stored); err != nil {
 			return err
 		}
 	}
 	return pusher.Push(ctx, j.name, stored.Artifact)
+}
+
+func (j *buildJob) sign(ctx context.Context, pusher *remote.Pusher, subject name.Digest, stored *imagestore.Build) error {
+	signature, digest, err := trust.Sign(j.options.Signer, stored.Artifact)
+	if err != nil {
+		return fmt.Errorf("cannot sign it: %w", err)
+	}
+	target := subject.Context().Digest(digest.String())
+	if err := pusher.Push(ctx, target, signature); err != nil {
+		return err
+	}
+	// Push skips a manifest that is there, though a push that broke off may have left it unlisted.
+	referrers, err := remote.Referrers(subject, j.request.Registry.Options(ctx)...)
+	if err != nil {
+		return err
+	}
+	if listed, err := partial.FindManifests(referrers, match.Digests(digest)); err != nil || len(listed) > 0 {
+		return err
+	}
+	return pusher.Put(ctx, target, signature)
 }

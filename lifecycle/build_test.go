@@ -14,7 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
@@ -286,5 +288,14 @@ func TestTagWaitsForItsSignature(t *testing.T) {
 	s.refused("denied access")
 	if digest, err := s.options.Access.Digest(t.Context(), s.options.Image); err == nil {
 		t.Errorf("the tag names %s, which is not signed", digest)
+	}
+
+	registry.Intercept.Store(nil)
+	pushed, err := name.NewDigest(s.build().Pushed)
+	s.check(err)
+	referrers, err := remote.Referrers(pushed, registry.Options()...)
+	s.check(err)
+	if list, err := referrers.IndexManifest(); err != nil || len(list.Manifests) != 1 {
+		t.Errorf("after another try, the signatures are %+v, %v", list, err)
 	}
 }
