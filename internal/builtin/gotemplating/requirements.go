@@ -26,7 +26,7 @@ func (r *reply) addRequirements(d document) error {
 	}
 	if r.call.Response.GetRequirements() == nil {
 		r.call.Response.Requirements = &fnv1.Requirements{
-			ExtraResources: map[string]*fnv1.ResourceSelector{}, //nolint:staticcheck // Crossplane v1 knows no other field.
+			ExtraResources: map[string]*fnv1.ResourceSelector{}, // Crossplane v1 knows no other field.
 			Resources:      map[string]*fnv1.ResourceSelector{},
 		}
 	}

@@ -58,7 +58,7 @@ func (p *program) parse(text string) (*script, error) {
 }
 
 func (s *script) execute(ctx context.Context, data map[string]any) (string, error) {
-	r := s.runners.Get().(*runner) //nolint:errcheck // The pool holds nothing else.
+	r := s.runners.Get().(*runner)
 	defer s.runners.Put(r)
 	r.budget = budget{cancelled: ctx.Err, heap: limit.Heap{Limit: limit.MaxHeapGrowth}}
 	out := &output{budget: &r.budget}

@@ -30,7 +30,7 @@ var sealedSprig = sync.OnceValue(func() template.FuncMap {
 
 // useUTC makes the local zone UTC, as it is in the function's image.
 func useUTC(functions template.FuncMap) {
-	inZone := functions["dateInZone"].(func(string, any, string) string) //nolint:errcheck // Sprig's signature.
+	inZone := functions["dateInZone"].(func(string, any, string) string)
 	dateInZone := func(layout string, date any, zone string) string {
 		if zone == "Local" {
 			zone = "UTC"

@@ -114,7 +114,7 @@ func (p Protocol) Ask(call *xfn.Call, queries []*Query) (map[string]*fnv1.Resour
 		call.Response.Requirements = &fnv1.Requirements{Resources: selectors}
 		return call.Request.GetRequiredResources(), nil
 	}
-	call.Response.Requirements = &fnv1.Requirements{ExtraResources: selectors} //nolint:staticcheck // Older releases know no other field.
+	call.Response.Requirements = &fnv1.Requirements{ExtraResources: selectors} // Older releases know no other field.
 	return call.Request.GetExtraResources(), nil                               //nolint:staticcheck // As above.
 }
 

@@ -77,7 +77,7 @@ func (k *kind) isComposedBy(composition *unstructured.Unstructured) bool {
 
 // selectComposition takes the first by name of those that suit the XR.
 func (p *pass) selectComposition(ctx context.Context) (*composition, error) {
-	listed, err := p.reads.List(ctx, p.ownSource(crossplane.CompositionKind), watch.Query{Match: p.kind.isComposedBy})
+	listed, err := p.reads.List(ctx, p.ownSource(crossplane.CompositionKind), watch.Query{Match: p.isComposedBy})
 	if err != nil {
 		return nil, err
 	}

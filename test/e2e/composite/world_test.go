@@ -157,9 +157,9 @@ func step(template, ttl, more string) string {
 const never = "1h"
 
 // compose gives Things a Composition. more has further fields of its spec, each after a comma.
-func (w *world) compose(more string, steps ...string) *object {
+func (w *world) compose(more string, steps ...string) {
 	w.Helper()
-	return w.apply(fmt.Sprintf(`{apiVersion: fnpipe.dev/v1alpha1, kind: Composition, metadata: {name: $GROUP},
+	w.apply(fmt.Sprintf(`{apiVersion: fnpipe.dev/v1alpha1, kind: Composition, metadata: {name: $GROUP},
   spec: {compositeTypeRef: {apiVersion: $GROUP/v1, kind: Thing}, pipeline: [%s]%s}}`, strings.Join(steps, ", "), more))
 }
 
