@@ -82,6 +82,16 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	return []executor.Offer{offer}, nil
 }
 
+// Available returns an error if this machine cannot run a sandbox. If it can run
+// only static images, caveat says why.
+func Available() (caveat string, err error) {
+	isolation, err := probe()
+	if isolation.noNamespaces != nil {
+		caveat = isolation.noNamespaces.Error()
+	}
+	return caveat, err
+}
+
 // prepare says why no image at all can run, if that is so.
 func (e *Executor) prepare() (isolation, error) {
 	e.setUp.Do(func() {

@@ -16,8 +16,10 @@ func (a *app) cacheCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cache",
 		Short: "List and remove the images that the sandbox has pulled",
-		Args:  cobra.NoArgs,
-		RunE:  list,
+		Example: `  fnpipe cache list
+  fnpipe cache prune --unused-for 720h`,
+		Args: cobra.NoArgs,
+		RunE: list,
 	}
 	var unusedFor time.Duration
 	prune := &cobra.Command{
@@ -33,7 +35,7 @@ func (a *app) cacheCommand() *cobra.Command {
 		},
 	}
 	prune.Flags().DurationVar(&unusedFor, "unused-for", 0, "keep images that were used within this `duration`")
-	cmd.AddCommand(prune, &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List cached images", Args: cobra.NoArgs, RunE: list})
+	cmd.AddCommand(prune, &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List cached images", Example: "  fnpipe cache list", Args: cobra.NoArgs, RunE: list})
 	return cmd
 }
 

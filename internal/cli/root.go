@@ -86,6 +86,9 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())
 	group("Deploy a function", a.deployCommand(), a.listCommand(), a.describeCommand(), a.logsCommand(), a.deleteCommand(), a.subscribeCommand())
 	group("Manage functions", a.installCommand(), a.functionsCommand(), a.uninstallCommand())
+	group("Set up", a.doctorCommand())
+	root.SetCompletionCommandGroupID("Set up")
+	root.SetHelpCommandGroupID("Set up")
 	return root
 }
 
