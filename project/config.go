@@ -63,6 +63,8 @@ func put[T any](list []T, item T, matches func(T) bool) []T {
 
 func remove[T any](list *[]T, matches func(T) bool) bool {
 	before := len(*list)
-	*list = slices.DeleteFunc(slices.Clone(*list), matches)
+	if *list = slices.DeleteFunc(slices.Clone(*list), matches); len(*list) == 0 {
+		*list = nil // so that a section with nothing else goes too
+	}
 	return len(*list) < before
 }

@@ -48,7 +48,7 @@ func editMapping(node, known, from, to *yamltree.Node) {
 		}
 		if old.Kind() == yamltree.Mapping && node.Get(key).Kind() == yamltree.Mapping {
 			if editMapping(node.Edit(key), known.Get(key), old, nil); node.Get(key).Len() > 0 {
-				continue
+				continue // for its unknown keys
 			}
 		}
 		node.Delete(key)

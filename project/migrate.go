@@ -28,6 +28,10 @@ func migrate(root *yamltree.Node) error {
 		root.RenameKey("version", "specVersion")
 	}
 	root.SetString("specVersion", funcyaml.SpecVersion)
+	if stated == nil && root.Get("created").IsNull() {
+		// func takes a current file without this for no function at all.
+		root.SetString("created", "1970-01-01T00:00:00Z")
+	}
 	if before("0.34.0") {
 		migrateBuilder(root)
 		migrateSections(root)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,11 +54,11 @@ func textOf(p *Project) string { return string(must(os.ReadFile(filepath.Join(p.
 func TestEverySpecVersion(t *testing.T) {
 	for version, rest := range map[string]func(*funcyaml.File){
 		"0.0.0": func(f *funcyaml.File) {
-			f.Build.BuilderImages = map[string]string{"pack": "example.com/builders/node:1"}
+			f.Created, f.Build.BuilderImages = "1970-01-01T00:00:00Z", map[string]string{"pack": "example.com/builders/node:1"}
 		},
 		"0.19.0": func(f *funcyaml.File) { f.Created = "2021-11-16T10:00:00.5+01:00" },
 		"0.23.0": func(f *funcyaml.File) {
-			f.Invoke = funcyaml.CloudEvent
+			f.Invoke, f.Created = funcyaml.CloudEvent, "2022-05-01T00:00:00Z"
 			f.Build.Git = funcyaml.Git{URL: "https://example.com/shop.git", ContextDir: "orders"}
 			f.Build.BuilderImages = map[string]string{"s2i": "example.com/builders/s2i:1"}
 		},
@@ -170,13 +171,14 @@ func TestSaveKeepsAnEditMadeSinceOpen(t *testing.T) {
 
 func TestAnyEditsAreReadBack(t *testing.T) {
 	samples, dir := must(filepath.Glob("testdata/versions/*")), t.TempDir()
-	rapid.Check(t, func(r *rapid.T) {
-		check(t, os.WriteFile(filepath.Join(dir, "func.yaml"), must(os.ReadFile(rapid.SampledFrom(samples).Draw(r, "sample"))), 0o666))
+	for seed := range 100 {
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
+		check(t, os.WriteFile(filepath.Join(dir, "func.yaml"), must(os.ReadFile(samples[seed%len(samples)])), 0o666))
 		p := must(Open(dir))
-		for range 3 {
-			name := rapid.SampledFrom([]string{"LEVEL", "team", "y", "cache"}).Draw(r, "name")
-			text := "v" + rapid.String().Draw(r, "text")
-			rapid.SampledFrom([]func(){
+		for step := range 4 {
+			name := []string{"LEVEL", "team", "y", "cache"}[random.IntN(4)]
+			text := "v" + rapid.String().Example(4*seed+step)
+			edits := []func(){
 				func() { p.SetEnv(funcyaml.Env{Name: name, Value: text}) },
 				func() { p.RemoveEnv(funcyaml.Env{Name: name}) },
 				func() { p.SetLabel(funcyaml.Label{Key: name, Value: "010"}) },
@@ -187,15 +189,14 @@ func TestAnyEditsAreReadBack(t *testing.T) {
 				func() { p.Deploy.Annotations = map[string]string{text: ""} },
 				func() { p.Deploy.Options.Scale.Min = new(int64(0)) },
 				func() { p.Build, p.Deploy = funcyaml.Build{}, funcyaml.Deploy{} },
-			}).Draw(r, "edit")()
-			if err := p.Save(); err != nil {
-				r.Fatal(err)
 			}
+			edits[random.IntN(len(edits))]()
+			check(t, p.Save())
 			if diff := differences(p.File, must(Open(dir)).File); diff != "" {
-				r.Fatalf("%s\n%s", diff, textOf(p))
+				t.Fatalf("seed %d: %s\n%s", seed, diff, textOf(p))
 			}
 		}
-	})
+	}
 }
 
 func TestOpenNamesTheFault(t *testing.T) {

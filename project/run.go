@@ -145,6 +145,9 @@ func (p *Project) resolveOptions(options RunOptions) (RunOptions, error) {
 	if len(p.Run.Volumes) > 0 {
 		fmt.Fprintln(options.Log, "note: volumes are only mounted in a cluster")
 	}
+	if p.Run.Kafka != nil {
+		fmt.Fprintln(options.Log, "note: run.kafka has no effect; the function takes its events over HTTP")
+	}
 	options.Env = env
 	return options, nil
 }

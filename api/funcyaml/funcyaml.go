@@ -98,6 +98,15 @@ type Run struct {
 	Envs    []Env    `json:"envs,omitempty"`
 	// StartTimeout is a duration, such as 90s.
 	StartTimeout string `json:"startTimeout,omitempty"`
+	// Kafka is read and kept for func. It has no effect here.
+	Kafka *Kafka `json:"kafka,omitempty"`
+}
+
+// Kafka is the topic from which func lets a function take its events.
+type Kafka struct {
+	Brokers       string `json:"brokers"`
+	Topic         string `json:"topic"`
+	ConsumerGroup string `json:"consumerGroup"`
 }
 
 // Timeout returns StartTimeout, or its default of a minute.
@@ -153,6 +162,8 @@ type Deploy struct {
 	ServiceAccountName string            `json:"serviceAccountName,omitempty"`
 	ImagePullSecret    string            `json:"imagePullSecret,omitempty"`
 	Subscriptions      []Subscription    `json:"subscriptions,omitempty"`
+	// ManagementDisabled is read and kept for func's operator. It has no effect here.
+	ManagementDisabled bool `json:"managementDisabled,omitempty"`
 }
 
 // Label goes on the function's objects. Its value may refer to a local variable.

@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
+	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -28,6 +29,10 @@ var published = map[string]struct {
 		`pipeline: {mutators: [{function: a, image: b}]}`, `pipeline: {mutators: [{function: a/b}]}`, `pipeline: {mutators: [{name: a}]}`,
 		`pipeline: {validators: [{function: a, configPath: b, configMap: {}}]}`, `pipeline: {mutators: [{function: a, timeout: soon}]}`,
 		`pipeline: {mutators: [{function: a, selectors: [{group: apps}]}]}`,
+	}},
+	"func": {funcyaml.File{}, "func.yaml", []string{
+		`name: Orders`, `invoke: grpc`, `run: {volumes: [{path: /a}]}`, `run: {volumes: [{path: /a, secret: b, configMap: c}]}`,
+		`run: {envs: [{name: 1a}]}`, `run: {startTimeout: soon}`, `deploy: {options: {scale: {min: -1}}}`, `build: {pvcSize: big}`,
 	}},
 	"lock":     {v1alpha1.Lock{}, "fnpipe.lock", []string{`functions: [{version: v1.0.0}]`, `apiVersion: fnpipe.dev/v9`}},
 	"settings": {v1alpha1.Settings{}, "settings.yaml", []string{`prefer: oldest`}},

@@ -12,6 +12,7 @@ builderImages:
 envs:
 - name: LEVEL # how much it logs
   value: debug
+created: 2022-05-01T00:00:00Z
 invocation:
   format: cloudevent
 owner: payments
