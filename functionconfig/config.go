@@ -112,6 +112,14 @@ func (o Object) Validate() error {
 }
 
 func validatePod(pod *v1alpha1.PodExecutor) error {
+	if pod.Digest != "" {
+		if hex, ok := strings.CutPrefix(pod.Digest, "sha256:"); !ok || len(hex) != 64 || strings.Trim(hex, "0123456789abcdef") != "" {
+			return fmt.Errorf("spec.podExecutor.digest %q is not sha256: and 64 hexadecimal digits", pod.Digest)
+		}
+		if !podTags(pod).Admits("") {
+			return errors.New("spec.podExecutor.digest is for an image with no tag, so leave out spec.podExecutor.tags")
+		}
+	}
 	if ttl, err := time.ParseDuration(cmp.Or(pod.TimeToLive, "0")); err != nil || ttl < 0 {
 		return fmt.Errorf("spec.podExecutor.timeToLive %q is not a duration, such as 30m", pod.TimeToLive)
 	}

@@ -140,6 +140,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"image: fn", "image: fn:v1", "without a tag"},
 		{"image: fn", "imag: fn", `a.yaml:9: spec: unknown field "imag"`},
 		{"30m", "soon", "timeToLive"},
+		{"timeToLive: 30m", "digest: sha256:abc", "64 hexadecimal digits"},
+		{"timeToLive: 30m", "digest: sha256:" + strings.Repeat("a", 64), "leave out spec.podExecutor.tags"},
 		{"tags: [v0.4.2]", "tags: []", "binaryExecutor.tags: give at least one"},
 		{"tags: [v0.4.2]", "tags: ['>>1']", `tag ">>1"`},
 		{", path: bin/fn", "", "path is missing"},

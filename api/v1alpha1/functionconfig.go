@@ -73,6 +73,10 @@ type PodExecutor struct {
 	// Tags are the versions, semver constraints and literal tags that the settings apply to. The default is all.
 	// +optional
 	Tags []string `json:"tags,omitempty"`
+	// Digest is the image that the runner takes for a step that names the function with no tag.
+	// +kubebuilder:validation:Pattern=`^sha256:[0-9a-f]{64}$`
+	// +optional
+	Digest string `json:"digest,omitempty"`
 	// TimeToLive is how long an idle pod is kept, such as "30m".
 	// +kubebuilder:validation:Pattern=`^(0|([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+)$`
 	// +optional

@@ -118,6 +118,11 @@ spec:
                 description: PodExecutor holds the settings of the pods that run the
                   image.
                 properties:
+                  digest:
+                    description: Digest is the image that the runner takes for a step
+                      that names the function with no tag.
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
                   maxParallelExecutions:
                     description: MaxParallelExecutions is the most pods for one image.
                       Zero is the runner's default.

@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
@@ -11,9 +10,6 @@ import (
 	"github.com/fnpipe/fnpipe/deploy/internal/workload"
 	"github.com/fnpipe/fnpipe/function"
 )
-
-// imageAnnotation records what was deployed, since a FunctionConfig names only a repository.
-const imageAnnotation = "fnpipe.dev/image"
 
 // Manifests returns a FunctionConfig.
 func (Deployer) Manifests(f deploy.Function) ([]deploy.Manifest, error) {
@@ -35,15 +31,11 @@ func plan(f deploy.Function) (*workload.Plan, []workload.Object, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	p.Annotations[imageAnnotation] = f.Image
-
 	scale := f.Spec.Deploy.Options.Scale
-	// An apply would store an empty map as null, so one field is always given.
-	pod := workload.Map{"tags": []string{"*"}}
-	maps.Copy(pod, workload.Compact(workload.Map{
-		"minWarm": scale.Min, "maxParallelExecutions": scale.Max,
+	pod := workload.Compact(workload.Map{
+		"digest": image.Digest, "minWarm": scale.Min, "maxParallelExecutions": scale.Max,
 		"templateOverrides": workload.Compact(workload.Map{"serviceAccountName": f.Spec.Deploy.ServiceAccountName, "container": p.Settings()}),
-	}))
+	})
 	if scale.Target != nil && scale.Metric != "rps" {
 		pod["preferredMaxQueueLength"] = int64(math.Ceil(*scale.Target))
 	}

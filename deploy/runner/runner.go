@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
@@ -126,9 +125,20 @@ func warn(req deploy.Request, image function.Reference) {
 	}
 }
 
+func repositoryOf(live config) string {
+	return path.Join(cmp.Or(live.Spec.Prefixes...), live.Spec.Image)
+}
+
+func imageOf(live config) string {
+	if pod := live.Spec.PodExecutor; pod != nil && pod.Digest != "" {
+		return repositoryOf(live) + "@" + pod.Digest
+	}
+	return repositoryOf(live)
+}
+
 func stateOf(site *workload.Site, live config) workload.State {
 	state := workload.State{Status: site.Status(live.Metadata)}
-	state.Image = live.Metadata.Annotations[imageAnnotation]
+	state.Image = imageOf(live)
 	switch seen := live.Status.Runner; {
 	case seen.ObservedGeneration < live.Metadata.Generation:
 		state.Reason = fmt.Sprintf("no runner has read its FunctionConfig; check that one runs with --pod-namespace=%s", live.Metadata.Namespace)
@@ -145,12 +155,12 @@ func confirm(ctx context.Context, req deploy.Request, runner *remote.Runner, ima
 	offers, err := runner.Offers(ctx, executor.Request{Function: function.Reference{ID: image.ID}, Protocol: function.Protocol(req.Spec.Kind()), Network: true})
 	switch {
 	case err != nil && (ctx.Err() != nil || strings.HasPrefix(err.Error(), "in the runner,")):
-		state.Ready, state.Reason, state.Stuck = false, "its image is of no use "+err.Error(), true
+		state.Ready, state.Reason, state.Stuck = false, err.Error(), true
 	case err != nil:
 		workload.Warn(req, "the runner has the FunctionConfig, but could not be asked whether it finds the image: %v", err)
 	case offers[0].Digests[executor.ImageDigest] != image.Digest:
-		state.Ready = false
-		state.Reason = fmt.Sprintf("for %s the runner still takes %s from %s. It takes the newest version tag, or else latest, and looks again after its --tag-ttl", image.ID, offers[0].Version, offers[0].Origin)
+		state.Ready, state.Stuck = false, true
+		state.Reason = fmt.Sprintf("another function has the ID %s, from %s; give this one's image another name", image.ID, offers[0].Origin)
 	}
 }
 
@@ -172,7 +182,7 @@ func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOp
 	runsIt := func(pod kube.Pod) bool {
 		var runs struct{ Repository string }
 		_ = json.Unmarshal([]byte(pod.Metadata.Annotations[workloadAnnotation]), &runs) // or else it is no function's
-		return slices.ContainsFunc(live.Spec.Prefixes, func(prefix string) bool { return path.Join(prefix, live.Spec.Image) == runs.Repository })
+		return runs.Repository == repositoryOf(live)
 	}
 	return workload.Pods{Site: site, Namespace: ref.Namespace, Labels: poolLabel, Keep: runsIt}.Logs(ctx, containerName, options, out)
 }
@@ -184,7 +194,7 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 		return deploy.Location{}, err
 	}
 	runner, err := d.runner(site, ref.Namespace)
-	return deploy.Location{Runner: runner, Image: live.Metadata.Annotations[imageAnnotation]}, err
+	return deploy.Location{Runner: runner, Image: imageOf(live)}, err
 }
 
 // Delete removes the FunctionConfig. The runner removes its pods once they are idle.

@@ -13,7 +13,7 @@ import (
 // How long a fault must last before it counts. Controllers pass through some on their
 // way, and after a deployment that changed nothing its cause may just have been fixed.
 const (
-	graceAfterChange = time.Second
+	graceAfterChange = 2 * time.Second
 	graceOtherwise   = 15 * time.Second
 )
 

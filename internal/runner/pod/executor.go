@@ -107,7 +107,11 @@ func (e *Executor) workloadFor(ctx context.Context, req executor.Request) (workl
 	}
 	var reasons []string
 	for _, repository := range e.repositories(req, configs) {
-		w, err := e.images.find(ctx, repository, ref.Tag, ref.Digest)
+		digest := ref.Digest
+		if o, ok := configs.Pod(function.Reference{ID: ref.ID, Repository: repository}); ok && ref.Tag == "" {
+			digest = cmp.Or(digest, o.Spec.PodExecutor.Digest)
+		}
+		w, err := e.images.find(ctx, repository, ref.Tag, digest)
 		if err != nil {
 			reasons = append(reasons, err.Error())
 			continue
