@@ -25,5 +25,6 @@ bench: build
 	bin/bench bin $(SUITES)
 
 include hack/cluster.mk
+include hack/deploy.mk
 include hack/release.mk
 include hack/templates.mk
