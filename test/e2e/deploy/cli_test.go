@@ -65,11 +65,11 @@ func TestFromCreateToARenderThroughTheRunner(t *testing.T) {
 		"shop.yaml": shop,
 		"Kptfile":   "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: shop}\npipeline:\n  mutators:\n  - {function: stamp, configMap: {owner: ada}}\n",
 	})
-	wantText(t, says(t, dir, "invoke", "--target=remote", "--file", filepath.Join(pkg, "shop.yaml")), "owner: unknown")
+	wantText(t, says(t, dir, "invoke", "--target=remote", "--file", filepath.Join(pkg, "shop.yaml")), "the owner is unknown")
 	runner := "--runner=cluster/" + shared.System
 	says(t, pkg, "lock", runner)
 	says(t, pkg, "render", runner)
-	wantEqual(t, "rendered", string(must(os.ReadFile(filepath.Join(pkg, "shop.yaml")))(t)), shop+"  labels:\n    owner: ada\n")
+	wantEqual(t, "rendered", string(must(os.ReadFile(filepath.Join(pkg, "shop.yaml")))(t)), shop+"  labels:\n    owner: 'ada'\n")
 	wantText(t, says(t, dir, "describe"), "runner", "krm")
 	says(t, dir, "logs")
 }
