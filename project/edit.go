@@ -25,7 +25,12 @@ func edit(data []byte, from, to *yamltree.Node) ([]byte, error) {
 	if from == nil {
 		from = known
 	}
-	editMapping(s.root, known, from, to)
+	// A change under an anchor would reach its aliases too. Then they are written out.
+	expanded := s.root.Copy()
+	editMapping(expanded, known, from, to)
+	if editMapping(s.root, known, from, to); !yamltree.Equal(s.root, expanded) {
+		s.root = expanded
+	}
 	var edited strings.Builder
 	for _, document := range s.documents {
 		part := document.Text()

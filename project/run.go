@@ -27,7 +27,7 @@ type RunOptions struct {
 	Address string
 	// Env overrides run.envs, with NAME=VALUE, NAME for a local variable, or NAME- to drop one.
 	Env []string
-	// Log takes the output of the tools and of the function, and may be nil.
+	// Log takes the output of the tools and of the function, perhaps at the same time. It may be nil.
 	Log io.Writer
 	// Host replaces this machine's own tools, as with a container.
 	Host Host
