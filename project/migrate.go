@@ -44,7 +44,7 @@ func migrate(root *yamltree.Node) error {
 	}
 	for _, volume := range root.Get("run", "volumes").Items() {
 		if volume.Kind() == yamltree.Mapping {
-			volume.RenameKey("presistentVolumeClaim", "persistentVolumeClaim") //nolint:misspell // as func wrote it
+			volume.RenameKey("presistentVolumeClaim", "persistentVolumeClaim") // as func once spelt it
 		}
 	}
 	return nil
