@@ -43,7 +43,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// buildCLI takes the program that $FNPIPE_TEST_CLI names, if there is one.
 var buildCLI = sync.OnceValues(func() ([]byte, error) {
+	if built := os.Getenv("FNPIPE_TEST_CLI"); built != "" {
+		return nil, os.Symlink(built, filepath.Join(scratch, "fnpipe"))
+	}
 	return exec.Command("go", "build", "-o", scratch, "../../cmd/fnpipe").CombinedOutput()
 })
 
@@ -152,17 +156,21 @@ func start(t *testing.T, command *toolchain.Command, address string) *server {
 			t.Log(s.log.String())
 		}
 	})
-	for deadline := time.After(15 * time.Minute); ; {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			conn.Close()
-			return s
-		}
+	s.waitUntil(t, func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+	return s
+}
+
+// waitUntil is bounded by go test's timeout, since a build may come first.
+func (s *server) waitUntil(t *testing.T, done func() bool) {
+	t.Helper()
+	for !done() {
 		select {
 		case <-s.exited:
 			t.Fatal("the function exited")
-		case <-deadline:
-			t.Fatal("the function does not listen")
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }
@@ -246,14 +254,4 @@ func children(parent string) (pids []string) {
 		}
 	}
 	return pids
-}
-
-// waitFor returns once the process has printed the text.
-func (s *server) waitFor(t *testing.T, text string) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !strings.Contains(s.log.String(), text); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("%q was not printed", text)
-		}
-	}
 }

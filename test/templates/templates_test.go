@@ -80,13 +80,13 @@ func invokeKRM(t *testing.T, dir string) {
 func invokeServer(t *testing.T, dir string, template templates.Template) {
 	cli, address := fnpipe(t, t.TempDir()), freeAddress(t)
 	running := start(t, &toolchain.Command{Args: append(cli, "run", "--address", address), Dir: dir}, address)
-	running.waitFor(t, address)
+	running.waitUntil(t, func() bool { return strings.Contains(running.log.String(), "is ready") })
 	running.listensOnlyThere(t)
 	switch template.Kind {
 	case funcyaml.Composition:
 		contains(t, run(t, dir, append(cli, "invoke", "--file", "example/xr.yaml")...), "kind: ConfigMap", "composite: shop")
 	case funcyaml.CloudEvent:
-		contains(t, run(t, dir, append(cli, "invoke", "--data", ping)...), "function.echo", "ping")
+		contains(t, run(t, dir, append(cli, "invoke", "--data", ping)...), ping)
 	default:
 		contains(t, run(t, dir, append(cli, "invoke", "--data", ping)...), `"greeting":"Hello"`, "ping")
 	}

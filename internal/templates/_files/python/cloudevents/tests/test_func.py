@@ -1,6 +1,7 @@
 import asyncio
 
 from cloudevents.core.v1.event import CloudEvent
+
 from function import new
 
 

@@ -2,6 +2,7 @@ import asyncio
 
 from crossplane.function import resource
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
 from function.func import Function
 
 
