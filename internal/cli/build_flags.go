@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"strconv"
-	"time"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/spf13/cobra"
 
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
 )
@@ -49,29 +43,13 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 // buildOptions reads the flags and their variables. It may ask for a key's password.
 func (a *app) buildOptions(f *buildFlags, p *project.Project, push bool) (options lifecycle.BuildOptions, err error) {
 	options = lifecycle.BuildOptions{
-		Builder:      cmp.Or(f.builder, os.Getenv("FUNC_BUILDER")),
-		Registry:     cmp.Or(f.registry, os.Getenv("FUNC_REGISTRY")),
-		Image:        cmp.Or(f.image, os.Getenv("FUNC_IMAGE")),
-		BaseImage:    cmp.Or(f.baseImage, os.Getenv("FUNC_BASE_IMAGE")),
-		BuilderImage: cmp.Or(f.builderImage, os.Getenv("FUNC_BUILDER_IMAGE")),
-		Force:        f.force,
-		Push:         push,
-		Log:          a.console,
+		Builder: f.builder, Registry: f.registry, Image: f.image, BaseImage: f.baseImage, BuilderImage: f.builderImage,
+		Force: f.force, Push: push, Log: a.console,
 	}
-	if options.RegistryInsecure, err = f.switchOrVariable("registry-insecure", f.insecure, "FUNC_REGISTRY_INSECURE"); err != nil {
-		return options, err
+	if f.changed("registry-insecure") {
+		options.RegistryInsecure = &f.insecure
 	}
-	for _, text := range orVariable(f.platforms, "FUNC_PLATFORM") {
-		platform, err := v1.ParsePlatform(text)
-		if err != nil {
-			return options, fmt.Errorf("--platform %q is not linux/ARCH[/VARIANT]", text)
-		}
-		options.Platforms = append(options.Platforms, *platform)
-	}
-	if options.Created, err = sourceDate(); err != nil {
-		return options, err
-	}
-	if options.Access, err = f.access.client(); err != nil {
+	if err := frontend.CompleteBuild(&options, f.platforms, frontend.Registry(f.access)); err != nil {
 		return options, err
 	}
 	return options, a.applyPushFlags(&f.push, p, &options)
@@ -82,25 +60,5 @@ func (f *buildFlags) switchOrVariable(flag string, value bool, variable string) 
 	if f.changed(flag) {
 		return &value, nil
 	}
-	text := os.Getenv(variable)
-	if text == "" {
-		return nil, nil
-	}
-	value, err := strconv.ParseBool(text)
-	if err != nil {
-		return nil, fmt.Errorf("$%s is %q, not true or false", variable, text)
-	}
-	return &value, nil
-}
-
-func sourceDate() (time.Time, error) {
-	text := os.Getenv("SOURCE_DATE_EPOCH")
-	if text == "" {
-		return time.Time{}, nil
-	}
-	seconds, err := strconv.ParseUint(text, 10, 33) // the most that a tar header holds
-	if err != nil {
-		return time.Time{}, fmt.Errorf("$SOURCE_DATE_EPOCH is %q, not a count of seconds since 1970", text)
-	}
-	return time.Unix(int64(seconds), 0), nil
+	return frontend.Switch(variable)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/internal/imagecache"
 )
 
@@ -58,7 +59,7 @@ func (a *app) listCache(cache imagecache.Cache) error {
 	}
 	for _, entry := range entries {
 		for _, name := range namesOf(entry) {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, entry.Digest, formatSize(entry.Size), entry.LastUsed.Format("2006-01-02 15:04"))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, entry.Digest, frontend.FormatSize(entry.Size), entry.LastUsed.Format("2006-01-02 15:04"))
 		}
 	}
 	err = table.Flush()
@@ -96,7 +97,5 @@ func totalSize(entries []imagecache.Entry) string {
 	for _, entry := range entries {
 		bytes += entry.Size
 	}
-	return formatSize(bytes)
+	return frontend.FormatSize(bytes)
 }
-
-func formatSize(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/internal/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xrender"
 )
@@ -93,11 +94,11 @@ func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFla
 	if err != nil {
 		return err
 	}
-	s, err := subjectIn(compositionLockDir(args), nil)
+	s, err := frontend.CompositionSubject(args[1], nil)
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(planning, s)
+	planner, err := planning.Planner(a.console, s)
 	if err != nil {
 		return err
 	}

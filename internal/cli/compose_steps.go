@@ -2,8 +2,6 @@ package cli
 
 import (
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,12 +48,4 @@ func splitContext(flags []string) (pairs []string) {
 		pairs = append(pairs, pair)
 	}
 	return pairs
-}
-
-// compositionLockDir returns COMPOSITION if it is a folder, and otherwise the folder that it is in.
-func compositionLockDir(args []string) string {
-	if info, err := os.Stat(args[1]); err == nil && info.IsDir() {
-		return args[1]
-	}
-	return filepath.Dir(args[1])
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
@@ -54,12 +55,12 @@ func (a *app) eval(ctx context.Context, f *evalFlags, dir string, arguments []st
 		return err
 	}
 	// The user has named the program, which a package cannot do on their behalf.
-	f.planner.allowExec = f.planner.allowExec || f.spec.Exec != ""
+	f.planner.AllowExec = f.planner.AllowExec || f.spec.Exec != ""
 	if dir == "-" {
 		return a.evalStream(ctx, f, step, len(arguments) > 0 || f.configFile != "")
 	}
 	if f.inPlace() || f.save && !f.preview() {
-		release, err := a.claim(ctx, dir)
+		release, err := frontend.Claim(ctx, a.console, dir)
 		if err != nil {
 			return err
 		}
@@ -69,13 +70,13 @@ func (a *app) eval(ctx context.Context, f *evalFlags, dir string, arguments []st
 }
 
 // runStep plans and runs eval's step. The report has the error too if the function ran.
-func (a *app) runStep(ctx context.Context, f *evalFlags, s subject, step render.Step, resources []*resource.Resource) ([]*resource.Resource, render.Report, error) {
+func (a *app) runStep(ctx context.Context, f *evalFlags, s frontend.Subject, step render.Step, resources []*resource.Resource) ([]*resource.Resource, render.Report, error) {
 	planner, choices, err := a.planSubject(ctx, &f.planner, s)
 	if err != nil {
 		return nil, render.Report{}, errors.Join(err, f.saveResults(nil, err))
 	}
 	defer planner.Close()
-	if used, given := choices[0].Executor, f.planner.container; (used == "builtin" || used == "binary") && len(given.env)+len(given.mounts) > 0 {
+	if used, given := choices[0].Executor, f.planner.Container; (used == "builtin" || used == "binary") && len(given.Env)+len(given.Mounts) > 0 {
 		a.console.Printf("warning: --env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", used)
 	}
 	printer := a.newStepPrinter(choices)
@@ -92,7 +93,7 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 		return err
 	}
 	a.noteTree(tree)
-	s, err := treeSubject(tree, []plan.Step{step.Step})
+	s, err := frontend.TreeSubject(tree, []plan.Step{step.Step})
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 	}
 	if f.save {
 		step.Spec.ConfigPath, step.Validator = configName, f.stepType == "validator"
-		if output, err = a.saveStep(step, f.planner.prefix(), kptfile, output); err != nil {
+		if output, err = a.saveStep(step, f.planner.Prefix(), kptfile, output); err != nil {
 			return err
 		}
 	}
@@ -181,7 +182,7 @@ func (a *app) evalStream(ctx context.Context, f *evalFlags, step render.Step, ha
 	if stream.Config != nil && !hasConfig {
 		step.Config = stream.Config
 	}
-	output, report, err := a.runStep(ctx, f, subject{steps: []plan.Step{step.Step}}, step, stream.Resources)
+	output, report, err := a.runStep(ctx, f, frontend.Subject{Steps: []plan.Step{step.Step}}, step, stream.Resources)
 	if f.output != "" && f.output != outputWrapped {
 		if err != nil {
 			return err

@@ -28,7 +28,7 @@ type evalFlags struct {
 
 func (f *evalFlags) register(cmd *cobra.Command) {
 	f.planner.register(cmd)
-	f.planner.container.register(cmd)
+	(*containerFlags)(&f.planner.Container).register(cmd)
 	f.outputFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.spec.Function, "function", "f", "", "run the function `ID[@CONSTRAINT]`")
@@ -73,7 +73,7 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 	switch {
 	case f.stepType != "mutator" && f.stepType != "validator":
 		return step, fmt.Errorf("--type must be mutator or validator, not %q", f.stepType)
-	case spec.Exec != "" && f.planner.container.given():
+	case spec.Exec != "" && f.planner.Container.Given():
 		return step, errors.New("--mount, --env, --network and --as-current-user are for images, not --exec")
 	case len(arguments) > 0 && f.configFile != "":
 		return step, errors.New("give the function's config with --fn-config or after \"--\", not both")
@@ -93,7 +93,7 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 	if spec.ConfigMap, err = keyValues("the arguments after \"--\"", arguments); err != nil {
 		return step, err
 	}
-	if step, err = render.NewStep(spec, f.planner.prefix()); err != nil {
+	if step, err = render.NewStep(spec, f.planner.Prefix()); err != nil {
 		return step, err
 	}
 	if step.Config = render.InlineConfig(kind, spec.ConfigMap); f.configFile != "" {

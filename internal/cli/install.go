@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,16 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
-	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/internal/library/install"
 )
 
 type installFlags struct {
-	planner                         subjectFlags
-	name, version, digest, protocol string
-	prebuilt, force, skipVerify     bool
+	planner subjectFlags
+	frontend.Installation
 }
 
 func (a *app) installCommand() *cobra.Command {
@@ -51,28 +48,26 @@ that the trust policy accepts.`,
 	}
 	f.planner.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.prebuilt, "prebuilt", false, "take a binary from a release's URL or out of an image")
-	flags.StringVar(&f.name, "name", "", "install it under this `ID`")
-	flags.StringVar(&f.version, "version", "", "the `version` of a folder, or of a prebuilt that does not say")
-	flags.StringVar(&f.digest, "digest", "", "the `digest` that the download, image or module must have")
-	flags.StringVar(&f.protocol, "protocol", "", "whether it is a `krm|composition` function (default: told from the program)")
-	flags.BoolVar(&f.force, "force", false, "fetch it even if it is installed, and replace that")
-	flags.BoolVar(&f.skipVerify, "insecure-skip-verify", false, "install it even if nothing vouches for it")
+	flags.BoolVar(&f.Prebuilt, "prebuilt", false, "take a binary from a release's URL or out of an image")
+	flags.StringVar(&f.Name, "name", "", "install it under this `ID`")
+	flags.StringVar(&f.Version, "version", "", "the `version` of a folder, or of a prebuilt that does not say")
+	flags.StringVar(&f.Digest, "digest", "", "the `digest` that the download, image or module must have")
+	flags.StringVar(&f.Protocol, "protocol", "", "whether it is a `krm|composition` function (default: told from the program)")
+	flags.BoolVar(&f.Force, "force", false, "fetch it even if it is installed, and replace that")
+	flags.BoolVar(&f.SkipVerify, "insecure-skip-verify", false, "install it even if nothing vouches for it")
 	completeFlag(cmd, "protocol", string(function.ProtocolKRM), string(function.ProtocolComposition))
 	return cmd
 }
 
 func (a *app) install(ctx context.Context, f *installFlags, args []string) error {
-	forSteps := !f.prebuilt && namesSteps(args)
-	switch protocol := function.Protocol(f.protocol); {
-	case f.prebuilt && len(args) == 0:
+	forSteps := !f.Prebuilt && namesSteps(args)
+	switch {
+	case f.Prebuilt && len(args) == 0:
 		return errors.New("--prebuilt needs a URL or an image")
-	case (forSteps || len(args) > 1) && f.name+f.version+f.digest+f.protocol != "":
+	case (forSteps || len(args) > 1) && f.Name+f.Version+f.Digest+f.Protocol != "":
 		return errors.New("--name, --version, --digest and --protocol need exactly one source")
-	case protocol != "" && protocol != function.ProtocolKRM && protocol != function.ProtocolComposition:
-		return fmt.Errorf("--protocol must be %s or %s, not %q", function.ProtocolKRM, function.ProtocolComposition, protocol)
 	}
-	installer, err := a.newInstaller(f)
+	installer, err := f.planner.Installer(a.console, f.Installation)
 	if err != nil {
 		return err
 	}
@@ -84,16 +79,28 @@ func (a *app) install(ctx context.Context, f *installFlags, args []string) error
 	}
 	requests := make([]install.Request, len(args))
 	for i, arg := range args {
-		if requests[i], err = f.request(arg); err != nil {
+		if requests[i], err = f.Request(arg, f.planner.Prefix()); err != nil {
 			return err
 		}
 	}
 	for _, req := range requests {
-		if err := a.installOne(ctx, installer, req); err != nil {
+		if _, err := frontend.Install(ctx, a.console, installer, req); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (a *app) installForSteps(ctx context.Context, installer *install.Installer, f *subjectFlags, args []string) error {
+	s, err := a.subjectOf(ctx, f, args)
+	if err != nil {
+		return err
+	}
+	count, err := f.Provide(ctx, a.console, installer, s)
+	if err == nil {
+		a.console.Printf("%s ready", plural(count, "function"))
+	}
+	return err
 }
 
 // namesSteps reports whether the arguments are a package or a Composition, and so no sources.
@@ -117,50 +124,4 @@ func namesSteps(args []string) bool {
 func isManifestFolder(path string) bool {
 	entries, err := os.ReadDir(path)
 	return err == nil && !install.IsProject(path) && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
-}
-
-func (a *app) newInstaller(f *installFlags) (*install.Installer, error) {
-	policy, err := f.planner.trust.load(f.planner.offline)
-	if err != nil {
-		return nil, err
-	}
-	client, err := f.planner.images.registry.client()
-	if err != nil {
-		return nil, err
-	}
-	return &install.Installer{
-		Library: userLibrary(), Trust: policy, Registry: client, Progress: a.console,
-		Force: f.force, SkipVerify: f.skipVerify, Offline: f.planner.offline,
-	}, nil
-}
-
-func (f *installFlags) request(arg string) (req install.Request, err error) {
-	req = install.Request{ID: f.name, Version: f.version, Protocol: function.Protocol(f.protocol)}
-	if f.prebuilt {
-		req.Source, err = install.ParsePrebuilt(arg, f.planner.prefix())
-	} else {
-		req.Source, err = install.ParseSource(arg)
-	}
-	if err == nil && f.digest != "" {
-		if req.Digests, err = install.ParseDigest(req.Source, f.digest); err != nil {
-			err = fmt.Errorf("--digest: %w", err)
-		}
-	}
-	return req, err
-}
-
-func (a *app) installOne(ctx context.Context, installer *install.Installer, req install.Request) error {
-	entry, fetched, err := installer.Install(ctx, req)
-	a.console.Idle()
-	switch {
-	case err != nil:
-		return err
-	case !fetched:
-		a.console.Printf("%s %s is already installed", entry.ID, entry.Version)
-	case entry.Verification == v1alpha1.NotVerified:
-		a.console.Printf("installed %s %s from %s %s", entry.ID, entry.Version, console.Plain(entry.Source), a.console.Paint(console.Yellow, "(NOT VERIFIED)"))
-	default:
-		a.console.Printf("%s", console.Plain(fmt.Sprintf("installed %s %s from %s (%s)", entry.ID, entry.Version, entry.Source, verificationOf(entry))))
-	}
-	return nil
 }

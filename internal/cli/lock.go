@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/filetx"
 	"github.com/fnpipe/fnpipe/internal/format"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -42,7 +43,7 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(&f.plannerFlags, s)
+	planner, err := f.Planner(a.console, s)
 	if err != nil {
 		return err
 	}
@@ -51,16 +52,16 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		planner.Policy.Lock = nil
 	}
 	a.console.Busy("planning")
-	choices, err := planner.Plan(ctx, slices.DeleteFunc(slices.Clone(s.steps), func(s plan.Step) bool { return !s.Lockable() }))
+	choices, err := planner.Plan(ctx, slices.DeleteFunc(slices.Clone(s.Steps), func(s plan.Step) bool { return !s.Lockable() }))
 	if err != nil {
 		return err
 	}
-	lock, err := plan.NewLock(choices, s.lock)
+	lock, err := plan.NewLock(choices, s.Lock)
 	if err != nil {
 		return err
 	}
-	if s.lock != nil && !s.ownsLock {
-		lock.Add(s.lock.Unused(s.steps)...)
+	if s.Lock != nil && !s.OwnsLock {
+		lock.Add(s.Lock.Unused(s.Steps)...)
 	}
 	for _, entry := range lock.Functions {
 		a.console.Printf("%s %s", strings.TrimSuffix(entry.Function+":"+entry.Tag, ":")+" is", cmp.Or(entry.Version, "pinned by digest"))
@@ -75,17 +76,17 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 }
 
 // saveLock writes a subject's lock, unless it would say the same as before.
-func (a *app) saveLock(s subject, lock *plan.Lock) error {
+func (a *app) saveLock(s frontend.Subject, lock *plan.Lock) error {
 	text, err := format.Encode(lock)
 	if err != nil {
 		return err
 	}
-	if old, err := format.Encode(s.lock); err == nil && bytes.Equal(old, text) {
+	if old, err := format.Encode(s.Lock); err == nil && bytes.Equal(old, text) {
 		a.console.Printf("%s is up to date", v1alpha1.LockFileName)
 		return nil
 	}
 	const header = "# Written by \"fnpipe lock\". Commit it; \"fnpipe lock --update\" moves it on.\n"
-	if err := filetx.WriteFile(s.lockPath, append([]byte(header), text...)); err != nil {
+	if err := filetx.WriteFile(s.LockPath, append([]byte(header), text...)); err != nil {
 		return err
 	}
 	a.console.Printf("wrote %s", v1alpha1.LockFileName)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/render"
 )
 
@@ -43,19 +44,19 @@ fnpipe's controller. A field with no counterpart is left in place, and gets a no
 
 func (a *app) migrate(ctx context.Context, f *plannerFlags, preview previewFlags, dir string) error {
 	if !preview.preview() {
-		release, err := a.claim(ctx, dir)
+		release, err := frontend.Claim(ctx, a.console, dir)
 		if err != nil {
 			return err
 		}
 		defer release()
 	}
-	pkg, s, err := a.loadPackage(ctx, f, dir)
+	pkg, s, err := f.LoadPackage(ctx, a.console, dir)
 	if err != nil {
 		return err
 	}
 	// The plans only show what each form of a step would find here. Nothing runs.
-	f.allowExec, f.offline, f.allowNetwork, f.locked = true, true, false, false
-	planner, err := a.newPlanner(f, nil)
+	f.AllowExec, f.Offline, f.AllowNetwork, f.Locked = true, true, false, false
+	planner, err := f.Planner(a.console, frontend.Subject{})
 	if err != nil {
 		return err
 	}
@@ -72,8 +73,8 @@ func (a *app) migrate(ctx context.Context, f *plannerFlags, preview previewFlags
 			a.console.Printf("%s: %s becomes %s", m.From.Position, m.From.Function, m.To.Function)
 		}
 	}
-	if err := a.deliver(ctx, preview, pkg.Tree, changes); err != nil || preview.preview() || s.lock == nil {
+	if err := a.deliver(ctx, preview, pkg.Tree, changes); err != nil || preview.preview() || s.Lock == nil {
 		return err
 	}
-	return a.saveLock(s, render.MigrateLock(s.lock, s.steps, migrations))
+	return a.saveLock(s, render.MigrateLock(s.Lock, s.Steps, migrations))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/internal/migrate"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -39,7 +40,7 @@ func (a *app) migrateManifests(ctx context.Context, f manifestFlags, preview pre
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			dir = filepath.Dir(path)
 		}
-		release, err := a.claim(ctx, dir)
+		release, err := frontend.Claim(ctx, a.console, dir)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/filetx"
 	"github.com/fnpipe/fnpipe/internal/format"
-	"github.com/fnpipe/fnpipe/internal/textdiff"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -96,35 +96,9 @@ func (a *app) emit(ctx context.Context, output string, resources []*resource.Res
 	}
 }
 
-// claim keeps other runs from writing to a folder, and finishes the write of one that was killed.
-func (a *app) claim(ctx context.Context, dir string) (release func(), err error) {
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		if info, err := os.Stat(target); err == nil && !info.IsDir() {
-			dir = filepath.Dir(target)
-		}
-	}
-	release, err = filetx.Lock(ctx, dir, func() { a.console.Printf("waiting for another fnpipe to finish with %s", dir) })
-	if err != nil {
-		return nil, resource.AtFile(dir, err)
-	}
-	finished, err := filetx.Recover(dir)
-	if err != nil {
-		release()
-		return nil, err
-	}
-	if finished {
-		a.console.Printf("note: finished the write of an earlier run that was killed")
-	}
-	return release, nil
-}
-
 // deliver applies changes to a tree, or previews them.
 func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, changes []resource.Change) error {
-	for _, c := range changes {
-		for _, name := range c.Overwritten {
-			a.console.Printf("%s", console.Plain(fmt.Sprintf("warning: a function's output replaces %s, which it was not given, and so deletes %s", c.Name, name)))
-		}
-	}
+	frontend.WarnOfOverwritten(a.console, changes)
 	if f.preview() {
 		return a.preview(f, changes)
 	}
@@ -134,38 +108,21 @@ func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, 
 	}
 	for _, c := range changes {
 		if c.Created || c.Deleted {
-			a.console.Printf("%sd %s", verbOf(c), console.Plain(c.Name))
+			a.console.Printf("%sd %s", frontend.Verb(c), console.Plain(c.Name))
 		}
 	}
 	a.console.Printf("%s changed", plural(len(changes), "file"))
 	return nil
 }
 
-func verbOf(c resource.Change) string {
-	switch {
-	case c.Created:
-		return "create"
-	case c.Deleted:
-		return "delete"
-	default:
-		return "change"
-	}
-}
-
 func (a *app) preview(f previewFlags, changes []resource.Change) error {
 	a.console.Idle()
 	for _, c := range changes {
 		if !f.diff {
-			a.console.Printf("would %s %s", verbOf(c), console.Plain(c.Name))
+			a.console.Printf("would %s %s", frontend.Verb(c), console.Plain(c.Name))
 			continue
 		}
-		oldName, newName := "a/"+c.Name, "b/"+c.Name
-		if c.Created {
-			oldName = "/dev/null"
-		} else if c.Deleted {
-			newName = "/dev/null"
-		}
-		if err := textdiff.Write(a.stdout, oldName, newName, c.Before, c.After, console.WantsColour(a.stdout)); err != nil {
+		if err := frontend.WriteDiff(a.stdout, c, console.WantsColour(a.stdout)); err != nil {
 			return err
 		}
 	}

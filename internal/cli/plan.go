@@ -15,6 +15,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -59,75 +60,28 @@ func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	planner, err := a.plannerFor(&f.planner.plannerFlags, s)
+	planner, err := f.planner.Planner(a.console, s)
 	if err != nil {
 		return err
 	}
 	defer planner.Close()
 	planner.Thorough = f.explain
 	a.console.Busy("planning")
-	choices, planErr := planner.Plan(ctx, s.steps)
+	choices, planErr := planner.Plan(ctx, s.Steps)
 	a.console.Idle()
 
-	steps := make([]plannedStep, len(choices))
-	for i, choice := range choices {
-		steps[i] = newPlannedStep(choice, f.explain)
-	}
+	steps := frontend.PlannedSteps(choices, f.explain)
 	if f.output == "json" {
 		return errors.Join(planErr, writeJSON(a.stdout, map[string]any{"steps": steps}))
 	}
 	err = writePlanTable(a.stdout, steps)
-	if slices.ContainsFunc(s.steps, func(s plan.Step) bool { return s.Protocol == function.ProtocolKRM && !s.Function.IsID() }) {
+	if slices.ContainsFunc(s.Steps, func(s plan.Step) bool { return s.Protocol == function.ProtocolKRM && !s.Function.IsID() }) {
 		a.console.Printf("note: image and exec are deprecated in favour of function and tag; \"fnpipe migrate\" rewrites them")
 	}
 	return errors.Join(planErr, err)
 }
 
-// plannedStep is a step in the output of "plan -o json".
-type plannedStep struct {
-	Name       string             `json:"name,omitempty"`
-	Position   string             `json:"position,omitempty"`
-	Reference  string             `json:"reference"`
-	Function   string             `json:"function"`
-	Version    string             `json:"version"`
-	Executor   string             `json:"executor"`
-	Origin     string             `json:"origin,omitempty"`
-	Digests    map[string]string  `json:"digests,omitempty"`
-	Reason     string             `json:"reason"`
-	Notes      []string           `json:"notes,omitempty"`
-	Candidates []plannedCandidate `json:"candidates,omitempty"`
-}
-
-type plannedCandidate struct {
-	Executor string `json:"executor"`
-	Version  string `json:"version,omitempty"`
-	Origin   string `json:"origin,omitempty"`
-	Chosen   bool   `json:"chosen"`
-	Reason   string `json:"reason"`
-}
-
-func newPlannedStep(c plan.Choice, explain bool) plannedStep {
-	step := plannedStep{
-		Name: c.Step.Name, Position: c.Step.Position, Reference: c.Step.Function.String(), Function: c.Step.Label(),
-		Version: c.Version(), Executor: c.Executor, Reason: c.Reason, Notes: c.Notes,
-	}
-	if c.Offer != nil {
-		step.Origin, step.Digests = c.Offer.Origin, c.Offer.Digests
-	}
-	if !explain {
-		return step
-	}
-	for _, candidate := range c.Candidates {
-		listed := plannedCandidate{Executor: candidate.Executor, Chosen: candidate.Lost == "", Reason: cmp.Or(candidate.Lost, "chosen")}
-		if candidate.Offer != nil {
-			listed.Version, listed.Origin = candidate.Offer.Version, candidate.Offer.Origin
-		}
-		step.Candidates = append(step.Candidates, listed)
-	}
-	return step
-}
-
-func writePlanTable(w io.Writer, steps []plannedStep) error {
+func writePlanTable(w io.Writer, steps []frontend.PlannedStep) error {
 	rows := [][]string{{"STEP", "FUNCTION", "VERSION", "EXECUTOR", "REASON"}}
 	for _, s := range steps {
 		reason := strings.Join(append([]string{s.Reason}, s.Notes...), "; ")

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/render"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 )
 
 type renderFlags struct {
@@ -44,13 +44,13 @@ func (a *app) render(ctx context.Context, f *renderFlags, dir string) error {
 		return err
 	}
 	if f.inPlace() {
-		release, err := a.claim(ctx, dir)
+		release, err := frontend.Claim(ctx, a.console, dir)
 		if err != nil {
 			return err
 		}
 		defer release()
 	}
-	pkg, subject, err := a.loadPackage(ctx, &f.planner, dir)
+	pkg, subject, err := f.planner.LoadPackage(ctx, a.console, dir)
 	if err != nil {
 		return errors.Join(err, f.saveResults(nil, err))
 	}
@@ -76,15 +76,4 @@ func (a *app) render(ctx context.Context, f *renderFlags, dir string) error {
 		err = a.deliver(ctx, f.previewFlags, pkg.Tree, changes)
 	}
 	return errors.Join(outcome.Err, err)
-}
-
-func (a *app) loadPackage(ctx context.Context, f *plannerFlags, dir string) (*render.Package, subject, error) {
-	a.console.Busy("reading " + dir)
-	pkg, err := render.Load(ctx, dir, render.Options{ImagePrefix: f.prefix()})
-	if err != nil {
-		return nil, subject{}, err
-	}
-	s, err := treeSubject(pkg.Tree, pkg.Steps())
-	s.ownsLock = true
-	return pkg, s, err
 }

@@ -3,24 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/library"
-	"github.com/fnpipe/fnpipe/internal/xdg"
+	"github.com/fnpipe/fnpipe/internal/frontend"
 )
-
-// userLibrary says where the library is, and reads nothing.
-func userLibrary() library.Library {
-	if dir := xdg.DataDir(); dir != "" {
-		return library.Library(filepath.Join(dir, "library"))
-	}
-	return ""
-}
 
 func (a *app) uninstallCommand() *cobra.Command {
 	return &cobra.Command{
@@ -51,7 +41,7 @@ func (a *app) uninstall(ctx context.Context, arg string) error {
 	if err != nil {
 		return err
 	}
-	edit, err := userLibrary().Edit(ctx, id, func() { a.console.Printf("waiting for another fnpipe to finish with %s", id) })
+	edit, err := frontend.Library().Edit(ctx, id, func() { a.console.Printf("waiting for another fnpipe to finish with %s", id) })
 	if err != nil {
 		return err
 	}
@@ -81,7 +71,7 @@ func (a *app) uninstall(ctx context.Context, arg string) error {
 }
 
 func completeInstalled(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	entries, _ := userLibrary().All()
+	entries, _ := frontend.Library().All()
 	for _, entry := range entries {
 		names = append(names, entry.ID, entry.ID+"@"+entry.Version)
 	}

@@ -1,4 +1,4 @@
-package cli
+package frontend
 
 import (
 	"cmp"
@@ -6,55 +6,37 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/spf13/cobra"
-
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/registry"
 	"github.com/fnpipe/fnpipe/internal/trust"
 )
 
-// imageFlags say how images are pulled.
-type imageFlags struct {
-	registry   registryFlags
-	pullPolicy string
-	maxSize    string
-}
-
-func (f *imageFlags) register(cmd *cobra.Command) {
-	f.registry.register(cmd)
-	flags := cmd.Flags()
-	flags.StringVar(&f.pullPolicy, "image-pull-policy", string(oci.PullIfNotPresent), "when to pull an image: `IfNotPresent|Always|Never`")
-	flags.StringVar(&f.maxSize, "max-image-size", "8Gi", "refuse an image that unpacks to more than this `size`")
-	completeFlag(cmd, "image-pull-policy", string(oci.PullIfNotPresent), string(oci.PullAlways), string(oci.PullNever))
-}
-
 // imageSettings returns what the sandbox and container executors share.
-func (a *app) imageSettings(f *plannerFlags, configs *functionconfig.Snapshot) (images oci.Images, access oci.Access, err error) {
-	images = oci.Images{Configs: configs, Prefix: f.prefix(), Progress: &pullProgress{console: a.console}}
-	if images.PullPolicy, err = oci.ParsePullPolicy(cmp.Or(f.images.pullPolicy, string(oci.PullIfNotPresent))); err != nil {
+func (o *Options) imageSettings(out Console, configs *functionconfig.Snapshot) (images oci.Images, access oci.Access, err error) {
+	images = oci.Images{Configs: configs, Prefix: o.Prefix(), Progress: &pullProgress{console: out}}
+	if images.PullPolicy, err = oci.ParsePullPolicy(cmp.Or(o.PullPolicy, string(oci.PullIfNotPresent))); err != nil {
 		return images, access, fmt.Errorf("--image-pull-policy %w", err)
 	}
-	if f.offline {
+	if o.Offline {
 		images.PullPolicy = oci.PullNever
 	}
-	size, err := function.ParseLimits(f.images.maxSize, "", "")
+	size, err := function.ParseLimits(o.MaxImageSize, "", "")
 	if images.MaxSize = size.Memory; err != nil {
-		return images, access, fmt.Errorf("--max-image-size %q is not a size, such as 500Mi or 16Gi", f.images.maxSize)
+		return images, access, fmt.Errorf("--max-image-size %q is not a size, such as 500Mi or 16Gi", o.MaxImageSize)
 	}
-	if images.Registry, err = f.images.registry.client(); err != nil {
+	if images.Registry, err = o.Registry.Client(); err != nil {
 		return images, access, err
 	}
-	policy, err := f.trust.load(f.offline)
+	policy, err := o.trustPolicy()
 	if err != nil {
 		return images, access, err
 	}
 	if policy != nil {
 		images.Signatures = imageSignatures{policy, images.Registry, sync.OnceValue(policy.Fingerprint)}
 	}
-	access, err = f.container.access(f.allowNetwork)
+	access, err = o.Container.access(o.AllowNetwork)
 	return images, access, err
 }
 
@@ -79,13 +61,13 @@ func (s imageSignatures) Verify(ctx context.Context, image function.Reference) e
 
 // pullProgress gives each pull a line, which a log keeps, and on a terminal a bar.
 type pullProgress struct {
-	console *console.Console
+	console Console
 	begun   sync.Map
 }
 
 func (p *pullProgress) Pulling(image string, done, total int64) {
 	if _, begun := p.begun.LoadOrStore(image, true); !begun && total > 0 {
-		p.console.Printf("pulling %s (%s)", image, formatSize(total))
+		p.console.Printf("pulling %s (%s)", image, FormatSize(total))
 	} else if !begun {
 		p.console.Printf("pulling %s", image)
 	}
@@ -104,3 +86,6 @@ func (p *pullProgress) Pulled(image string) {
 		p.console.Idle()
 	}
 }
+
+// FormatSize returns a number of bytes for people to read.
+func FormatSize(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }

@@ -1,4 +1,4 @@
-package cli
+package frontend
 
 import (
 	"cmp"
@@ -15,41 +15,34 @@ import (
 
 // provider gets what a subject's steps need, so that they can run offline afterwards.
 type provider struct {
-	*app
+	console   Console
 	installer *install.Installer
 	planner   *plan.Planner
 	configs   *functionconfig.Snapshot
 }
 
-func (a *app) installForSteps(ctx context.Context, installer *install.Installer, f *subjectFlags, args []string) error {
-	s, err := a.subjectOf(ctx, f, args)
+// Provide fetches the functions of a subject's steps, and returns how many there are.
+func (o *Options) Provide(ctx context.Context, out Console, installer *install.Installer, s Subject) (int, error) {
+	planner, err := o.Planner(out, s)
 	if err != nil {
-		return err
-	}
-	planner, err := a.plannerFor(&f.plannerFlags, s)
-	if err != nil {
-		return err
+		return 0, err
 	}
 	defer planner.Close()
-	configs, _, err := f.configs.load(f.prefix())
+	configs, _, err := o.loadConfigs()
 	if err != nil {
-		return err
+		return 0, err
 	}
-	p := provider{a, installer, planner, configs}
+	p := provider{out, installer, planner, configs}
 	var errs []error
 	seen := map[function.Reference]bool{}
-	for _, step := range s.steps {
+	for _, step := range s.Steps {
 		if !step.Lockable() || seen[step.Function] || ctx.Err() != nil {
 			continue
 		}
 		seen[step.Function] = true
 		errs = append(errs, p.provide(ctx, step))
 	}
-	if err := cmp.Or(context.Cause(ctx), errors.Join(errs...)); err != nil {
-		return err
-	}
-	a.console.Printf("%s ready", plural(len(seen), "function"))
-	return nil
+	return len(seen), cmp.Or(context.Cause(ctx), errors.Join(errs...))
 }
 
 // provide installs what the lock names. Without that, it builds an ID from the catalog and
@@ -62,7 +55,7 @@ func (p provider) provide(ctx context.Context, step plan.Step) error {
 			if step.Protocol == function.ProtocolKRM {
 				req.Protocol = step.Protocol
 			}
-			err = p.installOne(ctx, p.installer, req)
+			_, err = Install(ctx, p.console, p.installer, req)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: cannot install %s as it is locked: %w", step.Position, ref, err)
@@ -116,7 +109,7 @@ func (p provider) pull(ctx context.Context, step plan.Step) error {
 func (p provider) build(ctx context.Context, step plan.Step) error {
 	source, err := install.ParseSource(step.Function.ID + "@" + cmp.Or(string(step.Function.Tag), "latest"))
 	if err == nil {
-		err = p.installOne(ctx, p.installer, install.Request{Source: source})
+		_, err = Install(ctx, p.console, p.installer, install.Request{Source: source})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: cannot build %s from the catalog: %w", step.Position, step.Function, err)

@@ -1,0 +1,71 @@
+package frontend
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/binary"
+	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/executor/container"
+	"github.com/fnpipe/fnpipe/executor/oci"
+	"github.com/fnpipe/fnpipe/executor/remote"
+	"github.com/fnpipe/fnpipe/executor/sandbox"
+)
+
+// ExecutorNames are in the order of speed, fastest first.
+var ExecutorNames = []string{"builtin", "binary", "sandbox", "container", "remote"}
+
+// executors returns every executor, fastest first.
+func (o *Options) executors(out Console) ([]executor.Executor, error) {
+	configs, err := o.functionConfigs(out)
+	if err != nil {
+		return nil, err
+	}
+	images, access, err := o.imageSettings(out, configs)
+	if err != nil {
+		return nil, err
+	}
+	return o.withRunner(images.Signatures, []executor.Executor{
+		&builtin.Executor{Configs: configs},
+		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library())},
+		&sandbox.Executor{Images: images, Access: access},
+		&container.Executor{Engine: os.Getenv("KRM_FN_RUNTIME"), Images: images, Access: access},
+		&remote.Executor{AllowNetwork: o.AllowNetwork},
+	})
+}
+
+// Container has the settings for a function that runs from an image.
+type Container struct {
+	Mounts, Env            []string
+	Network, AsCurrentUser bool
+}
+
+// Given reports whether any is set.
+func (c Container) Given() bool {
+	return len(c.Mounts) > 0 || len(c.Env) > 0 || c.Network || c.AsCurrentUser
+}
+
+func (c Container) access(allowNetwork bool) (oci.Access, error) {
+	access := oci.Access{Network: c.Network || allowNetwork, AsCurrentUser: c.AsCurrentUser}
+	for _, text := range c.Mounts {
+		mount, err := oci.ParseMount(text)
+		if err != nil {
+			return access, fmt.Errorf("--mount %s: %w", text, err)
+		}
+		access.Mounts = append(access.Mounts, mount)
+	}
+	for _, variable := range c.Env {
+		name, _, hasValue := strings.Cut(variable, "=")
+		if name == "" {
+			return access, fmt.Errorf("--env %q names no variable: write NAME or NAME=VALUE", variable)
+		}
+		if hasValue {
+			access.Env = append(access.Env, variable)
+		} else if value, isSet := os.LookupEnv(name); isSet {
+			access.Env = append(access.Env, name+"="+value)
+		}
+	}
+	return access, nil
+}
