@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Set up", a.doctorCommand())
 	root.SetCompletionCommandGroupID("Set up")
 	root.SetHelpCommandGroupID("Set up")
+	group("Work with an agent", a.mcpCommand())
 	return root
 }
 

@@ -22,7 +22,10 @@ const (
 type Secrets [][]byte
 
 // Text hides each secret in a message, in any of the usual spellings.
-func (s Secrets) Text(message string) string {
+func (s Secrets) Text(message string) string { return s.Replacer().Replace(message) }
+
+// Replacer does what [Secrets.Text] does, for many messages.
+func (s Secrets) Replacer() *strings.Replacer {
 	var forms []string
 	for _, secret := range s {
 		forms = append(forms, spellings(secret)...)
@@ -34,7 +37,7 @@ func (s Secrets) Text(message string) string {
 	for _, form := range forms {
 		pairs = append(pairs, form, placeholder)
 	}
-	return strings.NewReplacer(pairs...).Replace(message)
+	return strings.NewReplacer(pairs...)
 }
 
 // Error drops the chain of an error that shows a secret, since its causes would too.

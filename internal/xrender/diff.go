@@ -30,6 +30,9 @@ func (j *job) printDiff() ([]byte, error) {
 		id := object.Identify(cmp.Or(r.Desired, r.Observed))
 		oldName, before, oldErr := diffSide("observed", id, observed)
 		newName, after, newErr := diffSide("desired", id, r.Desired)
+		if mask := j.options.Mask; mask != nil {
+			before, after = mask(before), mask(after)
+		}
 		if err := errors.Join(oldErr, newErr, textdiff.Write(&out, oldName, newName, before, after, j.options.Colour)); err != nil {
 			return nil, err
 		}

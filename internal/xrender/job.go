@@ -66,7 +66,9 @@ func (j *job) run(ctx context.Context, root root) error {
 	if j.options.FullXR {
 		printed = xfn.Merge(c.object, printed)
 	}
-	j.Output, err = j.print(printed, result.outcome.Context)
+	if j.Output, err = j.print(printed, result.outcome.Context); j.options.Mask != nil {
+		j.Output = []byte(j.options.Mask(string(j.Output)))
+	}
 	return err
 }
 

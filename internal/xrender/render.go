@@ -18,6 +18,8 @@ type Options struct {
 	Results, FullXR, Context, ConnectionSecret bool
 	// Diff prints observed against desired resources in place of all else.
 	Diff, Colour bool
+	// Mask, if it is set, edits YAML before it is printed or compared. It must be safe for concurrent use.
+	Mask func(yaml string) string
 	// Timeout bounds the pipeline of each XR, unless it is zero.
 	Timeout        time.Duration
 	MaxMessageSize int

@@ -1,0 +1,89 @@
+package mcp
+
+import (
+	"fmt"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// effect is what a tool may do, besides reading and filling the cache of images.
+type effect uint8
+
+const (
+	writesFiles effect = 1 << iota
+	runsPrograms
+	changesCluster
+	// destroys marks an effect that can replace or remove something.
+	destroys
+
+	readsOnly effect = 0
+	// runsAnywhere is what it takes to use every executor.
+	runsAnywhere = runsPrograms | changesCluster
+)
+
+func (e effect) allows(other effect) bool { return e&other == other }
+
+type tool struct {
+	name    string
+	handler handler
+	// needs is what the tool cannot do without. Only one that needs nothing exists in a read-only server.
+	needs effect
+	// gains is what it also does with --allow-write. A handler asks its call whether it may.
+	gains       effect
+	description string
+}
+
+func tools() []tool {
+	return []tool{
+		{"plan", typed(planSteps), readsOnly, runsAnywhere,
+			"Show which release of each step of a kpt package or a Composition would run, where, and why. It runs no function."},
+		{"render", typed(renderPackage), readsOnly, runsAnywhere | writesFiles | destroys,
+			"Run the pipelines of a kpt package, and return the diff and each step's results. It edits the files only if the server allows writing and dryRun is not set."},
+		{"compose", typed(composeResources), readsOnly, runsAnywhere,
+			"Return what Crossplane would compose for composite resources (XRs) or claims in files, or how that differs from observed resources."},
+		{"functions", typed(listFunctions), readsOnly, readsOnly,
+			"List the built-in, configured and installed functions that a pipeline's step can name."},
+		{"trace", typed(traceResource), readsOnly, readsOnly,
+			"Return the tree of what a composite resource in the cluster composes, with each resource's conditions."},
+		{"list", typed(listDeployed), readsOnly, readsOnly,
+			"List the functions that are deployed in the cluster."},
+		{"describe", typed(describeDeployed), readsOnly, readsOnly,
+			"Show a deployed function, and why it is not ready."},
+		{"logs", typed(readLogs), readsOnly, readsOnly,
+			"Return the last lines that a function has printed, in the cluster or under run."},
+		{"install", typed(installFunction), writesFiles | runsAnywhere | destroys, readsOnly,
+			"Add a function to the user's library from a source, or fetch all that a package or Composition needs."},
+		{"create", typed(createProject), writesFiles | runsPrograms, readsOnly,
+			"Write a new function's project from a template. It overwrites nothing. The resource " + templatesURI + " lists the templates."},
+		{"build", typed(buildImage), writesFiles | runsPrograms | destroys, readsOnly,
+			"Build a function's image, and perhaps push it. The builder, registry and image that are given are saved to func.yaml."},
+		{"run", typed(runFunction), writesFiles | runsPrograms, readsOnly,
+			"Build a function and start it on this machine's loopback address, in place of its earlier run. It serves until stop, or until the server ends."},
+		{"stop", typed(stopFunction), writesFiles | runsPrograms, readsOnly,
+			"Stop a function that run started, and return what it printed."},
+		{"invoke", typed(invokeFunction), writesFiles | runsAnywhere | destroys, readsOnly,
+			"Send a request, an event, a package or an XR to a project's function, and return its reply. A local http or cloudevents function needs run first."},
+		{"deploy", typed(deployFunction), writesFiles | runsAnywhere | destroys, readsOnly,
+			"Build and push a function's image, run it in the cluster, and wait until it is ready. The settings that are given are saved to func.yaml."},
+		{"delete", typed(deleteDeployed), changesCluster | destroys, readsOnly,
+			"Remove a deployed function from the cluster. Its source and its image stay."},
+	}
+}
+
+// addTools is the only way for a tool to come to exist.
+func (s *server) addTools() error {
+	for _, t := range tools() {
+		granted := readsOnly
+		if s.AllowWrite {
+			granted = t.needs | t.gains
+		}
+		if !granted.allows(t.needs) {
+			continue
+		}
+		annotations := &sdk.ToolAnnotations{ReadOnlyHint: granted == readsOnly, DestructiveHint: new(granted.allows(destroys))}
+		if err := t.handler(s, &sdk.Tool{Name: t.name, Description: t.description, Annotations: annotations}, granted); err != nil {
+			return fmt.Errorf("tool %s: %w", t.name, err)
+		}
+	}
+	return nil
+}
