@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -140,8 +141,17 @@ func isFolder(name string) bool {
 
 // without returns the project's files, but for those at or below the given paths.
 func (s Source) without(paths ...string) []string {
+	unwanted := map[string]bool{}
+	for _, name := range paths {
+		unwanted[name] = true
+	}
 	return slices.DeleteFunc(slices.Clone(s.Files), func(name string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return name == path || strings.HasPrefix(name, path+"/") })
+		for ; name != "." && name != "/"; name = path.Dir(name) {
+			if unwanted[name] {
+				return true
+			}
+		}
+		return false
 	})
 }
 

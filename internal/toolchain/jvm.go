@@ -97,9 +97,9 @@ func (j jvm) build(ctx context.Context, source Source) (app, version string, err
 	if version, err = j.Version(ctx, source); err != nil {
 		return "", "", err
 	}
-	app, dir, files := source.work("app"), source.work("maven"), source.without("target")
-	return app, version, source.once(app, files, []string{version, source.File.Runtime}, func() error {
-		if err := source.mirror(dir, files, ""); err != nil {
+	app, dir := source.work("app"), source.work("maven")
+	return app, version, source.once(app, source.Files, []string{version, source.File.Runtime}, func() error {
+		if err := source.mirror(dir, source.Files, ""); err != nil {
 			return err
 		}
 		err := source.run(ctx, call{tool: mavenTool(dir), dir: dir, args: []string{

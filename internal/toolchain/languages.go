@@ -6,8 +6,10 @@ import (
 	"io"
 	"net"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -111,6 +113,7 @@ func (s *Source) complete() (err error) {
 	default:
 		return fmt.Errorf("func.yaml's invoke is %q, which is none of http, cloudevent, krm and composition", kind)
 	}
+	s.Files = s.without(s.leftovers()...)
 	if s.Log == nil {
 		s.Log = io.Discard
 	}
@@ -120,6 +123,24 @@ func (s *Source) complete() (err error) {
 	// Tools see the real path, and a flag that names it must agree with them.
 	s.Dir, err = filepath.EvalSymlinks(s.Dir)
 	return err
+}
+
+// leftovers are what a language's tools leave in a project. func's .funcignore lists none.
+func (s Source) leftovers() (paths []string) {
+	switch s.File.Runtime {
+	case "node", "typescript":
+		return []string{nodeModules}
+	case "rust", "quarkus", "springboot":
+		return []string{"target"}
+	case "python":
+		for _, name := range s.Files {
+			dir := path.Dir(name)
+			if path.Base(name) == "pyvenv.cfg" || slices.Contains([]string{"__pycache__", ".pytest_cache"}, path.Base(dir)) {
+				paths = append(paths, dir)
+			}
+		}
+	}
+	return slices.Compact(paths)
 }
 
 func (s *Source) begin() (unlock func(), err error) {

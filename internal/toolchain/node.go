@@ -113,7 +113,7 @@ func (n node) develop(ctx context.Context, source Source) (string, error) {
 	}
 	// The compiler's output is kept aside, since the next mirror removes it.
 	compiled := source.work("compiled")
-	err := source.once(compiled, source.without(nodeModules), nil, func() error {
+	err := source.once(compiled, source.Files, nil, func() error {
 		if err := source.run(ctx, call{tool: npmTool, dir: dir, args: []string{"run", "--silent", "build"}}); err != nil {
 			return err
 		}
@@ -132,7 +132,7 @@ func (n node) code(ctx context.Context, source Source) (string, error) {
 		_, err := n.develop(ctx, source)
 		return source.work("compiled"), err
 	}
-	return source.work("code"), source.mirror(source.work("code"), source.without(nodeModules, ".npmrc"), "")
+	return source.work("code"), source.mirror(source.work("code"), source.without(".npmrc"), "")
 }
 
 // install brings a copy of the project up to date, and its dependencies if they changed.
@@ -144,7 +144,7 @@ func (n node) install(ctx context.Context, source Source, dir string, flags ...s
 	if err != nil {
 		return err
 	}
-	files := source.without(nodeModules)
+	files := slices.Clone(source.Files)
 	manifests := slices.DeleteFunc(slices.Clone(files), func(name string) bool {
 		return !strings.HasSuffix(name, "/package.json") && !strings.HasSuffix(name, ".tgz")
 	})

@@ -87,14 +87,13 @@ func (p python) Assemble(ctx context.Context, source Source, platform v1.Platfor
 	}
 
 	code, launcher := source.work("code"), source.work("launch.py")
-	files := slices.DeleteFunc(source.without(".venv"), func(name string) bool { return strings.HasSuffix(name, ".pyc") })
 	return &Program{
 		Base:         "docker.io/library/python:" + version + "-slim",
 		Dependencies: []Tree{{packages, launcherDir + "/site-packages"}},
 		Code:         []Tree{{code, imageDir}, {launcher, launcherDir + "/launch.py"}},
 		Entrypoint:   []string{"python3", "-B", "-u", launcherDir + "/launch.py", string(source.File.Kind()), imageDir},
 		WorkingDir:   imageDir,
-	}, errors.Join(source.mirror(code, files, ""), writeFile(launcher, scaffold("python/launch.py"), 0o644))
+	}, errors.Join(source.mirror(code, source.Files, ""), writeFile(launcher, scaffold("python/launch.py"), 0o644))
 }
 
 // Stage describes the project in requirements.txt, which both kinds of builder install.
@@ -166,7 +165,7 @@ func (p python) pip(ctx context.Context, source Source, args ...string) error {
 	}
 	// Building a local package leaves files in its folder, so pip is given a copy.
 	dir := source.work("pip")
-	files := slices.Concat(source.without(".venv"), slices.DeleteFunc(slices.Clone(pythonManifests), func(name string) bool {
+	files := slices.Concat(source.Files, slices.DeleteFunc(slices.Clone(pythonManifests), func(name string) bool {
 		return !exists(filepath.Join(source.Dir, name))
 	}))
 	if err := source.mirror(dir, files, ""); err != nil {

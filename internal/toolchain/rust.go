@@ -111,7 +111,7 @@ func (rust) copy(source Source, folder string) (string, error) {
 		return "", errors.New("the project has no Cargo.toml: make one with `cargo init`")
 	}
 	dir := source.work(folder, "crate")
-	return dir, source.mirror(dir, source.without("target"), "")
+	return dir, source.mirror(dir, source.Files, "")
 }
 
 // build overrides CARGO_TARGET_DIR. Every project's crate is called function, and in a
@@ -145,7 +145,7 @@ func (rust) build(ctx context.Context, source Source, dir string, env []string, 
 func keepRustOn(host, dir string, source Source) error {
 	everywhere := regexp.MustCompile(`(\.bind\(\(\s*)"0\.0\.0\.0"`)
 	var kept bool
-	for _, name := range source.without("target") {
+	for _, name := range source.Files {
 		if !strings.HasSuffix(name, ".rs") {
 			continue
 		}

@@ -202,3 +202,21 @@ func TestSpringManagementAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestStageLeavesOutLeftovers(t *testing.T) {
+	t.Parallel()
+	for runtime, want := range map[string]string{
+		"node":    "env/lib/a env/pyvenv.cfg f/__pycache__/a.pyc f/target/a target/a",
+		"quarkus": "env/lib/a env/pyvenv.cfg f/__pycache__/a.pyc f/target/a node_modules/a",
+		"python":  "Procfile app.sh f/target/a fnpipe_launch.py node_modules/a requirements.txt target/a",
+	} {
+		source, dir := newSource(t, runtime, map[string]string{
+			"env/lib/a": "", "env/pyvenv.cfg": "", "f/__pycache__/a.pyc": "", "f/target/a": "", "node_modules/a": "", "target/a": "",
+		}), t.TempDir()
+		_, err := languageOf(t, source).Stage(t.Context(), source, dir)
+		check(t, err)
+		if got := listFiles(t, dir); got != want {
+			t.Errorf("%s: got %s, want %s", runtime, got, want)
+		}
+	}
+}
