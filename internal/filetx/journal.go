@@ -12,16 +12,24 @@ import (
 const (
 	journalName    = "journal.json"
 	journalVersion = 1
+	// maxJournal is more than a million files need. A larger one came with the package.
+	maxJournal = 256 << 20
 )
 
 // journal lists a commit's files. It exists only once all of them are staged.
 type journal struct {
+	journalHead
+	Files []journalEntry `json:"files"`
+}
+
+type journalHead struct {
 	Version int `json:"version"`
 	// Staging ties the journal to the folder it was written in, so that one that
 	// came with a package cannot be replayed.
-	Staging uint64         `json:"staging"`
-	Files   []journalEntry `json:"files"`
+	Staging uint64 `json:"staging"`
 }
+
+func headFor(staging string) journalHead { return journalHead{journalVersion, fileID(staging)} }
 
 type journalEntry struct {
 	Name   string `json:"name"`
@@ -54,7 +62,7 @@ func (s *stamp) describes(location string) bool {
 
 func (t *transaction) writeJournal() error {
 	staging := filepath.Join(t.dir, StagingDir)
-	j := journal{Version: journalVersion, Staging: fileID(staging)}
+	j := journal{journalHead: headFor(staging)}
 	for _, w := range t.writes {
 		j.Files = append(j.Files, journalEntry{w.Name, w.Delete, stampOf(w.Expected), int64(len(w.Data))})
 	}
@@ -100,12 +108,13 @@ func Recover(dir string) (finished bool, err error) {
 		return false, fmt.Errorf("%s is in the way; remove it", staging)
 	}
 	var j journal
-	if info, err := os.Lstat(filepath.Join(staging, journalName)); err == nil && info.Mode().IsRegular() {
+	if info, err := os.Lstat(filepath.Join(staging, journalName)); err == nil && info.Mode().IsRegular() && info.Size() <= maxJournal {
 		text, err := os.ReadFile(filepath.Join(staging, journalName))
 		if err != nil {
 			return false, err
 		}
-		finished = json.Unmarshal(text, &j) == nil && j.Version == journalVersion && j.Staging == fileID(staging)
+		var head journalHead // first, so that the entries of a journal that is not ours take no memory
+		finished = json.Unmarshal(text, &head) == nil && head == headFor(staging) && json.Unmarshal(text, &j) == nil
 	}
 	if !finished {
 		return false, discard(staging)

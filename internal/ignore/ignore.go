@@ -8,6 +8,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// maxSize is small, since each path is tried against each pattern.
+const maxSize = 1 << 20
+
 // Rules is a list of patterns, of which the last that matches decides.
 type Rules []rule
 
@@ -18,6 +21,9 @@ type rule struct {
 
 // Parse reads one pattern from each line.
 func Parse(text string) (rules Rules, err error) {
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("larger than the limit of %d MiB", maxSize>>20)
+	}
 	for number, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue

@@ -11,6 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldspec"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -36,6 +37,9 @@ func process(_ context.Context, list *function.ResourceList) error {
 	c, err := readConfig(list.Config)
 	if err != nil {
 		return krm.ConfigError(list.Config, err)
+	}
+	if err := new(limit.Writes).Text(len(list.Items), c.Substring); err != nil {
+		return err
 	}
 	if err := krm.CheckUnique(list.Items); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldpath"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldspec"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -32,6 +33,9 @@ func (s setImage) Process(_ context.Context, list *function.ResourceList) error 
 	change, rules, err := s.readConfig(list.Config)
 	if err != nil {
 		return krm.ConfigError(list.Config, err)
+	}
+	if err := new(limit.Writes).Text(len(list.Items), change.NewName+change.NewTag+change.Digest+change.TagSuffix); err != nil {
+		return err
 	}
 	rules = append(s.defaultRules(), rules...)
 	total := 0

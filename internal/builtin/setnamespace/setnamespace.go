@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/fieldspec"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/limit"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -30,6 +31,9 @@ type setNamespace struct{ rewritten bool }
 func (s setNamespace) Process(_ context.Context, list *function.ResourceList) error {
 	c, err := readConfig(list.Config)
 	if err != nil {
+		return err
+	}
+	if err := new(limit.Writes).Text(len(list.Items), c.Namespace); err != nil {
 		return err
 	}
 	if !s.rewritten && c.Matcher != "" {

@@ -1,7 +1,6 @@
 package starlark
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -173,9 +172,7 @@ func methodCheck(name string) func(receiver string, c call) error {
 	case "format":
 		return func(layout string, c call) error { return checkFilling(strings.Count(layout, "{"), c.values()...) }
 	case "split", "rsplit":
-		return func(text string, c call) error {
-			return checkItems(float64(strings.Count(text, cmp.Or(c.text(0), " "))))
-		}
+		return checkSplit
 	case "splitlines":
 		return func(text string, _ call) error { return checkItems(float64(strings.Count(text, "\n"))) }
 	case "elems", "elem_ords", "codepoints", "codepoint_ords":
@@ -198,6 +195,17 @@ func checkReplace(text string, c call) error {
 		}
 	}
 	return limit.Replacement(text, c.text(0), c.text(1))
+}
+
+func checkSplit(text string, c call) error {
+	if separator := c.text(0); separator != "" {
+		return checkItems(float64(strings.Count(text, separator)))
+	}
+	words := 0.0
+	for range strings.FieldsSeq(text) {
+		words++
+	}
+	return checkItems(words)
 }
 
 func checkJoin(separator string, c call) error {
