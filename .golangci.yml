@@ -1,8 +1,8 @@
 version: "2"
 
 run:
-  build-tags: [e2e]
-  timeout: 15m
+  build-tags: [e2e, release, templates]
+  timeout: 30m
 
 linters:
   default: standard

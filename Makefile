@@ -1,9 +1,9 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
-# For example: make test TESTFLAGS=-race
+# For example: make test TESTFLAGS=-count=1
 TESTFLAGS ?=
 
-.PHONY: build test lint fuzz bench
+.PHONY: build test test-race lint lint-scripts fuzz bench
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe
@@ -11,9 +11,16 @@ build:
 test:
 	$(GO) test $(TESTFLAGS) ./...
 
+test-race:
+	CGO_ENABLED=1 $(GO) test -race -timeout 30m $(TESTFLAGS) ./...
+
 lint:
-	$(GO) vet ./...
+	$(GO) vet -tags e2e,release,templates ./...
 	$(GOLANGCI_LINT) run ./...
+
+lint-scripts:
+	ruff check --no-cache .
+	shellcheck --severity=warning .ci/* hack/e2e-fetch hack/fuzz hack/pin-api hack/testcluster
 
 # For example: make fuzz FUZZ=Path FUZZTIME=10s
 fuzz:
