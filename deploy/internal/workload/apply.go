@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -79,7 +80,7 @@ func (s *Site) check(ctx context.Context, req deploy.Request, p *Plan, objects [
 	if _, err := name.NewDigest(p.Image); err != nil {
 		return fmt.Errorf("the image %q is not NAME@DIGEST", p.Image)
 	}
-	if err := s.checkEventing(ctx, req); err != nil {
+	if err := errors.Join(s.checkEventing(ctx, req), s.checkNeeds(ctx, p)); err != nil {
 		return err
 	}
 	for _, o := range objects {
@@ -101,7 +102,7 @@ func (s *Site) check(ctx context.Context, req deploy.Request, p *Plan, objects [
 			return refused(o, err)
 		}
 	}
-	return s.checkNeeds(ctx, p)
+	return nil
 }
 
 func (s *Site) checkOurs(p *Plan, o Object, live *stored) error {

@@ -47,7 +47,7 @@ func (s *Site) diagnose(ctx context.Context, pod kube.Pod) (reason string, stuck
 		case waiting != nil && slices.Contains(pullFailures, waiting.Reason):
 			return fmt.Sprintf("the cluster cannot pull its image: %s; check that the nodes reach the registry, and deploy.imagePullSecret", waiting.Message), true
 		case waiting != nil && slices.Contains(startFailures, waiting.Reason):
-			return "its container cannot start: " + waiting.Message, true
+			return "its container cannot start: " + waiting.Message, !isBusy(waiting.Message)
 		case waiting != nil && c.LastState.Terminated != nil, end != nil && (c.Name == ContainerName || end.ExitCode != 0):
 			return s.crash(ctx, pod, c), true
 		}
@@ -75,6 +75,11 @@ func (s *Site) diagnose(ctx context.Context, pod kube.Pod) (reason string, stuck
 		return "its pod cannot start: " + events["FailedCreatePodSandBox"], false
 	}
 	return "", false
+}
+
+// isBusy tells a container runtime that was too slow, and will be asked again, from one that refused.
+func isBusy(message string) bool {
+	return strings.Contains(message, "context deadline exceeded") || strings.Contains(message, "failed to reserve container name") || strings.Contains(message, "timed out")
 }
 
 func (s *Site) crash(ctx context.Context, pod kube.Pod, c kube.ContainerStatus) string {

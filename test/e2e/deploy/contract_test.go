@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/deploy/knative"
@@ -33,7 +36,7 @@ type subject struct {
 	deploy.Deployer
 	// object is the function's main one, as kubectl names it.
 	fn, object string
-	// runs is false if no pod can start, and serves if the function takes no HTTP.
+	// runs is false if no pod can start, and serves is false if the function takes no HTTP.
 	runs, serves bool
 }
 
@@ -42,7 +45,8 @@ func (s subject) ref() deploy.Ref { return deploy.Ref{Namespace: s.name, Name: s
 func (s subject) with(fields string) deploy.Function {
 	f := s.function(s.fn, fields)
 	if !s.serves {
-		f.Spec.Invoke, f.Image = funcyaml.KRM, must(shared.Push(run+"/"+s.fn+":latest", testfn, "krm"))(s)
+		image := must(shared.Push(run+"/"+s.fn+":latest", testfn, "krm"))(s)
+		f.Spec.Invoke, f.Image = funcyaml.KRM, strings.Replace(image, ":latest", "", 1)
 	}
 	return f
 }
@@ -65,12 +69,18 @@ func (s subject) wantStuck(f deploy.Function, cause ...string) {
 
 func (s subject) exists() bool { return s.kubectl("get", s.object, "--ignore-not-found") != "" }
 
+func objectOf(t testing.TB, manifest deploy.Manifest) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	check(t, object.UnmarshalJSON(must(json.Marshal(manifest))(t)))
+	return object
+}
+
 func TestContract(t *testing.T) {
 	t.Parallel()
 	check(t, installKnative())
 	space{t, shared.Functions}.create(secretAndConfigMap)
-	for kind, deployer := range map[string]deploy.Deployer{"deployment": raw.Deployer{}, "ksvc": knative.Deployer{}, "functionconfig": runner.Deployer{}} {
-		serves, runs := kind != "functionconfig", kind != "ksvc" || *serving
+	for kind, deployer := range map[string]deploy.Deployer{"deployment": raw.Deployer{}, "ksvc": knative.Deployer{}, "functionconfigs.fnpipe.dev": runner.Deployer{}} {
+		serves, runs := kind != "functionconfigs.fnpipe.dev", kind != "ksvc" || *serving
 		for _, c := range []struct {
 			name    string
 			applies bool
@@ -118,8 +128,9 @@ deploy:
   serviceAccountName: worker
   options: {resources: {requests: {cpu: "0.01"}, limits: {memory: 100Mi}}}
 `, text))
-	manifests := must(json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": must(s.Manifests(f))(s)}))(s)
-	must(e2e.Kubectl(string(manifests), "create", "--filename=-", "--dry-run=server", "--validate=strict"))(s)
+	for _, manifest := range must(s.Manifests(f))(s) {
+		check(s, shared.Create(s.Context(), objectOf(s, manifest), client.DryRunAll, client.FieldValidation("Strict")))
+	}
 
 	result := must(s.deploy(f))(s)
 	if !result.Changed || !result.Ready || result.Image != f.Image || result.Deployer != s.Deployer.Name() || result.Ref() != s.ref() {
@@ -172,8 +183,8 @@ deploy:
 func sparesOthers(s subject) {
 	f := s.with("{}")
 	stranger := must(s.Manifests(f))(s)[0]
-	stranger["metadata"] = map[string]any{"name": s.fn}
-	s.create(string(must(json.Marshal(stranger))(s)))
+	stranger["metadata"] = map[string]any{"name": s.fn, "namespace": s.name}
+	check(s, shared.Create(s.Context(), objectOf(s, stranger)))
 	const identity = "{.metadata.uid} {.metadata.generation} {.metadata.labels}"
 	before := s.field(s.object, identity)
 

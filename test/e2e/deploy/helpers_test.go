@@ -79,7 +79,7 @@ func (s space) kubectl(args ...string) string {
 
 func (s space) create(manifest string, args ...string) {
 	s.Helper()
-	must(e2e.Kubectl("---\n"+manifest, append(args, "create", "--filename=-", "--namespace", s.name)...))(s)
+	must(e2e.Kubectl("---\n"+manifest, append(args, "create", "--validate=false", "--filename=-", "--namespace", s.name)...))(s)
 }
 
 func (s space) field(object, path string) string {
