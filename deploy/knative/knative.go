@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -158,9 +159,8 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 	if address, err := url.Parse(location.URL); err == nil && address.Host != "" && !strings.HasPrefix(address.Hostname()+".", ref.Name+"."+ref.Namespace+".svc.") {
 		return location, nil
 	}
-	// The activator reads the revision from the host's name.
-	location.URL = fmt.Sprintf("http://%s.%s.svc", revision, ref.Namespace)
-	location.Transport = workload.Transport(func(ctx context.Context) (net.Conn, error) {
+	location.URL = fmt.Sprintf("http://%s.%s.svc", ref.Name, ref.Namespace)
+	forwarded := workload.Transport(func(ctx context.Context) (net.Conn, error) {
 		conn, err := podsOf(site, live, revisionLabel, revision).Dial(ctx, proxyPort)
 		if !errors.Is(err, workload.ErrNoPod) {
 			return conn, err
@@ -170,7 +170,21 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 		}
 		return conn, nil
 	})
+	location.Transport = toRevision{forwarded, ref.Namespace, revision}
 	return location, nil
+}
+
+// toRevision names the revision to the activator, as Knative's ingress does.
+type toRevision struct {
+	next            http.RoundTripper
+	namespace, name string
+}
+
+func (t toRevision) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Knative-Serving-Namespace", t.namespace)
+	req.Header.Set("Knative-Serving-Revision", t.name)
+	return t.next.RoundTrip(req)
 }
 
 // Delete removes the Knative Service and the Triggers, and waits until the function's name is free.
