@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/manifest"
 	"github.com/fnpipe/fnpipe/lifecycle"
+	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/project"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -20,6 +22,23 @@ func (s *secrets) learnResources(resources []*resource.Resource) {
 	for _, r := range resources {
 		s.learnFrom(r.Root)
 	}
+}
+
+// learningFrom makes each step's output known as it comes, since a later step may quote it and fail.
+func (s *secrets) learningFrom(choices []plan.Choice) []plan.Choice {
+	for i, choice := range choices {
+		offer := *choice.Offer
+		choices[i].Offer = &offer
+		offer.KRM = func(ctx context.Context) (function.KRM, error) {
+			fn, err := choice.Offer.KRM(ctx)
+			return function.KRMFunc(func(ctx context.Context, list *function.ResourceList) error {
+				err := fn.Process(ctx, list)
+				s.learnResources(list.Items)
+				return err
+			}), err
+		}
+	}
+	return choices
 }
 
 // learnFile learns a file's Secrets. A file that cannot be read is for its loader to report.

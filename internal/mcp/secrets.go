@@ -21,7 +21,7 @@ const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
 var credentialShapes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(://[^\s:/@]*:)[^\s/]+(@)` +
 		`|((?i:authorization\W{1,4}(?:bearer|basic)) )[\w.~+/=-]+` +
-		`|(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?)(-----END |$)`)
+		`|(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?:[\w\s\\+/=-]*?(-----END )|(?:(?:[\s+-]|\\n)+[\w+/=]{16,})+)`)
 })
 
 // secrets are the values that a call has come to know as secret. It is safe for concurrent use.
@@ -29,13 +29,13 @@ type secrets struct {
 	mu sync.Mutex
 	// numbers lets a diff show that a value has changed, and not what it is.
 	numbers  map[string]int
-	known    redact.Secrets
+	known    map[string]bool
 	replacer *strings.Replacer
 }
 
 // newSecrets starts with the variables whose names say that they hold one.
 func newSecrets() *secrets {
-	s := &secrets{numbers: map[string]int{}}
+	s := &secrets{numbers: map[string]int{}, known: map[string]bool{}}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		switch strings.ToUpper(name[strings.LastIndexByte(name, '_')+1:]) {
@@ -49,8 +49,8 @@ func newSecrets() *secrets {
 func (s *secrets) learn(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(strings.TrimSpace(value)) >= minSecret {
-		s.known, s.replacer = append(s.known, []byte(value)), nil
+	if len(strings.TrimSpace(value)) >= minSecret && !s.known[value] {
+		s.known[value], s.replacer = true, nil
 	}
 }
 
@@ -68,7 +68,11 @@ func (s *secrets) placeholder(value string) string {
 func (s *secrets) hide(text string) string {
 	s.mu.Lock()
 	if s.replacer == nil {
-		s.replacer = s.known.Replacer()
+		var all redact.Secrets
+		for value := range s.known {
+			all = append(all, []byte(value))
+		}
+		s.replacer = all.Replacer()
 	}
 	replacer := s.replacer
 	s.mu.Unlock()

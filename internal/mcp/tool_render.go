@@ -79,8 +79,7 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 	}
 
 	out := &renderOutput{Changes: []changedFile{}, Steps: []renderedStep{}}
-	outcome := pkg.Run(ctx, choices, stepRecorder{c, out})
-	c.secrets.learnResources(outcome.Resources)
+	outcome := pkg.Run(ctx, c.secrets.learningFrom(choices), stepRecorder{c, out})
 	if ctx.Err() != nil || outcome.Err != nil && !writing {
 		return out, cmp.Or(context.Cause(ctx), outcome.Err)
 	}

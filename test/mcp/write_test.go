@@ -1,0 +1,163 @@
+//go:build unix
+
+package mcp
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/fnpipe/fnpipe/internal/imagetest"
+	"github.com/fnpipe/fnpipe/internal/mcptest"
+	"github.com/fnpipe/fnpipe/internal/process"
+)
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never saw that %s", what)
+		}
+	}
+}
+
+func isListening(url string) bool {
+	conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+	return err == nil && conn.Close() == nil
+}
+
+func TestCreateBuildAndInvoke(t *testing.T) {
+	registry := imagetest.NewRegistry(false)
+	t.Cleanup(registry.Close)
+	w := newWorld(t, "--allow-write", "--insecure-registry", registry.Host)
+	check(t, registry.LogIn(w.root))
+	w.Env = append(w.Env, "SALUTE=from-the-environment")
+	c, greeter := w.connect(), args{"path": "greeter"}
+
+	has(t, c.Call("create", args{"path": "greeter", "language": "go"}).Field("files"), "function.go")
+	w.write("served/greeter/func.yaml", w.read("served/greeter/func.yaml")+"run: {envs: [{name: GREETING, value: '{{ env:SALUTE }}'}]}\n")
+	w.write("served/greeter/noise.go", "package function\nimport (\"fmt\"; \"os\")\nfunc init() { fmt.Println(\"on stdout:\", os.Getenv(\"GREETING\")) }\n")
+	built := c.Call("build", args{"path": "greeter", "registry": registry.Host, "push": true})
+	has(t, built.Field("pushed"), registry.Host+"/greeter@sha256:")
+	has(t, w.prints("build", "-p", "greeter"), built.Field("digest"))
+	if len(built.Progress) == 0 {
+		t.Error("the build told of no progress")
+	}
+
+	c.Fails("invoke", greeter, "the tool run")
+	first := c.Call("run", greeter).Field("url")
+	reply := c.Call("invoke", args{"path": "greeter", "data": "ping"})
+	has(t, reply.Field("body"), `{"greeting":"[redacted]","received":"ping"}`)
+	has(t, reply.Field("status"), "200")
+	c.Fails("invoke", args{"path": "greeter", "target": first}, "target")
+	has(t, c.Call("logs", args{"path": "greeter", "local": true}).Field("logs"), "on stdout: [redacted]")
+
+	second := c.Call("run", greeter).Field("url")
+	if first != second && isListening(first) || !isListening(second) {
+		t.Error("a second run did not replace the first")
+	}
+	has(t, c.Call("stop", greeter).Field("logs"), "on stdout: [redacted]")
+	if isListening(second) {
+		t.Error("stop left the function running")
+	}
+	c.Fails("stop", greeter, "has not started")
+
+	last := c.Call("run", greeter).Field("url")
+	c.Close()
+	// Only a server that stops the function itself removes its record.
+	if records, err := os.ReadDir(w.path("served/greeter/.func/instances")); err != nil || len(records) > 0 || isListening(last) {
+		t.Errorf("the server left its function, or %d records: %v", len(records), err)
+	}
+}
+
+func TestRenderWritesAndInstalls(t *testing.T) {
+	w := newWorld(t, "--allow-write")
+	c := w.connect()
+	before := mcptest.Snapshot(t, w.Dir)
+	preview := c.Call("render", args{"package": "vault", "dryRun": true})
+	if diff := cmp.Diff(before, mcptest.Snapshot(t, w.Dir)); diff != "" {
+		t.Error(diff)
+	}
+	rendered := c.Call("render", args{"package": "vault"})
+	has(t, rendered.Field("written"), "true")
+	has(t, rendered.Field("diff"), preview.Field("diff"))
+	has(t, w.read("served/vault/secret.yaml"), "password: new-hunter-2", `pin: "4711"`)
+	c.Fails("render", w.pipeline("exec", "exec: $ROOT/bin/noticed"), "--allow-exec")
+
+	has(t, c.Call("install", args{"source": "./echo", "name": "mirror", "protocol": "krm"}).Field("installed", "function"), "mirror")
+	has(t, c.Call("render", w.pipeline("own", "function: mirror")).Field("steps", 0, "executor"), "binary")
+	has(t, c.Call("install", args{"package": "own"}).Field("ready"), "1")
+	has(t, c.Call("create", args{"path": "new", "language": "go", "template": "tiny", "repository": "templates"}).Field("files"), "function.go")
+
+	readOnly := ""
+	for _, tool := range c.Tools() {
+		if tool.Annotations.ReadOnlyHint {
+			readOnly += tool.Name + " "
+		}
+		lacks(t, strings.ToLower(fmt.Sprint(tool.InputSchema.Properties)), "allowexec", "allownetwork", "kubeconfig:map", "insecure")
+	}
+	if want := "describe functions list logs trace "; readOnly != want {
+		t.Errorf("marked read-only: %s; want %s", readOnly, want)
+	}
+}
+
+// slowStep waits until bin/slow has started, and returns its process.
+func (w *world) slowStep() int {
+	eventually(w.t, "the step started", func() bool { return w.exists("pid") })
+	pid, err := strconv.Atoi(strings.TrimSpace(w.read("pid")))
+	check(w.t, err)
+	return pid
+}
+
+func TestCancelling(t *testing.T) {
+	w := newWorld(t, "--allow-write", "--allow-exec")
+	given := w.pipeline("slow", "exec: $ROOT/bin/slow")
+	c := w.connect()
+	// The step says nothing, so the second notice is the heartbeat, by when it has long started.
+	if r := c.Try("render", given, 2); !r.Cancelled || !strings.Contains(r.Progress[len(r.Progress)-1], "step 1 of 1") {
+		t.Fatalf("got %+v", r)
+	}
+	pid := w.slowStep()
+	eventually(t, "the step ended", func() bool { return !process.Exists(pid) })
+	c.Call("render", w.pipeline("slow", "{function: set-labels, configMap: {a: b}}")) // so the folder's lock is free
+}
+
+// The SDK's client kills a server that is slow to end, which would hide the fault.
+func TestEndingDuringACall(t *testing.T) {
+	for name, end := range map[string]func(io.Closer, *os.Process) error{
+		"end of input": func(in io.Closer, _ *os.Process) error { return in.Close() },
+		"signal":       func(_ io.Closer, p *os.Process) error { return p.Signal(syscall.SIGTERM) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.pipeline("slow", "exec: $ROOT/bin/slow")
+			cmd := w.Command("mcp", "--allow-write", "--allow-exec")
+			in, err := cmd.StdinPipe()
+			check(t, err)
+			out, err := cmd.StdoutPipe()
+			check(t, err)
+			check(t, cmd.Start())
+			defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+			fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
+			_, err = bufio.NewReader(out).ReadString('\n')
+			check(t, err)
+			fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+			fmt.Fprintln(in, `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"render","arguments":{"package":"slow"}}}`)
+			pid := w.slowStep()
+			check(t, end(in, cmd.Process))
+			check(t, cmd.Wait())
+			if process.Exists(pid) {
+				t.Error("the step outlived the server")
+			}
+		})
+	}
+}
