@@ -64,6 +64,7 @@ func TestTheCapHolds(t *testing.T) {
 }
 
 func TestEveryReaderRefuses(t *testing.T) {
+	t.Parallel()
 	valid := files{
 		"Kptfile": kptfile("{function: set-labels, configMap: {a: b}}"), "xr.yaml": xr,
 		"composition.yaml": composition("function-auto-ready", "{}"),
@@ -104,6 +105,7 @@ func TestEveryReaderRefuses(t *testing.T) {
 }
 
 func TestLargeInputIsRefused(t *testing.T) {
+	t.Parallel()
 	pkg := files{"Kptfile": kptfile()}
 	xrs := files{"xr.yaml": xr, "composition.yaml": composition("function-auto-ready", "{}")}
 	copies := func(count int, name string) string {
@@ -138,6 +140,7 @@ func TestLargeInputIsRefused(t *testing.T) {
 }
 
 func TestRunawayScriptsAreRefused(t *testing.T) {
+	t.Parallel()
 	const (
 		big    = "big = 'x' * (1 << 20)\n"
 		shared = "l = [1]\nfor i in range(60): l = [l, l]\n"
@@ -183,6 +186,7 @@ func TestRunawayScriptsAreRefused(t *testing.T) {
 }
 
 func TestRunawayTemplatesAreRefused(t *testing.T) {
+	t.Parallel()
 	const (
 		big    = `{{ $big := repeat 1000000 "x" }}`
 		shared = `{{ $l := list 1 }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}`
@@ -226,6 +230,7 @@ func TestRunawayTemplatesAreRefused(t *testing.T) {
 }
 
 func TestRunawayBuiltinsAreRefused(t *testing.T) {
+	t.Parallel()
 	const (
 		text    = "limit of 64 MiB"
 		written = "writes more than the limit of 256 MiB"
