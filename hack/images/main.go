@@ -45,7 +45,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	for _, command := range []string{"fnpipe-cluster", "fnpipe-wrapper"} {
+	for _, command := range []string{"fnpipe", "fnpipe-cluster", "fnpipe-wrapper"} {
 		images, err := build(ctx, dir, command)
 		if err != nil {
 			return err

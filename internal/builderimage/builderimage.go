@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -70,7 +71,9 @@ func Stage(ctx context.Context, req build.Request, dir string) ([]string, error)
 	if err := cmp.Or(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return nil, err
 	}
-	env, err := tools.Stage(ctx, toolchain.Source{Dir: req.Project.Dir, File: &req.Project.File, Files: req.Files, Env: req.Env, Log: req.Log}, dir)
+	// func.yaml records each deployment, which would make every image differ from the last.
+	files := slices.DeleteFunc(slices.Clone(req.Files), func(name string) bool { return name == funcyaml.FileName })
+	env, err := tools.Stage(ctx, toolchain.Source{Dir: req.Project.Dir, File: &req.Project.File, Files: files, Env: req.Env, Log: req.Log}, dir)
 	return append(env, req.Env...), err
 }
 

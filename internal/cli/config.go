@@ -11,14 +11,14 @@ import (
 func (a *app) configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config",
-		Short: "List and edit a function's variables, labels and volumes",
+		Short: "List and edit a function's variables, labels, volumes and git pipeline",
 		Example: `  fnpipe config envs add LEVEL=debug
   fnpipe config labels
   fnpipe config volumes remove --mount-path /cache`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.envsCommand(), a.labelsCommand(), a.volumesCommand())
+	cmd.AddCommand(a.envsCommand(), a.labelsCommand(), a.volumesCommand(), a.gitCommand())
 	return cmd
 }
 

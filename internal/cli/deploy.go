@@ -23,6 +23,7 @@ type deployFlags struct {
 	project  projectFlags
 	cluster  clusterFlags
 	build    buildFlags
+	remote   remoteFlags
 	output   formatFlag
 	building string
 	deployer string
@@ -46,6 +47,7 @@ otherwise a Deployment and a Service. A KRM or composition function becomes a Fu
 for the runner. The settings that are given are saved to func.yaml.`,
 		Example: `  fnpipe deploy --registry ghcr.io/team
   fnpipe deploy --namespace shop --deployer raw --env LEVEL=debug
+  fnpipe deploy --remote --git-url https://github.com/team/hello --git-branch main
   fnpipe deploy --build=false --image ghcr.io/team/hello@sha256:DIGEST --dry-run`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.deploy(cmd.Context(), &f) },
@@ -55,6 +57,7 @@ for the runner. The settings that are given are saved to func.yaml.`,
 	f.cluster.registerRunner(cmd)
 	f.build.register(cmd)
 	f.build.push.register(cmd)
+	f.remote.registerForDeploy(cmd)
 	f.output.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.building, "build", "", "`auto|true|false`: build if anything has changed (the default), always, or not at all ($FUNC_BUILD)")
@@ -83,13 +86,16 @@ func (a *app) deploy(ctx context.Context, f *deployFlags) error {
 	if err := f.edit(p); err != nil {
 		return err
 	}
+	if err := f.remote.editForDeploy(p); err != nil {
+		return err
+	}
 	if f.dryRun {
 		return a.printManifests(ctx, f.output, p, options)
 	}
 	if err := p.Save(); err != nil {
 		return err
 	}
-	result, err := lifecycle.Deploy(ctx, p, options)
+	result, err := f.remote.deploy(ctx, p, options)
 	a.console.Idle()
 	if err != nil {
 		return err

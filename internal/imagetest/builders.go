@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -18,7 +19,7 @@ func Tools(names ...string) (v1.Image, error) {
 	}
 	var linked []string
 	for _, name := range append([]string{"busybox"}, names...) {
-		copied, path, err := program(name, "usr/local/bin/"+name)
+		copied, path, err := program(name, "usr/local/bin/"+filepath.Base(name))
 		if err != nil {
 			return nil, err
 		}
