@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// Covers reports whether an entry of a Docker configuration applies to a repository.
-// It may have a scheme, a path, and "*" for one part of the host.
-func Covers(entry, repository string) bool {
+// Fit says how closely an entry of a Docker configuration names a repository, and is 0
+// if it does not apply. The entry may have a scheme, a path, and "*" for one part of the host.
+func Fit(entry, repository string) int {
 	entry = strings.TrimPrefix(strings.TrimPrefix(entry, "https://"), "http://")
 	pattern, prefix, _ := strings.Cut(strings.TrimSuffix(entry, "/"), "/")
 	if prefix == "v1" || prefix == "v2" {
@@ -18,5 +18,8 @@ func Covers(entry, repository string) bool {
 	}
 	host, rest, _ := strings.Cut(repository, "/")
 	matches, _ := path.Match(strings.ReplaceAll(pattern, ".", "/"), strings.ReplaceAll(host, ".", "/"))
-	return (matches || pattern == host) && (prefix == "" || strings.HasPrefix(rest+"/", prefix+"/"))
+	if (matches || pattern == host) && (prefix == "" || strings.HasPrefix(rest+"/", prefix+"/")) {
+		return len(pattern) + len(prefix)
+	}
+	return 0
 }

@@ -56,7 +56,7 @@ func trustPublicAuthorities() {
 // logins is a keychain of Docker configuration files, which need not exist.
 type logins []string
 
-// Resolve takes the longest entry that matches, from the first file that has one.
+// Resolve takes the closest entry, from the first file that has one.
 func (files logins) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
@@ -67,10 +67,10 @@ func (files logins) Resolve(target authn.Resource) (authn.Authenticator, error) 
 		if json.Unmarshal(text, &config) != nil {
 			return nil, fmt.Errorf("the Secret at %s is not a Docker configuration", file)
 		}
-		best := ""
+		best, closest := "", 0
 		for entry := range config.Auths {
-			if len(entry) > len(best) && registry.Covers(entry, target.String()) {
-				best = entry
+			if fit := registry.Fit(entry, target.String()); fit > closest {
+				best, closest = entry, fit
 			}
 		}
 		if best != "" {

@@ -121,7 +121,7 @@ func TestWhatAPullSecretCovers(t *testing.T) {
 		{"example.com", "example.com:5000/a"}:                        false,
 		{"example.com/a", "example.com/ab"}:                          false,
 	} {
-		if registry.Covers(pair[0], pair[1]) != want {
+		if (registry.Fit(pair[0], pair[1]) > 0) != want {
 			t.Errorf("want %q to cover %s: %t", pair[0], pair[1], want)
 		}
 	}

@@ -50,8 +50,8 @@ func (p pullSecrets) ResolveContext(ctx context.Context, target authn.Resource) 
 			return nil, fmt.Errorf("the pull secret %s has no valid %s", secret.Name, corev1.DockerConfigJsonKey)
 		}
 		for entry, credentials := range config.Auths {
-			if len(entry) > longest && registry.Covers(entry, target.String()) {
-				best, longest = authn.FromConfig(credentials), len(entry)
+			if fit := registry.Fit(entry, target.String()); fit > longest {
+				best, longest = authn.FromConfig(credentials), fit
 			}
 		}
 	}

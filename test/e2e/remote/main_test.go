@@ -111,7 +111,7 @@ func run(m *testing.M) (err error) {
 		if _, err := e2e.Kubectl(crds, "create", "--filename=-"); err != nil {
 			return err
 		}
-		if _, err := e2e.Kubectl(crds, "wait", "--for=condition=Established", "--filename=-"); err != nil {
+		if _, err := e2e.Kubectl(crds, "wait", "--for=condition=Established", "--timeout="+e2e.Patience.String(), "--filename=-"); err != nil {
 			return err
 		}
 	}
