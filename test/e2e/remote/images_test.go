@@ -68,7 +68,8 @@ func buildahImage() (v1.Image, error) {
 	}
 	policy := imagetest.File("etc/containers/policy.json", `{"default": [{"type": "insecureAcceptAnything"}]}`)
 	ids := "root:1:65535\n"
-	return imagetest.Extend(image, func(*v1.Config) {}, policy, imagetest.Dir("var/tmp"), imagetest.File("etc/subuid", ids), imagetest.File("etc/subgid", ids)), nil
+	libraries := imagetest.Symlink("usr/lib", "local/lib") // it starts itself again, without LD_LIBRARY_PATH
+	return imagetest.Extend(image, func(*v1.Config) {}, policy, libraries, imagetest.Dir("var/tmp"), imagetest.File("etc/subuid", ids), imagetest.File("etc/subgid", ids)), nil
 }
 
 // goImage has this machine's Go, but only what compiles a function.

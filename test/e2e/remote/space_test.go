@@ -71,7 +71,6 @@ func (s *space) succeeds(args ...string) string {
 	if err != nil {
 		s.Fatalf("fnpipe %q: %v\n%s", args, err, output)
 	}
-	s.Logf("%s", output)
 	return string(output)
 }
 
@@ -81,7 +80,6 @@ func (s *space) fails(args ...string) string {
 	if err == nil {
 		s.Fatalf("fnpipe %q succeeded:\n%s", args, output)
 	}
-	s.Logf("%s", output)
 	return string(output)
 }
 
