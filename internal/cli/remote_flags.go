@@ -84,7 +84,7 @@ func (f *remoteFlags) editForDeploy(p *project.Project) (err error) {
 func (f *remoteFlags) options(deploying lifecycle.DeployOptions) (lifecycle.RemoteOptions, error) {
 	options := lifecycle.RemoteOptions{DeployOptions: deploying, ServiceAccount: f.account, RegistrySecret: f.registrySecret, StepImages: map[string]string{}}
 	// A flag replaces only the variable's image of the same name.
-	for _, text := range append(orVariable(nil, "FNPIPE_STEP_IMAGE"), f.stepImages...) {
+	for _, text := range append(strings.Fields(strings.ReplaceAll(os.Getenv("FNPIPE_STEP_IMAGE"), ",", " ")), f.stepImages...) {
 		name, image, found := strings.Cut(text, "=")
 		if !found {
 			return options, fmt.Errorf("--step-image must be NAME=IMAGE, not %q", text)
