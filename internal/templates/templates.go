@@ -88,6 +88,10 @@ func Defaults(language, template string, file *funcyaml.File) {
 	if found.Kind != funcyaml.HTTP {
 		file.Invoke = found.Kind
 	}
+	if language == "springboot" || language == "quarkus" {
+		// A JVM with a small share of a core can take longer than the default to start.
+		file.Run.StartTimeout = "3m"
+	}
 	if language == "springboot" {
 		file.Deploy.HealthEndpoints = funcyaml.HealthEndpoints{Liveness: "/actuator/health", Readiness: "/actuator/health"}
 	}

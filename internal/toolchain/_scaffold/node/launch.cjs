@@ -53,6 +53,16 @@ function redirectNextListen() {
   };
 }
 
+/**
+ * The runtime's own probes fail whenever the event loop lags, which would get a busy pod killed.
+ *
+ * @param {unknown} _request
+ * @param {{send(body: string): void}} reply
+ */
+function healthy(_request, reply) {
+  reply.send('OK');
+}
+
 async function main() {
   const { entry, options } = settings(process.argv[2]);
   const loaded = await import(pathToFileURL(entry).href);
@@ -65,6 +75,8 @@ async function main() {
   /** @type {net.Server | undefined} */
   const server = await requireFromProject('faas-js-runtime').start(
     {
+      liveness: healthy,
+      readiness: healthy,
       ...exported,
       handle,
       async init() {
