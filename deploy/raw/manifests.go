@@ -41,6 +41,10 @@ func objects(p *workload.Plan, selector map[string]string) []workload.Object {
 	maps.Copy(labels, selector)
 
 	pod, container := p.PodSpec()
+	// The API server fills in each of these two from the other, so one that is not ours would bring back a removed account.
+	if account, given := pod["serviceAccountName"]; given {
+		pod["serviceAccount"] = account
+	}
 	container["terminationMessagePolicy"] = "FallbackToLogsOnError"
 	maps.Copy(container["readinessProbe"].(workload.Map), workload.Map{"periodSeconds": 2, "timeoutSeconds": 5})
 	template := workload.Map{"metadata": workload.Map{"labels": labels, "annotations": annotations}, "spec": pod}

@@ -1,0 +1,33 @@
+package workload
+
+import (
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/fnpipe/fnpipe/internal/kube"
+)
+
+// The cluster's tests cannot bring these states about at will.
+func TestWhatAContainersStateMeans(t *testing.T) {
+	for _, c := range []struct {
+		container, reason string
+		stuck             bool
+	}{
+		{"state: {waiting: {reason: CreateContainerError, message: context deadline exceeded}}", "cannot start", false},
+		{"state: {waiting: {reason: CreateContainerConfigError, message: image will run as root}}", "run as root", true},
+		{"state: {terminated: {reason: OOMKilled, exitCode: 137, message: loading}}", "limits.memory", true},
+		{"state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 0, message: bye}}", "code 0; its last lines were:\n  bye", true},
+	} {
+		var pod kube.Pod
+		if err := yaml.Unmarshal([]byte("status: {containerStatuses: [{name: user-container, "+c.container+"}]}"), &pod); err != nil {
+			t.Fatal(err)
+		}
+		var state State
+		new(Site).Diagnose(t.Context(), &state, []kube.Pod{pod})
+		if !strings.Contains(state.Reason, c.reason) || state.Stuck != c.stuck {
+			t.Errorf("%s: got %q and stuck %t", c.container, state.Reason, state.Stuck)
+		}
+	}
+}
