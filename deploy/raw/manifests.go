@@ -46,7 +46,8 @@ func objects(p *workload.Plan, selector map[string]string) []workload.Object {
 		pod["serviceAccount"] = account
 	}
 	container["terminationMessagePolicy"] = "FallbackToLogsOnError"
-	maps.Copy(container["readinessProbe"].(workload.Map), workload.Map{"periodSeconds": 2, "timeoutSeconds": 5})
+	// Quick to find a pod ready, and as slow as Kubernetes' default of 30 seconds to take a busy one away.
+	maps.Copy(container["readinessProbe"].(workload.Map), workload.Map{"periodSeconds": 2, "timeoutSeconds": 5, "failureThreshold": 15})
 	template := workload.Map{"metadata": workload.Map{"labels": labels, "annotations": annotations}, "spec": pod}
 	text, _ := json.Marshal(template) // it is plain data
 	annotations[templateAnnotation] = fmt.Sprintf("%.8x", sha256.Sum256(text))
