@@ -91,7 +91,7 @@ func (s *Site) crash(ctx context.Context, pod kube.Pod, c kube.ContainerStatus) 
 	// The kubelet's copy of the log's end needs no right to read logs.
 	text := end.Message
 	if text == "" {
-		if log, err := s.Client.Logs(ctx, pod.Metadata.Namespace, pod.Metadata.Name, kube.LogOptions{Container: c.Name, Tail: lastLines}); err == nil {
+		if log, err := s.Logs(ctx, pod.Metadata.Namespace, pod.Metadata.Name, kube.LogOptions{Container: c.Name, Tail: lastLines}); err == nil {
 			defer log.Close()
 			read, _ := io.ReadAll(io.LimitReader(log, maxLogLength)) // a part is better than none
 			text = string(read)

@@ -79,7 +79,7 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 				prefix = ""
 			}
 			copyLog := func() error {
-				log, err := p.Site.Client.Logs(polling, p.Namespace, pod.Metadata.Name, kube.LogOptions{Container: container, Follow: options.Follow, Since: options.Since, Tail: options.Tail})
+				log, err := p.Site.Logs(polling, p.Namespace, pod.Metadata.Name, kube.LogOptions{Container: container, Follow: options.Follow, Since: options.Since, Tail: options.Tail})
 				if kube.IsNotFound(err) {
 					return nil // the pod has just gone
 				} else if err != nil {

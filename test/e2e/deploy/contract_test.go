@@ -133,7 +133,7 @@ deploy:
 	}
 
 	result := must(s.deploy(f))(s)
-	if !result.Changed || !result.Ready || result.Image != f.Image || result.Deployer != s.Deployer.Name() || result.Ref() != s.ref() {
+	if !result.Changed || !result.Ready || result.Image != f.Image || result.Deployer != s.Name() || result.Ref() != s.ref() {
 		s.Errorf("the result is %+v", result)
 	}
 	wantText(s, s.field(s.object, "{.metadata.labels}{.metadata.annotations}"), `"function.knative.dev/name":"`+s.fn, `"function.knative.dev/runtime":"go"`,
