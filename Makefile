@@ -2,6 +2,8 @@ GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 # For example: make test TESTFLAGS=-count=1
 TESTFLAGS ?=
+# api is a module of its own.
+PACKAGES := ./... ./api/...
 
 .PHONY: build test test-race lint lint-scripts fuzz bench
 
@@ -9,14 +11,14 @@ build:
 	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe
 
 test:
-	$(GO) test $(TESTFLAGS) ./...
+	$(GO) test $(TESTFLAGS) $(PACKAGES)
 
 test-race:
-	CGO_ENABLED=1 $(GO) test -race -timeout 30m $(TESTFLAGS) ./...
+	CGO_ENABLED=1 $(GO) test -race -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
 lint:
-	$(GO) vet -tags e2e,release,templates ./...
-	$(GOLANGCI_LINT) run ./...
+	$(GO) vet -tags e2e,release,templates $(PACKAGES)
+	$(GOLANGCI_LINT) run $(PACKAGES)
 
 lint-scripts:
 	ruff check --no-cache .
