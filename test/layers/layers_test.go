@@ -94,6 +94,7 @@ func TestWhatIsLinked(t *testing.T) {
 		{[]string{"render", "compose", "plan", "executor/builtin", "executor/binary"}, slices.Concat(frontEnd, clients)},
 		{[]string{"executor/sandbox", "executor/container"}, append(frontEnd, "k8s.io/client-go/...")},
 		{[]string{"project", "lifecycle"}, frontEnd},
+		{[]string{"internal/mcp", "internal/frontend"}, append(frontEnd, "internal/cli")},
 		// These are slow to start.
 		{[]string{"cmd/fnpipe"}, []string{"sigs.k8s.io/controller-runtime/...", "k8s.io/client-go/kubernetes/...", "github.com/google/cel-go/...", "sigs.k8s.io/kustomize/..."}},
 		{[]string{"cmd/fnpipe-wrapper"}, slices.Concat(frontEnd, clients)},

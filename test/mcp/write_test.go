@@ -98,6 +98,11 @@ func TestRenderWritesAndInstalls(t *testing.T) {
 	has(t, c.Call("install", args{"package": "own"}).Field("ready"), "1")
 	has(t, c.Call("create", args{"path": "new", "language": "go", "template": "tiny", "repository": "templates"}).Field("files"), "function.go")
 
+	w.write("served/echo/func.yaml", "specVersion: 0.36.0\nname: echo\nruntime: go\ninvoke: krm\n")
+	echoed := c.Call("invoke", args{"path": "echo", "package": "vault"})
+	has(t, echoed.Field("body"), "kind: ResourceList", "name: database")
+	lacks(t, echoed, "hunter", "4711", "sesame")
+
 	readOnly := ""
 	for _, tool := range c.Tools() {
 		if tool.Annotations.ReadOnlyHint {
