@@ -5,7 +5,6 @@ import (
 	"crypto"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -110,6 +109,7 @@ func (j *buildJob) buildOrReuse(ctx context.Context, store *imagestore.Store) (s
 	if err != nil {
 		return nil, false, err
 	}
+	j.warnOfSecrets()
 	inputs, err := j.inputs(ctx, content)
 	if err != nil {
 		return nil, false, err
@@ -140,7 +140,7 @@ func (j *buildJob) buildOrReuse(ctx context.Context, store *imagestore.Store) (s
 func (j *buildJob) build(ctx context.Context) (_ imagestore.Artifact, err error) {
 	req, stream := j.request, ""
 	if req.Project.Kind() == funcyaml.Composition {
-		if stream, err = xpkg.Stream(os.DirFS(req.Project.Dir), req.Files, req.Project.Name); err != nil {
+		if stream, err = xpkg.Stream(req.Project.Dir, req.Files, req.Project.Name); err != nil {
 			return nil, err
 		}
 	}

@@ -1,44 +1,31 @@
 package xpkg
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 // check returns a file's documents, and refuses what Crossplane would refuse at installation.
-func check(file string, text []byte) (documents []string, err error) {
+func check(budget *yamltree.Budget, file, text string) (documents []string, err error) {
 	group, kind := "apiextensions.k8s.io/", "CustomResourceDefinition"
 	if file == metaFile {
 		group, kind = "meta.pkg.crossplane.io/", "Function"
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var node yaml.Node
-		if err = decoder.Decode(&node); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		var object *struct {
-			APIVersion string `yaml:"apiVersion"`
-			Kind       string
-			Metadata   struct{ Name string }
-		}
-		if err = node.Decode(&object); err == nil && object == nil {
+	parsed, err := budget.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range parsed {
+		root := document.Root
+		if root.IsNull() {
 			continue
 		}
-		if err != nil || !strings.HasPrefix(object.APIVersion, group) || object.Kind != kind || object.Metadata.Name == "" {
-			return nil, fmt.Errorf("line %d: a function's package takes only a %s of %sv1 here, with a name", node.Line, kind, group)
+		if !strings.HasPrefix(root.Get("apiVersion").Text(), group) || root.Get("kind").Text() != kind || root.Get("metadata", "name").Text() == "" {
+			return nil, &yamltree.Error{Line: root.Line(), Message: fmt.Sprintf("a function's package takes only a %s of %sv1 here, with a name", kind, group)}
 		}
-		document, err := yaml.Marshal(&node)
-		if err != nil {
-			return nil, err
-		}
-		documents = append(documents, string(document))
+		documents = append(documents, string(yamltree.Encode(root)))
 	}
 	if file == metaFile && len(documents) != 1 {
 		return nil, fmt.Errorf("it must hold one Function, and holds %d", len(documents))

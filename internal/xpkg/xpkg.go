@@ -4,8 +4,8 @@ package xpkg
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/fnpipe/fnpipe/internal/layer"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 const (
@@ -23,21 +25,22 @@ const (
 	annotation, baseLayer = "io.crossplane.xpkg", "base"
 )
 
-// Stream returns package.yaml for a project, of which files are the paths that count: its
+// Stream returns package.yaml for the project in dir, of which files are the paths that count: its
 // own metadata, or else the least that will do, and then the CRDs in its package folder.
-func Stream(project fs.FS, files []string, name string) (string, error) {
+func Stream(dir string, files []string, name string) (string, error) {
 	documents := []string{fmt.Sprintf("apiVersion: meta.pkg.crossplane.io/v1\nkind: Function\nmetadata:\n  name: %q\n", name)}
+	var budget yamltree.Budget
 	for _, file := range files {
 		if !strings.HasPrefix(file, "package/") || !slices.Contains([]string{".yaml", ".yml"}, path.Ext(file)) {
 			continue
 		}
-		text, err := fs.ReadFile(project, file)
+		text, err := resource.ReadText(filepath.Join(dir, file))
 		if err != nil {
 			return "", err
 		}
-		checked, err := check(file, text)
+		checked, err := check(&budget, file, text)
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", file, err)
+			return "", resource.AtFile(file, err)
 		}
 		if file == metaFile {
 			documents[0] = checked[0]
