@@ -48,7 +48,11 @@ func Create(ctx context.Context, o CreateOptions) (*Project, error) {
 		Created: time.Now().UTC().Format(time.RFC3339),
 	}
 	if len(validation.IsDNS1035Label(f.Name)) > 0 {
-		return nil, fmt.Errorf("%q cannot be a function's name: use up to 63 lower-case letters, digits and inner dashes, with a letter first", f.Name)
+		err := fmt.Errorf("%q cannot be a function's name: use up to 63 lower-case letters, digits and inner dashes, with a letter first", f.Name)
+		if o.Name == "" {
+			err = fmt.Errorf("%w; --name gives one that is not the folder's", err)
+		}
+		return nil, err
 	}
 	if err := checkVacant(dir); err != nil {
 		return nil, err

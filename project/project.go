@@ -36,6 +36,9 @@ func Open(dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	if info, err := os.Stat(absolute); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, but a project is the folder that has a %s", dir, funcyaml.FileName)
+	}
 	name := filepath.Join(dir, funcyaml.FileName)
 	text, err := resource.ReadText(name)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,15 +12,12 @@ import (
 )
 
 func (a *app) cacheCommand() *cobra.Command {
-	list := func(*cobra.Command, []string) error { return withCache(a.listCache) }
-	cmd := &cobra.Command{
+	cmd := a.listingCache(&cobra.Command{
 		Use:   "cache",
 		Short: "List and remove the images that the sandbox has pulled",
 		Example: `  fnpipe cache list
   fnpipe cache prune --unused-for 720h`,
-		Args: cobra.NoArgs,
-		RunE: list,
-	}
+	})
 	var unusedFor time.Duration
 	prune := &cobra.Command{
 		Use:     "prune",
@@ -36,7 +32,18 @@ func (a *app) cacheCommand() *cobra.Command {
 		},
 	}
 	prune.Flags().DurationVar(&unusedFor, "unused-for", 0, "keep images that were used within this `duration`")
-	cmd.AddCommand(prune, &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List cached images", Example: "  fnpipe cache list", Args: cobra.NoArgs, RunE: list})
+	cmd.AddCommand(prune, a.listingCache(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List cached images", Example: "  fnpipe cache list -o json"}))
+	return cmd
+}
+
+// listingCache makes cmd list the cache.
+func (a *app) listingCache(cmd *cobra.Command) *cobra.Command {
+	var output formatFlag
+	output.register(cmd)
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(*cobra.Command, []string) error {
+		return withCache(func(cache imagecache.Cache) error { return a.listCache(cache, output) })
+	}
 	return cmd
 }
 
@@ -48,21 +55,30 @@ func withCache(use func(imagecache.Cache) error) error {
 	return use(imagecache.Cache{Dir: dir})
 }
 
-func (a *app) listCache(cache imagecache.Cache) error {
+type cachedImage struct {
+	Names    []string `json:"names,omitempty"`
+	Digest   string   `json:"digest"`
+	Bytes    int64    `json:"bytes"`
+	LastUsed string   `json:"lastUsed"`
+}
+
+func (a *app) listCache(cache imagecache.Cache, output formatFlag) error {
 	entries, err := cache.List()
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	if len(entries) > 0 {
-		fmt.Fprintln(table, "IMAGE\tDIGEST\tSIZE\tLAST USED")
-	}
+	images, rows := []cachedImage{}, [][]string{{"IMAGE", "DIGEST", "SIZE", "LAST USED"}}
 	for _, entry := range entries {
-		for _, name := range namesOf(entry) {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, entry.Digest, frontend.FormatSize(entry.Size), entry.LastUsed.Format("2006-01-02 15:04"))
+		names := namesOf(entry)
+		images = append(images, cachedImage{names[:len(entry.Names)], entry.Digest, entry.Size, entry.LastUsed.UTC().Format(time.RFC3339)})
+		for _, name := range names {
+			rows = append(rows, []string{name, entry.Digest, frontend.FormatSize(entry.Size), entry.LastUsed.Format("2006-01-02 15:04")})
 		}
 	}
-	err = table.Flush()
+	if len(entries) == 0 {
+		rows = nil
+	}
+	err = output.print(a.stdout, map[string]any{"images": images}, rows)
 	a.console.Printf("%s, %s, in %s", plural(len(entries), "image"), totalSize(entries), cache.Dir)
 	return err
 }

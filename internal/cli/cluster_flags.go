@@ -10,14 +10,18 @@ import (
 	"github.com/fnpipe/fnpipe/lifecycle"
 )
 
+// registerKubeconfig adds the flags that choose a cluster.
+func registerKubeconfig(cmd *cobra.Command, file, context *string) {
+	cmd.Flags().StringVar(file, "kubeconfig", "", "reach the cluster with this kubeconfig `file` ($KUBECONFIG)")
+	cmd.Flags().StringVar(context, "kube-context", "", "use this `context` of the kubeconfig")
+}
+
 // clusterFlags say where functions are deployed.
 type clusterFlags struct{ given lifecycle.Place }
 
 func (f *clusterFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVarP(&f.given.Namespace, "namespace", "n", "", "the function's `namespace`; the default is func.yaml's, then the kubeconfig's ($FUNC_NAMESPACE)")
-	flags.StringVar(&f.given.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`")
-	flags.StringVar(&f.given.Context, "kube-context", "", "the kubeconfig's `context`")
+	cmd.Flags().StringVarP(&f.given.Namespace, "namespace", "n", "", "the function's `namespace`; the default is func.yaml's, then the kubeconfig's ($FUNC_NAMESPACE)")
+	registerKubeconfig(cmd, &f.given.Kubeconfig, &f.given.Context)
 }
 
 // registerRunner is for a command that calls the runner.

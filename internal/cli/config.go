@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,6 +49,7 @@ func (a *app) settingCommand(name, what string, table func(*project.Project) (an
 		return cmd
 	}
 	cmd := lister(name)
+	cmd.Aliases = []string{strings.TrimSuffix(name, "s")}
 	cmd.AddCommand(append(editors, lister("list"))...)
 	return cmd
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/lifecycle"
 )
 
@@ -31,7 +30,7 @@ none named, that is the kubeconfig's, and fnpipe-functions for the runner's func
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listed, err := lifecycle.List(cmd.Context(), lifecycle.ListOptions{Place: cluster.place(), AllNamespaces: all, Warn: func(err error) {
-				a.console.Printf("%s the list may be incomplete: %s", a.console.Paint(console.Yellow, "warning:"), console.Plain(err.Error()))
+				a.console.Warnf("the list may be incomplete: %v", err)
 			}})
 			if err != nil {
 				return err

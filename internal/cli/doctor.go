@@ -3,11 +3,9 @@ package cli
 import (
 	"context"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/doctor"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/runnerapi"
@@ -41,7 +39,7 @@ Few users need them all, so a missing part is no failure.`,
 			}
 			rows := [][]string{{"GROUP", "PART", "STATE", "DETAIL"}}
 			for _, f := range findings {
-				rows = append(rows, []string{f.Group, f.Name, string(f.State), strings.Join(strings.Fields(console.Plain(f.Detail)), " ")})
+				rows = append(rows, []string{f.Group, f.Name, string(f.State), f.Detail})
 				if f.Remedy != "" {
 					rows = append(rows, []string{"", "", "", "-> " + f.Remedy})
 				}
@@ -50,10 +48,9 @@ Few users need them all, so a missing part is no failure.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`")
-	flags.StringVar(&cluster.Context, "kube-context", "", "the kubeconfig's `context`")
 	flags.StringVar(&namespace, "runner-namespace", runnerapi.DefaultNamespace, "the `namespace` of the runner and the controller")
 	flags.BoolVar(&offline, "offline", false, "leave out the cluster")
+	registerKubeconfig(cmd, &cluster.Kubeconfig, &cluster.Context)
 	output.register(cmd)
 	return cmd
 }

@@ -77,7 +77,7 @@ func (a *app) runStep(ctx context.Context, f *evalFlags, s frontend.Subject, ste
 	}
 	defer planner.Close()
 	if used, given := choices[0].Executor, f.planner.Container; (used == "builtin" || used == "binary") && len(given.Env)+len(given.Mounts) > 0 {
-		a.console.Printf("warning: --env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", used)
+		a.console.Warnf("--env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", used)
 	}
 	printer := a.newStepPrinter(choices)
 	printer.Started(choices[0], 0, 1)

@@ -13,7 +13,7 @@ import (
 func (a *app) functionsCommand() *cobra.Command {
 	var (
 		planner plannerFlags
-		output  string
+		output  formatFlag
 	)
 	cmd := &cobra.Command{
 		Use:   "functions [ID...]",
@@ -25,21 +25,14 @@ and origin, and how they were verified. Installed programs are checked for alter
 		RunE: func(_ *cobra.Command, ids []string) error { return a.functions(&planner, output, ids) },
 	}
 	planner.registerConfigs(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "table", "print a `table|json`")
-	completeFlag(cmd, "output", "table", "json")
+	output.register(cmd)
 	return cmd
 }
 
-func (a *app) functions(planner *plannerFlags, output string, ids []string) error {
-	if output != "table" && output != "json" {
-		return fmt.Errorf("--output must be table or json, not %q", output)
-	}
+func (a *app) functions(planner *plannerFlags, output formatFlag, ids []string) error {
 	listed, err := planner.Functions(a.console, ids)
 	if err != nil {
 		return err
-	}
-	if output == "json" {
-		return writeJSON(a.stdout, map[string]any{"functions": listed})
 	}
 	rows := [][]string{{"FUNCTION", "RELEASE", "PROTOCOL", "EXECUTOR", "VERIFIED", "ORIGIN"}}
 	for _, f := range listed {
@@ -54,5 +47,5 @@ func (a *app) functions(planner *plannerFlags, output string, ids []string) erro
 		}
 		rows = append(rows, []string{f.Function, release, cmp.Or(f.Protocol, "-"), f.Executor, f.Verified, f.Origin})
 	}
-	return writeTable(a.stdout, rows)
+	return output.print(a.stdout, map[string]any{"functions": listed}, rows)
 }

@@ -68,7 +68,7 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 	}
 	for _, c := range choices {
 		if pinned := lock.Entry(c.Step).Version; pinned != c.Offer.Version {
-			a.console.Printf("warning: %s would choose %s, but shares its entry with an earlier step and so gets %s; give it a tag of its own",
+			a.console.Warnf("%s would choose %s, but shares its entry with an earlier step and so gets %s; give it a tag of its own",
 				c.Step.Position, c.Offer.Version, pinned)
 		}
 	}

@@ -3,18 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -23,7 +20,7 @@ const subjectUsage = "[DIR | XR COMPOSITION [FUNCTIONS]]"
 
 type planFlags struct {
 	planner subjectFlags
-	output  string
+	output  formatFlag
 	explain bool
 }
 
@@ -41,21 +38,19 @@ It runs no function, and sends nothing of the package anywhere.`,
 		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.plan(cmd.Context(), &f, args) },
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "table", "print a `table|json`")
+	f.output.register(cmd)
 	cmd.Flags().BoolVar(&f.explain, "explain", false, "list every candidate, and why it lost")
 	f.planner.register(cmd)
-	completeFlag(cmd, "output", "table", "json")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Name == "output" && cmd.Flags().NArg() > 1 {
+			return fmt.Errorf("%w; the -o of compose is --observed-resources here", err)
+		}
+		return seeHelp(cmd, err)
+	})
 	return cmd
 }
 
 func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
-	if f.output != "table" && f.output != "json" {
-		hint := ""
-		if len(args) > 1 {
-			hint = "; the -o of compose is --observed-resources here"
-		}
-		return fmt.Errorf("--output must be table or json, not %q%s", f.output, hint)
-	}
 	s, err := a.subjectOf(ctx, &f.planner, args)
 	if err != nil {
 		return err
@@ -71,17 +66,14 @@ func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
 	a.console.Idle()
 
 	steps := frontend.PlannedSteps(choices, f.explain)
-	if f.output == "json" {
-		return errors.Join(planErr, writeJSON(a.stdout, map[string]any{"steps": steps}))
-	}
-	err = writePlanTable(a.stdout, steps)
-	if slices.ContainsFunc(s.Steps, func(s plan.Step) bool { return s.Protocol == function.ProtocolKRM && !s.Function.IsID() }) {
+	err = f.output.print(a.stdout, map[string]any{"steps": steps}, planRows(steps))
+	if f.output.isTable() && slices.ContainsFunc(s.Steps, func(s plan.Step) bool { return s.Protocol == function.ProtocolKRM && !s.Function.IsID() }) {
 		a.console.Printf("note: image and exec are deprecated in favour of function and tag; \"fnpipe migrate\" rewrites them")
 	}
 	return errors.Join(planErr, err)
 }
 
-func writePlanTable(w io.Writer, steps []frontend.PlannedStep) error {
+func planRows(steps []frontend.PlannedStep) [][]string {
 	rows := [][]string{{"STEP", "FUNCTION", "VERSION", "EXECUTOR", "REASON"}}
 	for _, s := range steps {
 		reason := strings.Join(append([]string{s.Reason}, s.Notes...), "; ")
@@ -93,25 +85,5 @@ func writePlanTable(w io.Writer, steps []frontend.PlannedStep) error {
 			rows = append(rows, []string{"", "", cmp.Or(c.Version, "-"), c.Executor, c.Reason})
 		}
 	}
-	return writeTable(w, rows)
-}
-
-func writeTable(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(console.Plain(cell)), " ")
-		}
-		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
-			return err
-		}
-	}
-	return table.Flush()
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return rows
 }

@@ -118,7 +118,7 @@ func (a *app) noteTree(tree *resource.Tree) {
 
 func (a *app) warn(warnings []string) {
 	for _, warning := range a.shortened(warnings) {
-		a.console.Printf("warning: %s", console.Plain(warning))
+		a.console.Warnf("%s", warning)
 	}
 }
 

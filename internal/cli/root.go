@@ -8,12 +8,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/console"
+	"github.com/fnpipe/fnpipe/internal/tracing"
 )
 
 // app is what every command shares.
@@ -42,6 +42,16 @@ func Main() int {
 	return 0
 }
 
+// traced runs a command within a span, if OpenTelemetry's variables name a collector.
+func (a *app) traced(ctx context.Context, run func(context.Context) error) error {
+	exporter := tracing.FromEnvironment("fnpipe", func(err error) { a.console.Warnf("%v", err) })
+	defer exporter.Flush()
+	ctx, end := tracing.Start(tracing.Continue(exporter.Attach(ctx), os.Getenv("TRACEPARENT")), tracing.Internal, "fnpipe")
+	err := run(ctx)
+	end(err)
+	return err
+}
+
 // untilInterrupted ends the context at the first signal, and lets a second one end the process.
 func untilInterrupted() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -68,9 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.console)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(seeHelp)
 	root.PersistentFlags().BoolVar(&a.truncate, "truncate-output", true, "shorten what a passing function reports")
 
 	group := func(title string, commands ...*cobra.Command) {
@@ -86,40 +94,12 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())
 	group("Deploy a function", a.deployCommand(), a.listCommand(), a.describeCommand(), a.logsCommand(), a.deleteCommand(), a.subscribeCommand(), a.remoteCommand())
 	group("Manage functions", a.installCommand(), a.functionsCommand(), a.uninstallCommand())
-	group("Set up", a.doctorCommand())
+	group("Set up", a.doctorCommand(), a.versionCommand())
 	root.SetCompletionCommandGroupID("Set up")
 	root.SetHelpCommandGroupID("Set up")
 	group("Work with an agent", a.mcpCommand())
+	explainArguments(root)
 	return root
-}
-
-// version is set by the linker in a release build.
-var version string
-
-func currentVersion() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
-
-func completeDirs(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
-
-// completeFlag makes the shell offer these values for a flag that cmd has.
-func completeFlag(cmd *cobra.Command, name string, values ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-func dirArgument(args []string) string {
-	if len(args) == 0 {
-		return "."
-	}
-	return args[0]
 }
 
 func plural(count int, noun string) string {

@@ -39,7 +39,7 @@ With --container it builds the image, as "fnpipe build" does, and runs that.`,
   fnpipe source deploy | fnpipe run -p audit`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"builder", "builder-image", "base-image", "image", "registry", "platform", "force-build", "engine"} {
+			for _, name := range []string{"builder", "builder-image", "base-image", "image", "registry", "registry-insecure", "platform", "force-build", "engine"} {
 				if cmd.Flags().Changed(name) && !f.container {
 					return errors.New("--" + name + " is for an image, and so needs --container")
 				}
@@ -106,7 +106,7 @@ func (a *app) run(ctx context.Context, f *runFlags) error {
 func (a *app) announce(p *project.Project, instance *project.Instance, asJSON bool) error {
 	host, port, _ := net.SplitHostPort(instance.Address)
 	if !net.ParseIP(host).IsLoopback() {
-		a.console.Printf("warning: other machines can reach %s", instance.Address)
+		a.console.Warnf("other machines can reach %s", instance.Address)
 	}
 	a.console.Printf("%s is ready; Ctrl-C stops it", p.Name)
 	if asJSON {

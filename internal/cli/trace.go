@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/xrtree"
 )
@@ -19,7 +18,7 @@ import (
 type traceFlags struct {
 	request xrtree.Request
 	cluster kube.Options
-	output  string
+	output  formatFlag
 	timeout time.Duration
 }
 
@@ -38,13 +37,11 @@ of each resource. KIND is a kind, a plural or a short name, with .GROUP if need 
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.request.Namespace, "namespace", "n", "", "the resource's `namespace` (default the context's)")
+	flags.StringVarP(&f.request.Namespace, "namespace", "n", "", "the resource's `namespace` (default: the kubeconfig's)")
 	flags.IntVar(&f.request.MaxMembers, "max-members", 100, "show this many members of each collection, or 0 for all")
-	flags.StringVarP(&f.output, "output", "o", "tree", "print a `tree|json`")
-	flags.StringVar(&f.cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`")
-	flags.StringVar(&f.cluster.Context, "kube-context", "", "the kubeconfig's `context`")
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "give up after this long")
-	completeFlag(cmd, "output", "tree", "json")
+	registerKubeconfig(cmd, &f.cluster.Kubeconfig, &f.cluster.Context)
+	f.output.register(cmd)
 	return cmd
 }
 
@@ -53,8 +50,6 @@ func (a *app) trace(ctx context.Context, f traceFlags, subject string) error {
 	switch {
 	case f.request.Kind == "" || f.request.Name == "" || strings.Contains(f.request.Name, "/"):
 		return fmt.Errorf("%q is not KIND/NAME", subject)
-	case f.output != "tree" && f.output != "json":
-		return fmt.Errorf("--output must be tree or json, not %q", f.output)
 	case f.request.MaxMembers < 0:
 		return errors.New("--max-members cannot be negative")
 	}
@@ -68,8 +63,8 @@ func (a *app) trace(ctx context.Context, f traceFlags, subject string) error {
 	if err != nil {
 		return err
 	}
-	if f.output == "json" {
-		return writeJSON(a.stdout, root)
+	if !f.output.isTable() {
+		return f.output.print(a.stdout, root, nil)
 	}
 	return writeTree(a.stdout, root.Rows())
 }
@@ -81,7 +76,7 @@ func writeTree(w io.Writer, rows []xrtree.Row) error {
 	for _, row := range append([]xrtree.Row{heading}, rows...) {
 		cells := []string{row.Name, row.Resource, row.Synced, row.Ready, row.Status}
 		for i, cell := range cells {
-			cells[i] = strings.Join(strings.Fields(console.Plain(cell)), " ")
+			cells[i] = oneLine(cell)
 		}
 		fmt.Fprintln(table, row.Branch+strings.Join(cells, "\t"))
 	}

@@ -90,6 +90,11 @@ func (c *Console) Write(p []byte) (int, error) {
 // Printf writes a line.
 func (c *Console) Printf(format string, args ...any) { _, _ = fmt.Fprintf(c, format+"\n", args...) }
 
+// Warnf writes a warning, which cannot control the terminal.
+func (c *Console) Warnf(format string, args ...any) {
+	c.Printf("%s %s", c.Paint(Yellow, "warning:"), Plain(fmt.Sprintf(format, args...)))
+}
+
 // Progress says what is under way, and how many of its parts are done.
 func (c *Console) Progress(label string, done, total int) {
 	c.show(fmt.Sprintf("%d/%d %s", done, total, label), int64(done), int64(total))
