@@ -86,7 +86,7 @@ func invokeServer(t *testing.T, dir string, template templates.Template) {
 	case funcyaml.Composition:
 		contains(t, run(t, dir, append(cli, "invoke", "--file", "example/xr.yaml")...), "kind: ConfigMap", "composite: shop")
 	case funcyaml.CloudEvent:
-		contains(t, run(t, dir, append(cli, "invoke", "--data", ping)...), ping)
+		contains(t, run(t, dir, append(cli, "invoke", "--data", ping)...), `"ping"`)
 	default:
 		contains(t, run(t, dir, append(cli, "invoke", "--data", ping)...), `"greeting":"Hello"`, "ping")
 	}
