@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +19,17 @@ func (quarkus) unpack(target, app string) error {
 	if !exists(filepath.Join(built, "quarkus-run.jar")) {
 		return errors.New("the build left no target/quarkus-app: use quarkus-maven-plugin's build goal, with the default fast-jar packaging")
 	}
-	return copyTree(built, app)
+	if err := copyTree(built, app); err != nil {
+		return err
+	}
+	// The jars that Quarkus makes have the time of the build in them.
+	own, _ := fs.Glob(os.DirFS(app), "*/*.jar")
+	for _, jar := range append(own, "quarkus-run.jar") {
+		if err := normalizeJar(filepath.Join(app, jar)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (quarkus) libraries() string { return "lib" }

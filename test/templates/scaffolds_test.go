@@ -3,6 +3,7 @@
 package templates_test
 
 import (
+	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -165,4 +166,28 @@ func TestPythonStage(t *testing.T) {
 	env := []string{"PATH=" + venv + "/bin", "LISTEN_ADDRESS=" + address}
 	running := start(t, &toolchain.Command{Args: []string{dir + "/app.sh"}, Dir: dir, Env: env}, address)
 	contains(t, running.call(t, "/", "ping"), `"received":"ping"`)
+}
+
+// A panic's message holds its file's path, and a build script's output lies in the target folder.
+func TestSlowRustIsStaticAndNamesNoFolder(t *testing.T) {
+	t.Parallel()
+	need(t, "cargo")
+	var dirs []string
+	for range 2 {
+		dir := create(t, "rust", "http")
+		check(t, os.Remove(dir+"/Cargo.lock"))
+		write(t, dir, "Cargo.toml", "[package]\nname = 'other'\nedition = '2021'\n[dependencies]\nitoa = '1'\n")
+		write(t, dir, "build.rs", `fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "fn made() -> &'static str { file!() }").unwrap() }`)
+		write(t, dir, "src/main.rs", `include!(concat!(env!("OUT_DIR"), "/made.rs"));
+fn main() { println!("{} {}", made(), itoa::Buffer::new().format(7)) }`)
+		dirs = append(dirs, dir)
+	}
+	program := assembleTwice(t, dirs[0], dirs[1])
+	contains(t, run(t, ".", program.command().Args...), "/made.rs 7")
+	file, err := elf.Open(program.command().Args[0])
+	check(t, err)
+	defer file.Close()
+	if program.Base != "" || file.Section(".interp") != nil {
+		t.Errorf("the program is not static; its base is %q", program.Base)
+	}
 }
