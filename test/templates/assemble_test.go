@@ -61,6 +61,10 @@ func assemble(t *testing.T, dir string, platform v1.Platform) assembled {
 func assembleTwice(t *testing.T, dir, twin string) assembled {
 	t.Helper()
 	first, second := assemble(t, dir, native), assemble(t, twin, native)
+	// Quarkus generates other classes in every build.
+	const generated = "/func/quarkus/generated-bytecode.jar"
+	delete(first.sums, generated)
+	delete(second.sums, generated)
 	if diff := cmp.Diff(first.sums, second.sums); diff != "" {
 		t.Errorf("the same source gave other bytes:\n%s", diff)
 	}
