@@ -98,26 +98,38 @@ func prepareDeploy(ctx context.Context, p *project.Project, options DeployOption
 	}
 	place := options.Place
 	place.Namespace = cmp.Or(options.Namespace, p.Namespace, p.Deploy.Namespace)
-	if place.Namespace, err = place.namespaceFor(deployer); err != nil {
+	if deployer, err = place.askCluster(ctx, deployer, &req, live); err != nil {
+		if !live && ctx.Err() == nil {
+			err = fmt.Errorf("%w; with --deployer and --namespace, the manifests need no cluster", err)
+		}
 		return nil, req, err
-	}
-	req.Namespace = place.Namespace
-	if live || deployer == nil {
-		holder, _, err := place.holder(ctx, p.Name)
-		if err != nil && !errors.Is(err, deploy.ErrNotFound) && !kube.IsForbidden(err) {
-			return nil, req, err
-		}
-		if deployer == nil {
-			if deployer, err = place.defaultDeployer(ctx, holder); err != nil {
-				return nil, req, err
-			}
-		}
-		if holder != nil && holder.Name() != deployer.Name() {
-			req.Replaces = holder
-		}
 	}
 	req.Image, err = imageToDeploy(ctx, p, options)
 	return deployer, req, err
+}
+
+// askCluster fills in the request's namespace and what it replaces, and chooses a deployer
+// if that is nil. Unless the request is live, it asks only for what was left open.
+func (place Place) askCluster(ctx context.Context, deployer deploy.Deployer, req *deploy.Request, live bool) (_ deploy.Deployer, err error) {
+	if place.Namespace, err = place.namespaceFor(deployer); err != nil {
+		return nil, err
+	}
+	if req.Namespace = place.Namespace; !live && deployer != nil {
+		return deployer, nil
+	}
+	holder, _, err := place.holder(ctx, req.Spec.Name)
+	if err != nil && !errors.Is(err, deploy.ErrNotFound) && !kube.IsForbidden(err) {
+		return nil, err
+	}
+	if deployer == nil {
+		if deployer, err = place.defaultDeployer(ctx, holder); err != nil {
+			return nil, err
+		}
+	}
+	if holder != nil && holder.Name() != deployer.Name() {
+		req.Replaces = holder
+	}
+	return deployer, nil
 }
 
 func imageToDeploy(ctx context.Context, p *project.Project, options DeployOptions) (string, error) {
