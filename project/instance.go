@@ -72,7 +72,7 @@ func (p *Project) launch(ctx context.Context, program Program, options RunOption
 		defer close(i.done)
 		err := program(life, nil, log, log)
 		if life.Err() == nil {
-			i.err = fmt.Errorf("%s ended: %w%s", name, cmp.Or(err, errors.New("exit status 0")), lastLines(unseen))
+			i.err = fmt.Errorf("%s ended: %w%s", name, cmp.Or(err, errors.New("exit status 0")), unseen.Ending())
 		}
 		close(exited)
 		<-started
@@ -84,14 +84,9 @@ func (p *Project) launch(ctx context.Context, program Program, options RunOption
 	}
 	if close(started); err != nil {
 		i.Stop()
-		return nil, cmp.Or(context.Cause(ctx), i.err, fmt.Errorf("%w%s", err, lastLines(unseen)))
+		return nil, cmp.Or(context.Cause(ctx), i.err, fmt.Errorf("%w%s", err, unseen.Ending()))
 	}
 	return i, nil
-}
-
-func lastLines(log *process.Log) string {
-	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
-	return strings.TrimRight("\n"+strings.Join(lines[max(0, len(lines)-20):], "\n"), "\n")
 }
 
 func (p *Project) awaitReady(ctx context.Context, address string, exited <-chan struct{}) error {

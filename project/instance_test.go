@@ -44,7 +44,7 @@ func TestInstancesOutliveTheirStart(t *testing.T) {
 		instances[1-i].Stop()
 		check(t, instances[1-i].Wait())
 	}
-	if _, err := p.Running(t.Context()); !errors.Is(err, ErrNotRunning) {
+	if _, err := p.newestURL(t.Context()); !errors.Is(err, ErrNotRunning) {
 		t.Errorf("after both were stopped: %v", err)
 	}
 }
@@ -63,7 +63,7 @@ func TestTheRecordOfADeadProcessIsIgnored(t *testing.T) {
 	stale := p.recordOf(&Instance{URL: "http://" + stranger.Addr().String()})
 	stale.PID = 1<<31 - 1
 	check(t, stale.write())
-	if address, err := p.Running(t.Context()); !errors.Is(err, ErrNotRunning) {
+	if address, err := p.newestURL(t.Context()); !errors.Is(err, ErrNotRunning) {
 		t.Errorf("found %q, %v", address, err)
 	}
 }

@@ -55,9 +55,9 @@ func TargetAt(ctx context.Context, address string) (*Target, error) {
 	return &Target{URL: address, Composition: client, Release: func() { _ = client.Close() }}, nil
 }
 
-// Running returns the URL of the function's newest instance on this machine, whichever
+// newestURL returns the URL of the function's newest instance on this machine, whichever
 // process started it, or [ErrNotRunning].
-func (p *Project) Running(ctx context.Context) (string, error) {
+func (p *Project) newestURL(ctx context.Context) (string, error) {
 	records := readRecords(p.recordsDir())
 	slices.SortFunc(records, func(a, b record) int { return b.Started.Compare(a.Started) })
 	for _, r := range records {
@@ -87,7 +87,7 @@ func (p *Project) Local(ctx context.Context, options RunOptions) (*Target, error
 	if p.Kind() == funcyaml.KRM {
 		return p.localKRM(ctx, options)
 	}
-	address, err := p.Running(ctx)
+	address, err := p.newestURL(ctx)
 	if err == nil {
 		return TargetAt(ctx, address)
 	} else if p.Kind() != funcyaml.Composition {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,22 @@ func argumentError(cmd *cobra.Command, args []string, err error) error {
 		return fmt.Errorf("%s takes no argument, but got %q; name a function's folder with --path", cmd.Name(), args[0])
 	}
 	return seeHelp(cmd, fmt.Errorf("%s takes no argument, but got %q", cmd.Name(), args[0]))
+}
+
+// exclusiveFlags refuses any two of these flags together, before cobra does so in its own words.
+func exclusiveFlags(cmd *cobra.Command, names ...string) {
+	cmd.MarkFlagsMutuallyExclusive(names...)
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !cmd.Flags().Changed(name) })
+		if len(given) > 1 {
+			return fmt.Errorf("give --%s or --%s, not both", given[0], given[1])
+		}
+		if earlier != nil {
+			return earlier(cmd, args)
+		}
+		return nil
+	}
 }
 
 func completeDirs(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

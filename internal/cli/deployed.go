@@ -45,7 +45,7 @@ none named, that is the kubeconfig's, and fnpipe-functions for the runner's func
 	cluster.register(cmd)
 	output.register(cmd)
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "list those of every namespace")
-	cmd.MarkFlagsMutuallyExclusive("all-namespaces", "namespace")
+	exclusiveFlags(cmd, "all-namespaces", "namespace")
 	return cmd
 }
 

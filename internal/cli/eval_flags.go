@@ -47,7 +47,7 @@ func (f *evalFlags) register(cmd *cobra.Command) {
 	f.exclude.register(flags, "exclude", "leave out")
 
 	cmd.MarkFlagsOneRequired("function", "image", "exec")
-	cmd.MarkFlagsMutuallyExclusive("function", "image", "exec")
+	exclusiveFlags(cmd, "function", "image", "exec")
 	completeFlag(cmd, "type", "mutator", "validator")
 	completeFlag(cmd, "function", builtinIDs(function.ProtocolKRM)...)
 }

@@ -37,7 +37,7 @@ func (f *messageFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.event.Type, "type", "boson.fn", "the event's `type`")
 	flags.StringArrayVarP(&f.extensions, "extension", "e", nil, "give the event an attribute, as `NAME=VALUE`")
 	f.changed = flags.Changed
-	cmd.MarkFlagsMutuallyExclusive("data", "file")
+	exclusiveFlags(cmd, "data", "file")
 	completeFlag(cmd, "format", string(funcyaml.HTTP), string(funcyaml.CloudEvent))
 }
 

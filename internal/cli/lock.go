@@ -34,7 +34,7 @@ Steps that are pinned already stay as they are, unless --update is given.`,
 	}
 	f.register(cmd)
 	cmd.Flags().BoolVar(&update, "update", false, "choose every release afresh")
-	cmd.MarkFlagsMutuallyExclusive("update", "locked")
+	exclusiveFlags(cmd, "update", "locked")
 	return cmd
 }
 

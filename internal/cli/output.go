@@ -44,8 +44,8 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	f.previewFlags.register(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write to `stdout|unwrap|DIR` (a ResourceList, plain YAML or a new folder), not in place")
 	cmd.Flags().StringVar(&f.resultsDir, "results-dir", "", "write the functions' results to results.yaml in `DIR`")
-	cmd.MarkFlagsMutuallyExclusive("output", "diff")
-	cmd.MarkFlagsMutuallyExclusive("output", "check")
+	exclusiveFlags(cmd, "output", "diff")
+	exclusiveFlags(cmd, "output", "check")
 	completeFlag(cmd, "output", outputWrapped, outputUnwrapped)
 	cobra.CheckErr(cmd.MarkFlagDirname("results-dir"))
 }

@@ -35,7 +35,7 @@ Only changed values are rewritten. If a step fails, no file changes.`,
 	f.planner.register(cmd)
 	f.register(cmd)
 	cmd.Flags().BoolVar(&f.status, "status", false, "record the outcome in the Kptfile's status, as kpt does")
-	cmd.MarkFlagsMutuallyExclusive("output", "status")
+	exclusiveFlags(cmd, "output", "status")
 	return cmd
 }
 

@@ -1,10 +1,8 @@
 package frontend
 
 import (
-	"fmt"
 	"io"
 
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/textdiff"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -36,7 +34,7 @@ func WriteDiff(w io.Writer, c resource.Change, colour bool) error {
 func WarnOfOverwritten(out Console, changes []resource.Change) {
 	for _, c := range changes {
 		for _, name := range c.Overwritten {
-			out.Printf("%s", console.Plain(fmt.Sprintf("warning: a function's output replaces %s, which it was not given, and so deletes %s", c.Name, name)))
+			out.Warnf("a function's output replaces %s, which it was not given, and so deletes %s", c.Name, name)
 		}
 	}
 }

@@ -40,6 +40,7 @@ type Console interface {
 	io.Writer
 	install.Progress
 	Idle()
+	Warnf(format string, args ...any)
 	Paint(colour console.Colour, text string) string
 }
 

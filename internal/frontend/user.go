@@ -10,7 +10,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/functionconfig"
-	"github.com/fnpipe/fnpipe/internal/console"
 	"github.com/fnpipe/fnpipe/internal/format"
 	"github.com/fnpipe/fnpipe/internal/library"
 	"github.com/fnpipe/fnpipe/internal/trust"
@@ -52,7 +51,7 @@ func isAbsent(err error) bool {
 func (o *Options) functionConfigs(out Console) (*functionconfig.Snapshot, error) {
 	snapshot, warnings, err := o.loadConfigs()
 	for _, warning := range warnings {
-		out.Printf("%s %s", out.Paint(console.Yellow, "warning:"), console.Plain(warning))
+		out.Warnf("%s", warning)
 	}
 	return snapshot, err
 }

@@ -120,6 +120,8 @@ func (l *callLog) Write(p []byte) (int, error) {
 
 func (l *callLog) Printf(format string, args ...any) { fmt.Fprintf(l, format+"\n", args...) }
 
+func (l *callLog) Warnf(format string, args ...any) { l.Printf("warning: "+format, args...) }
+
 // Busy replaces any message that is waiting to be sent.
 func (l *callLog) Busy(label string) {
 	for {

@@ -117,7 +117,7 @@ func (c *call) learnDeployed(ctx context.Context, place lifecycle.Place, name st
 	for _, name := range slices.Compact(names) {
 		var secret struct{ Data map[string][]byte }
 		if err := client.Get(ctx, kube.Path("v1", namespace, "secrets", name), &secret); err != nil {
-			c.log.Printf("warning: the Secret %s cannot be read, so its values are not redacted: %v", name, err)
+			c.log.Warnf("the Secret %s cannot be read, so its values are not redacted: %v", name, err)
 		}
 		for _, value := range secret.Data {
 			c.secrets.learn(string(value))

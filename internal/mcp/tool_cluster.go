@@ -91,7 +91,7 @@ func listDeployed(ctx context.Context, c *call, in listInput) (*listOutput, erro
 	ctx, cancel := patiently(ctx)
 	defer cancel()
 	listed, err := lifecycle.List(ctx, lifecycle.ListOptions{Place: c.place(in.Namespace), AllNamespaces: in.AllNamespaces, Warn: func(err error) {
-		c.log.Printf("warning: the list may be incomplete: %v", err)
+		c.log.Warnf("the list may be incomplete: %v", err)
 	}})
 	if err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 		return nil, err
 	}
 	for _, warning := range world.Warnings {
-		c.log.Printf("warning: %s", warning)
+		c.log.Warnf("%s", warning)
 	}
 	planner, err := c.planner(in.planChoices, s)
 	if err != nil {

@@ -63,7 +63,7 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 		return nil, err
 	}
 	for _, warning := range pkg.Tree.Warnings {
-		c.log.Printf("warning: %s", warning)
+		c.log.Warnf("%s", warning)
 	}
 	if places := pkg.Tree.LeftAlone; len(places) > 0 {
 		c.log.Printf("note: left alone, having no apiVersion or kind: %s", strings.Join(places, ", "))

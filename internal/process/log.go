@@ -31,3 +31,10 @@ func (l *Log) String() string {
 	}
 	return strings.ToValidUTF8(text, "\ufffd")
 }
+
+// Ending returns the last lines, each after a line break, to follow an error's text.
+func (l *Log) Ending() string {
+	const most = 30
+	lines := strings.Split(strings.TrimSpace(l.String()), "\n")
+	return strings.TrimRight("\n"+strings.Join(lines[max(0, len(lines)-most):], "\n"), "\n")
+}
