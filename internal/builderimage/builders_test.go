@@ -72,6 +72,15 @@ func TestVariablesAndVolumes(t *testing.T) {
 	})
 }
 
+// Go's and Python's scaffolding depend on this.
+func TestS2ITakesTheProjectsOwnScript(t *testing.T) {
+	options := options(t, "s2i")
+	p := buildtest.Project(t, files("", map[string]string{".s2i/bin/assemble": "#!/bin/sh\necho own >assembled.txt\n"}))
+	if got := textOf(t, buildtest.Build(t, p, options), "assembled.txt"); got != "own\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestBuildpacks(t *testing.T) {
 	options := options(t, "pack")
 	labels := map[string]string{"io.buildpacks.buildpackage.metadata": `{"id": "test/packaged", "version": "2.0.0"}`}

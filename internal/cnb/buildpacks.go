@@ -2,6 +2,7 @@ package cnb
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -108,7 +109,7 @@ func (c *collection) add(ctx context.Context, text string) (buildpack, error) {
 func (c *collection) addFolder(dir string) (buildpack, error) {
 	var descriptor struct{ Buildpack buildpack }
 	text, err := os.ReadFile(filepath.Join(dir, "buildpack.toml"))
-	if err := cmp.Or(err, toml.Unmarshal(text, &descriptor)); err != nil {
+	if err := cmp.Or(err, toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &descriptor)); err != nil {
 		return buildpack{}, fmt.Errorf("buildpack.toml: %w", err)
 	}
 	found := descriptor.Buildpack

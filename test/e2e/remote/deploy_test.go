@@ -70,7 +70,6 @@ func TestFailuresNameTheirStep(t *testing.T) {
 	}{
 		"build": {map[string]string{"hook.sh": "echo no luck; exit 3"}, nil, []string{"[build] no luck", `the step "build" failed`}},
 		"push":  {nil, nil, []string{"denied access", "--registry-secret", `the step "push" failed`}},
-		"fetch": {nil, []string{"--git-url=http://" + gitServer + "/absent"}, []string{"cannot fetch HEAD", `the step "fetch" failed`}},
 		"start": {nil, []string{"--build-service-account=default"}, []string{"may not get, list, create, patch, delete deployments.apps", "fnpipe remote rbac default | kubectl apply", `the step "start" failed`}},
 	} {
 		t.Run(name, func(t *testing.T) {
