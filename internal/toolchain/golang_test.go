@@ -138,3 +138,18 @@ func TestGoVersionKnowsOfOutsideSource(t *testing.T) {
 		}
 	}
 }
+
+func TestGoLeavesAWorkspaceThatDoesNotUseIt(t *testing.T) {
+	t.Parallel()
+	for used, inWorkspace := range map[string]bool{"./other": false, "./f": true} {
+		source := newSource(t, "go", map[string]string{
+			"go.work": "go 1.21\nuse " + used + "\n", "other/go.mod": "module other\n", "f/go.mod": oldGoMod, "f/f.go": handleGo,
+		})
+		source.Dir, source.Files, source.Env = filepath.Join(source.Dir, "f"), []string{"f.go", "go.mod"}, []string{"GOWORK="}
+		_, err := languageOf(t, source).Host(t.Context(), source, "127.0.0.1:1")
+		check(t, err)
+		if version, err := languageOf(t, source).Version(t.Context(), source); err != nil || (version == "") != inWorkspace {
+			t.Errorf("with use %s: got the version %q, %v", used, version, err)
+		}
+	}
+}

@@ -121,8 +121,13 @@ func (s *Source) complete() (err error) {
 		return err
 	}
 	// Tools see the real path, and a flag that names it must agree with them.
-	s.Dir, err = filepath.EvalSymlinks(s.Dir)
-	return err
+	if s.Dir, err = filepath.EvalSymlinks(s.Dir); err != nil {
+		return err
+	}
+	if s.File.Runtime == "go" && s.inForeignWorkspace() {
+		s.Env = append(slices.Clip(s.Env), "GOWORK=off")
+	}
+	return nil
 }
 
 // leftovers are what a language's tools leave in a project. func's .funcignore lists none.

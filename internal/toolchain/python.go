@@ -32,6 +32,9 @@ func pythonTool() tool {
 }
 
 func (p python) Host(ctx context.Context, source Source, address string) (*Command, error) {
+	if err := p.checkLayout(source); err != nil {
+		return nil, err
+	}
 	venv, launcher := source.work("host", "venv"), source.work("launch.py")
 	interpreter := filepath.Join(venv, "bin", "python")
 	if runtime.GOOS == "windows" {
@@ -60,6 +63,9 @@ func (p python) Assemble(ctx context.Context, source Source, platform v1.Platfor
 	machine, ok := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "arm": "armv7l", "386": "i686", "ppc64le": "ppc64le", "s390x": "s390x"}[platform.Architecture]
 	if !ok {
 		return nil, fmt.Errorf("cannot build for %s: Python has no wheels for it", platform)
+	}
+	if err := p.checkLayout(source); err != nil {
+		return nil, err
 	}
 	version, err := p.Version(ctx, source)
 	if err != nil {
@@ -94,6 +100,20 @@ func (p python) Assemble(ctx context.Context, source Source, platform v1.Platfor
 		Entrypoint:   []string{"python3", "-B", "-u", launcherDir + "/launch.py", string(source.File.Kind()), imageDir},
 		WorkingDir:   imageDir,
 	}, errors.Join(source.mirror(code, source.Files, ""), writeFile(launcher, scaffold("python/launch.py"), 0o644))
+}
+
+// checkLayout refuses a project that the launcher cannot load, which nothing else would notice until it starts.
+func (p python) checkLayout(source Source) error {
+	if slices.ContainsFunc(source.Files, func(name string) bool {
+		top, _, _ := strings.Cut(strings.TrimPrefix(name, "src/"), "/")
+		return top == "function" || top == "function.py"
+	}) {
+		return nil
+	}
+	if strings.Contains(string(p.manifestText(source)), "parliament") {
+		return errors.New("the project has func's old layout, on parliament: move its code to a package `function` that exports new or handle")
+	}
+	return errors.New("the project has no package `function`, in its folder or in src, that .funcignore leaves")
 }
 
 // Stage describes the project in requirements.txt, which both kinds of builder install.

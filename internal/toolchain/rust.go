@@ -72,7 +72,7 @@ func (r rust) Assemble(ctx context.Context, source Source, platform v1.Platform)
 		base = "gcr.io/distroless/cc-debian13"
 		program, err = build(source, "-crt-static")
 	} else if err != nil && source.Log == io.Discard {
-		err = fmt.Errorf("%w\n%s", err, lastLines(log.String()))
+		err = fmt.Errorf("%w%s", err, log.Ending())
 	}
 	return &Program{Base: base, Code: []Tree{{program, imageDir + "/f"}}, Entrypoint: []string{imageDir + "/f"}, WorkingDir: imageDir}, err
 }

@@ -89,6 +89,8 @@ func TestHostRefuses(t *testing.T) {
 		{"node", "", nil, "npm init"},
 		{"node", "", files{"package.json": "{"}, "cannot read package.json"},
 		{"typescript", "", files{"package.json": "\ufeff{}"}, "npm install faas-js-runtime"},
+		{"python", "", files{"main.py": "", "functions/a.py": ""}, "no package `function`"},
+		{"python", "", files{"func.py": "", "requirements.txt": "parliament-functions==0.1.0"}, "func's old layout"},
 		{"rust", "", nil, "cargo init"},
 		{"rust", "", files{"Cargo.toml": "", "src/main.rs": "fn main() {}"}, "LISTEN_ADDRESS"},
 		{"quarkus", "", nil, "pom.xml"},
@@ -111,13 +113,20 @@ func TestAssembleRefusesPlatform(t *testing.T) {
 	}
 }
 
+func TestPythonAssemblesOnlyWhatCanStart(t *testing.T) {
+	t.Parallel()
+	source := newSource(t, "python", map[string]string{"main.py": ""})
+	_, err := languageOf(t, source).Assemble(t.Context(), source, v1.Platform{OS: "linux", Architecture: "amd64"})
+	wantError(t, err, "no package `function`")
+}
+
 func TestMissingTool(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("JAVA_HOME", "")
 	for runtime, want := range map[string]string{"go": "go.dev", "node": "nodejs.org", "python": "python.org", "rust": "rustup.rs", "springboot": "adoptium.net"} {
 		source := newSource(t, runtime, map[string]string{
 			"go.mod": oldGoMod, "f.go": handleGo, "package.json": `{"dependencies": {"faas-js-runtime": "3"}}`,
-			"pom.xml": "", "Cargo.toml": "", "main.rs": "LISTEN_ADDRESS",
+			"pom.xml": "", "Cargo.toml": "", "main.rs": "LISTEN_ADDRESS", "src/function/__init__.py": "",
 		})
 		_, err := languageOf(t, source).Host(t.Context(), source, "127.0.0.1:1")
 		wantError(t, err, want)

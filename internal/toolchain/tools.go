@@ -56,7 +56,7 @@ func (s Source) run(ctx context.Context, c call) error {
 	if err := cmd.Run(); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		return fmt.Errorf("%s failed: %w%s", c.tool.name, err, strings.TrimRight("\n"+lastLines(unseen.String()), "\n"))
+		return fmt.Errorf("%s failed: %w%s", c.tool.name, err, unseen.Ending())
 	}
 	return nil
 }
@@ -76,9 +76,4 @@ func (s Source) getenv(name string) string {
 		}
 	}
 	return os.Getenv(name)
-}
-
-func lastLines(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
-	return strings.Join(lines[max(0, len(lines)-30):], "\n")
 }
