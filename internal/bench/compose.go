@@ -14,13 +14,20 @@ import (
 	"github.com/fnpipe/fnpipe/internal/bench/workload"
 )
 
-func benchCompose(b *bench) error {
+// writeComposition writes the Composition's files, and a file of XRs for each count.
+func (b *bench) writeComposition(name string, counts ...int) (dir string, err error) {
 	files, err := workload.Composition()
 	if err != nil {
-		return err
+		return "", err
 	}
-	files["1.yaml"], files["1000.yaml"] = workload.Composites(1), workload.Composites(1000)
-	dir, err := b.write("compose", files)
+	for _, count := range counts {
+		files[fmt.Sprint(count, ".yaml")] = workload.Composites(count)
+	}
+	return b.write(name, files)
+}
+
+func benchCompose(b *bench) error {
+	dir, err := b.writeComposition("compose", 1, 1000)
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,15 @@ func benchScale(b *bench) error {
 			b.hold("memory, to the size of the input", float64(m[1].peak)/float64(inputBytes), 35)
 		}
 	}
-	return nil
+	dir, err := b.writeComposition("scale-compose", 1000, 10000)
+	if err != nil {
+		return err
+	}
+	m, err := measure(3, composeCommand(dir, 1000, "functions.yaml", b.fnpipe, "compose"), composeCommand(dir, 10000, "functions.yaml", b.fnpipe, "compose"))
+	if err == nil {
+		b.growth("1,000 XRs", m[0], m[1])
+	}
+	return err
 }
 
 // growth prints a measurement beside one of ten times the work.
