@@ -58,7 +58,7 @@ func TestGoSDK(t *testing.T) {
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", program, ".")
 	build.Dir, build.Env = "testdata/sdk/go", append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	if output, err := build.CombinedOutput(); err != nil {
-		skipOutsideCI(t, `cannot build the function; run "go mod download" in `+build.Dir+"\n"+string(output))
+		skipOutsideCI(t, `cannot build the function; run "GOWORK=off go mod download" in `+build.Dir+"\n"+string(output))
 	}
 	runSDKScript(t, program)
 }
