@@ -58,11 +58,11 @@ var shapes = []shape{
 		}
 		return withSteps(4000, steps)
 	}},
-	{"selectors, 4,000 resources", func(times int) map[string]string {
-		return withSteps(4000*times, "  - {function: set-labels, configMap: {a: b}, selectors: [kind: Service, kind: Deployment], exclude: [name: svc-1]}\n")
+	{"selectors, 10,000 resources", func(times int) map[string]string {
+		return withSteps(10000*times, "  - {function: set-labels, configMap: {a: b}, selectors: [kind: Service, kind: Deployment], exclude: [name: svc-1]}\n")
 	}},
-	{"apply-replacements, 4,000 resources", func(times int) map[string]string {
-		files := withSteps(4000*times, "  - {function: apply-replacements, configPath: replace.yaml}\n")
+	{"apply-replacements, 10,000 resources", func(times int) map[string]string {
+		files := withSteps(10000*times, "  - {function: apply-replacements, configPath: replace.yaml}\n")
 		files["replace.yaml"] = `apiVersion: fn.kpt.dev/v1alpha1
 kind: ApplyReplacements
 metadata: {name: replace}
