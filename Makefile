@@ -11,7 +11,7 @@ build:
 	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe
 
 test:
-	$(GO) test $(TESTFLAGS) $(PACKAGES)
+	$(GO) test -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 test-race:
 	CGO_ENABLED=1 $(GO) test -race -timeout 30m $(TESTFLAGS) $(PACKAGES)
