@@ -99,7 +99,7 @@ func TestTwoReplicasElectOneLeader(t *testing.T) {
 		}
 		return nil
 	})
-	if writes := slices.DeleteFunc(standby.writes(), func(w string) bool { return strings.Contains(w, "/functionconfigs/") }); len(writes) > 0 {
+	if writes := standby.writes(); len(writes) > 0 {
 		t.Errorf("the standby wrote: %q", writes)
 	}
 

@@ -72,7 +72,7 @@ func newTap(t *testing.T) *tap {
 		if intercept := p.intercept.Load(); intercept != nil && !(*intercept)(r) {
 			panic(http.ErrAbortHandler)
 		}
-		if r.Method != http.MethodGet && !strings.Contains(r.URL.Path, "/leases") {
+		if r.Method != http.MethodGet && !strings.Contains(r.URL.Path, "/leases") && !strings.Contains(r.URL.Path, "/functionconfigs/") {
 			p.mu.Lock()
 			p.log = append(p.log, r.Method+" "+r.URL.Path)
 			p.mu.Unlock()
@@ -86,7 +86,8 @@ func newTap(t *testing.T) *tap {
 	return p
 }
 
-// writes lists the requests so far that were neither reads nor for the lease.
+// writes lists the requests so far that were no reads. It leaves out the lease, and
+// the status of FunctionConfigs, which other tests add at any time.
 func (p *tap) writes() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
