@@ -38,11 +38,11 @@ func Machine(ctx context.Context, wantedEngine string) []Finding {
 	f.check("container", noEngine, engineName, getEngine)
 
 	f.group = "builder"
-	for _, runtime := range toolchain.Runtimes {
-		if tool, source := toolchain.Lacks(runtime); tool != "" {
-			f.add("host: "+runtime, Missing, tool+" is not on the PATH", "install "+source)
+	for _, need := range toolchain.Needs() {
+		if need.Program != "" {
+			f.add("host: "+need.Runtime, Missing, need.Program+" is not on the PATH", "install "+need.Install)
 		} else {
-			f.add("host: "+runtime, OK, "", "")
+			f.add("host: "+need.Runtime, OK, "", "")
 		}
 	}
 	if noEngine != nil {

@@ -23,27 +23,6 @@ const (
 	launcherDir = "/opt/func"
 )
 
-// For returns the toolchain of a func.yaml's runtime.
-func For(name string) (Toolchain, error) {
-	switch name {
-	case "go":
-		return checked{golang{}}, nil
-	case "node":
-		return checked{node{}}, nil
-	case "typescript":
-		return checked{node{compiled: true}}, nil
-	case "python":
-		return checked{python{}}, nil
-	case "rust":
-		return checked{rust{}}, nil
-	case "quarkus":
-		return checked{jvm{quarkus{}}}, nil
-	case "springboot":
-		return checked{jvm{springBoot{}}}, nil
-	}
-	return nil, fmt.Errorf("there is no runtime %q: choose one of go, node, python, quarkus, rust, springboot and typescript", name)
-}
-
 // checked refuses what no language can do, and lets one build at a time use a project's .func.
 type checked struct{ language Toolchain }
 
