@@ -37,17 +37,17 @@ func TestFromCreateToAReply(t *testing.T) {
 			s, dir := newSpace(t), created(t, "hello-"+language, language, "http")
 			args := []string{"deploy", "--registry", shared.Registry + "/" + run, "--namespace", s.name, "--deployer=raw", "--env", "GREETING=Hi $(USER)"}
 			if base != nil {
-				image, _, _ := strings.Cut(must(clusterimage.Push(t.Context(), &registry.Client{PlainHTTP: []string{shared.Registry}},
-					shared.Registry+"/bases/"+language+":e2e", must(base())(t)))(t), "@")
+				image, _, _ := strings.Cut(e2e.Must(clusterimage.Push(t.Context(), &registry.Client{PlainHTTP: []string{shared.Registry}},
+					shared.Registry+"/bases/"+language+":e2e", e2e.Must(base())(t)))(t), "@")
 				args = append(args, "--base-image", image)
 			}
-			wantText(t, says(t, dir, args...), fmt.Sprintf("http://hello-%s.%s.svc\n", language, s.name))
-			wantText(t, says(t, dir, "invoke", "--data", `{"name":"Ada"}`), "Hi $(USER)", "Ada")
-			wantText(t, says(t, dir, "deploy"), "nothing has changed")
+			e2e.WantText(t, says(t, dir, args...), fmt.Sprintf("http://hello-%s.%s.svc\n", language, s.name))
+			e2e.WantText(t, says(t, dir, "invoke", "--data", `{"name":"Ada"}`), "Hi $(USER)", "Ada")
+			e2e.WantText(t, says(t, dir, "deploy"), "nothing has changed")
 			// invoke goes to a pod. This is the way through the Service.
-			wantText(t, must(e2e.Kubectl("", "get", "--raw", "/api/v1/namespaces/"+s.name+"/services/hello-"+language+":http/proxy/"))(t), "Hi $(USER)")
+			e2e.WantText(t, e2e.Must(e2e.Kubectl("", "get", "--raw", "/api/v1/namespaces/"+s.name+"/services/hello-"+language+":http/proxy/"))(t), "Hi $(USER)")
 			says(t, dir, "delete")
-			wantText(t, refuses(t, dir, "describe"), "is not deployed in the namespace "+s.name)
+			e2e.WantText(t, refuses(t, dir, "describe"), "is not deployed in the namespace "+s.name)
 		})
 	}
 }
@@ -56,49 +56,49 @@ func TestFromCreateToARenderThroughTheRunner(t *testing.T) {
 	t.Parallel()
 	dir := created(t, "stamp", "go", "krm")
 	image := says(t, dir, "deploy", "--registry", shared.Registry+"/"+run, "--namespace", shared.Functions)
-	wantText(t, image, run+"/stamp@sha256:")
+	e2e.WantText(t, image, run+"/stamp@sha256:")
 	// Were the function not held to its digest, this release would win.
-	must(shared.Push(run+"/stamp:v9.0.0", testfn, "krm"))(t)
+	e2e.Must(shared.Push(run+"/stamp:v9.0.0", testfn, "krm"))(t)
 
 	const shop = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: shop # stays\n"
 	pkg := folder(t, map[string]string{
 		"shop.yaml": shop,
 		"Kptfile":   "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: shop}\npipeline:\n  mutators:\n  - {function: stamp, configMap: {owner: ada}}\n",
 	})
-	wantText(t, says(t, dir, "invoke", "--target=remote", "--file", filepath.Join(pkg, "shop.yaml")), "the owner is unknown")
+	e2e.WantText(t, says(t, dir, "invoke", "--target=remote", "--file", filepath.Join(pkg, "shop.yaml")), "the owner is unknown")
 	runner := "--runner=cluster/" + shared.System
 	says(t, pkg, "lock", runner)
 	says(t, pkg, "render", runner)
-	wantEqual(t, "rendered", string(must(os.ReadFile(filepath.Join(pkg, "shop.yaml")))(t)), shop+"  labels:\n    owner: 'ada'\n")
-	wantText(t, says(t, dir, "describe"), "runner", "krm")
+	wantEqual(t, "rendered", string(e2e.Must(os.ReadFile(filepath.Join(pkg, "shop.yaml")))(t)), shop+"  labels:\n    owner: 'ada'\n")
+	e2e.WantText(t, says(t, dir, "describe"), "runner", "krm")
 	says(t, dir, "logs")
 }
 
 func TestMovingAFunctionLeavesNothingBehindSilently(t *testing.T) {
 	t.Parallel()
-	check(t, installKnative())
+	e2e.Check(t, installKnative())
 	first, second, dir := newSpace(t), newSpace(t), projectOf(t, "mover", "# A comment.")
 	says(t, dir, "deploy", "--build=false", "--image", shared.Registry+"/"+run+"/testfn:v1", "--namespace", first.name, "--deployer=raw")
 	_, digest, _ := strings.Cut(httpImage, "@")
-	wantText(t, string(must(os.ReadFile(filepath.Join(dir, "func.yaml")))(t)), "# A comment.", "testfn@"+digest, "namespace: "+first.name, "deployer: raw")
-	wantText(t, says(t, dir, "logs"), "starting")
+	e2e.WantText(t, string(e2e.Must(os.ReadFile(filepath.Join(dir, "func.yaml")))(t)), "# A comment.", "testfn@"+digest, "namespace: "+first.name, "deployer: raw")
+	e2e.WantText(t, says(t, dir, "logs"), "starting")
 
-	wantText(t, refuses(t, dir, "deploy", "--build=false", "--deployer=knative", "--service-account=nobody"), "nobody does not exist")
+	e2e.WantText(t, refuses(t, dir, "deploy", "--build=false", "--deployer=knative", "--service-account=nobody"), "nobody does not exist")
 	wantEqual(t, "after a refused move", first.kubectl("get", "deployments", "--output=name"), "deployment.apps/mover\n")
-	wantText(t, says(t, dir, "deploy", "--build=false", "--deployer=knative", "--service-account=default"), "replacing what the raw deployer made")
+	e2e.WantText(t, says(t, dir, "deploy", "--build=false", "--deployer=knative", "--service-account=default"), "replacing what the raw deployer made")
 	wantEqual(t, "raw's", first.kubectl("get", "deployment", "mover", "--ignore-not-found"), "")
-	wantText(t, says(t, dir, "deploy", "--build=false", "--deployer=raw"), "replacing what the knative deployer made")
+	e2e.WantText(t, says(t, dir, "deploy", "--build=false", "--deployer=raw"), "replacing what the knative deployer made")
 	wantEqual(t, "Knative's", first.kubectl("get", "ksvc", "--output=name"), "")
 
-	wantText(t, says(t, dir, "deploy", "--build=false", "--namespace", second.name), "fnpipe delete mover --namespace "+first.name)
+	e2e.WantText(t, says(t, dir, "deploy", "--build=false", "--namespace", second.name), "fnpipe delete mover --namespace "+first.name)
 	stdout, _, err := cli(t, dir, "list", "--all-namespaces", "--output=json")
-	check(t, err)
+	e2e.Check(t, err)
 	var listed struct{ Functions []deploy.Status }
-	check(t, json.Unmarshal([]byte(stdout), &listed))
-	wantText(t, listed, "{mover "+first.name, "{mover "+second.name)
+	e2e.Check(t, json.Unmarshal([]byte(stdout), &listed))
+	e2e.WantText(t, listed, "{mover "+first.name, "{mover "+second.name)
 	says(t, dir, "delete", "mover", "--namespace", first.name)
 	wantEqual(t, "the first namespace", says(t, dir, "list", "--namespace", first.name, "--output=yaml"), "functions: []\n")
-	wantText(t, says(t, dir, "describe", "--output=yaml"), "namespace: "+second.name, "ready: true")
+	e2e.WantText(t, says(t, dir, "describe", "--output=yaml"), "namespace: "+second.name, "ready: true")
 }
 
 // deployingPod has the rights that docs/deploy.md lists, and a project that it cannot write.
@@ -134,8 +134,8 @@ spec:
 
 func TestAPodDeploysWithItsServiceAccount(t *testing.T) {
 	t.Parallel()
-	check(t, installKnative())
-	image := must(shared.Push(run+"/fnpipe:e2e", fnpipe))(t)
+	e2e.Check(t, installKnative())
+	image := e2e.Must(shared.Push(run+"/fnpipe:e2e", fnpipe))(t)
 	for name, c := range map[string]struct{ run, phase, says string }{
 		"ready": {"{}", "Succeeded", "inside is ready"},
 		// It may not read Secrets, so only the function's pod can tell.
@@ -153,7 +153,7 @@ func TestAPodDeploysWithItsServiceAccount(t *testing.T) {
 				}
 				return nil
 			})
-			wantText(t, phase+": "+s.kubectl("logs", "deployer"), c.phase, c.says)
+			e2e.WantText(t, phase+": "+s.kubectl("logs", "deployer"), c.phase, c.says)
 		})
 	}
 }

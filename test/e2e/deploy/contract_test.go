@@ -45,7 +45,7 @@ func (s subject) ref() deploy.Ref { return deploy.Ref{Namespace: s.name, Name: s
 func (s subject) with(fields string) deploy.Function {
 	f := s.function(s.fn, fields)
 	if !s.serves {
-		image := must(shared.Push(run+"/"+s.fn+":latest", testfn, "krm"))(s)
+		image := e2e.Must(shared.Push(run+"/"+s.fn+":latest", testfn, "krm"))(s)
 		f.Spec.Invoke, f.Image = funcyaml.KRM, strings.Replace(image, ":latest", "", 1)
 	}
 	return f
@@ -61,7 +61,7 @@ func (s subject) deploy(f deploy.Function) (deploy.Result, error) {
 func (s subject) wantStuck(f deploy.Function, cause ...string) {
 	s.Helper()
 	_, err := s.deploy(f)
-	wantText(s, err, cause...)
+	e2e.WantText(s, err, cause...)
 	if strings.Contains(fmt.Sprint(err), "out of patience") {
 		s.Errorf("it waited to the end: %v", err)
 	}
@@ -71,13 +71,13 @@ func (s subject) exists() bool { return s.kubectl("get", s.object, "--ignore-not
 
 func objectOf(t testing.TB, manifest deploy.Manifest) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	check(t, object.UnmarshalJSON(must(json.Marshal(manifest))(t)))
+	e2e.Check(t, object.UnmarshalJSON(e2e.Must(json.Marshal(manifest))(t)))
 	return object
 }
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	check(t, installKnative())
+	e2e.Check(t, installKnative())
 	space{t, shared.Functions}.create(secretAndConfigMap)
 	for kind, deployer := range map[string]deploy.Deployer{"deployment": raw.Deployer{}, "ksvc": knative.Deployer{}, "functionconfigs.fnpipe.dev": runner.Deployer{}} {
 		serves, runs := kind != "functionconfigs.fnpipe.dev", kind != "ksvc" || *serving
@@ -128,17 +128,17 @@ deploy:
   serviceAccountName: worker
   options: {resources: {requests: {cpu: "0.01"}, limits: {memory: 100Mi}}}
 `, text))
-	for _, manifest := range must(s.Manifests(f))(s) {
-		check(s, shared.Create(s.Context(), objectOf(s, manifest), client.DryRunAll, client.FieldValidation("Strict")))
+	for _, manifest := range e2e.Must(s.Manifests(f))(s) {
+		e2e.Check(s, shared.Create(s.Context(), objectOf(s, manifest), client.DryRunAll, client.FieldValidation("Strict")))
 	}
 
-	result := must(s.deploy(f))(s)
+	result := e2e.Must(s.deploy(f))(s)
 	if !result.Changed || !result.Ready || result.Image != f.Image || result.Deployer != s.Name() || result.Ref() != s.ref() {
 		s.Errorf("the result is %+v", result)
 	}
-	wantText(s, s.field(s.object, "{.metadata.labels}{.metadata.annotations}"), `"function.knative.dev/name":"`+s.fn, `"function.knative.dev/runtime":"go"`,
+	e2e.WantText(s, s.field(s.object, "{.metadata.labels}{.metadata.annotations}"), `"function.knative.dev/name":"`+s.fn, `"function.knative.dev/runtime":"go"`,
 		`"boson.dev/function":"true"`, `"function.knative.dev/deployer":"`+result.Deployer, `"team":"shop"`, `"example.org/note":"hello"`)
-	wantText(s, s.field(s.object, "{.spec}"), `"serviceAccountName":"worker"`, `"memory":"100Mi"`)
+	e2e.WantText(s, s.field(s.object, "{.spec}"), `"serviceAccountName":"worker"`, `"memory":"100Mi"`)
 	if s.runs {
 		given := s.call(s.fn)
 		for name, want := range map[string]string{"TEXT": text, "NUMBER": "010", "LOCAL": shared.Registry, "TOKEN": "hunter2", "COLOUR": "green"} {
@@ -149,16 +149,16 @@ deploy:
 	// A controller may write the status meanwhile, so this looks at all else.
 	const written = `{.metadata.generation} {.metadata.labels} {.metadata.managedFields[?(@.manager=="fnpipe")].time}`
 	before := s.field(s.object, written)
-	wantEqual(s, "changed by the same again", must(s.deploy(f))(s).Changed, false)
+	wantEqual(s, "changed by the same again", e2e.Must(s.deploy(f))(s).Changed, false)
 	wantEqual(s, "after the same again", s.field(s.object, written), before)
 
-	listed := must(s.List(s.Context(), deploy.Ref{Name: s.fn}))(s)
+	listed := e2e.Must(s.List(s.Context(), deploy.Ref{Name: s.fn}))(s)
 	if len(listed) != 1 || listed[0].Ref() != s.ref() || !listed[0].Ready || listed[0].Runtime != "go" || listed[0].Kind != f.Spec.Kind() {
 		s.Errorf("listed %+v", listed)
 	}
 
 	bare := s.with("{}")
-	wantEqual(s, "changed by less", must(s.deploy(bare))(s).Changed, true)
+	wantEqual(s, "changed by less", e2e.Must(s.deploy(bare))(s).Changed, true)
 	left := s.field(s.object, "{.metadata.labels}{.metadata.annotations}{.spec}")
 	for _, gone := range []string{"TOKEN", "settings", "team", "example.org/note", "worker", "100Mi"} {
 		if strings.Contains(left, gone) {
@@ -169,7 +169,7 @@ deploy:
 		wantEqual(s, "TOKEN after its removal", s.call(s.fn)["TOKEN"], "")
 	}
 
-	check(s, s.Delete(s.Context(), s.ref()))
+	e2e.Check(s, s.Delete(s.Context(), s.ref()))
 	wantEqual(s, "exists after Delete", s.exists(), false)
 	wantEqual(s, "Service", s.kubectl("get", "service", s.fn, "--ignore-not-found"), "")
 	_, locateErr := s.Locate(s.Context(), s.ref())
@@ -182,9 +182,9 @@ deploy:
 
 func sparesOthers(s subject) {
 	f := s.with("{}")
-	stranger := must(s.Manifests(f))(s)[0]
+	stranger := e2e.Must(s.Manifests(f))(s)[0]
 	stranger["metadata"] = map[string]any{"name": s.fn, "namespace": s.name}
-	check(s, shared.Create(s.Context(), objectOf(s, stranger)))
+	e2e.Check(s, shared.Create(s.Context(), objectOf(s, stranger)))
 	const identity = "{.metadata.uid} {.metadata.generation} {.metadata.labels}"
 	before := s.field(s.object, identity)
 
@@ -194,7 +194,7 @@ func sparesOthers(s subject) {
 	if err := s.Delete(s.Context(), s.ref()); !errors.Is(err, deploy.ErrNotFound) {
 		s.Errorf("Delete gave %v", err)
 	}
-	wantEqual(s, "listed", len(must(s.List(s.Context(), s.ref()))(s)), 0)
+	wantEqual(s, "listed", len(e2e.Must(s.List(s.Context(), s.ref()))(s)), 0)
 	wantEqual(s, "the stranger", s.field(s.object, identity), before)
 }
 
@@ -216,17 +216,17 @@ func reportsAPullError(s subject) {
 }
 
 func reportsACrash(s subject) {
-	must(s.deploy(s.with("run: {envs: [{name: A, value: old}]}")))(s)
+	e2e.Must(s.deploy(s.with("run: {envs: [{name: A, value: old}]}")))(s)
 	s.wantStuck(s.with("run: {envs: [{name: FAULT, value: crash}]}"), "exited with code 3", "no database at db:5432")
 	wantEqual(s, "what still serves", s.call(s.fn)["A"], "old")
 	// The crashing pod is still there, and must not be held against the next.
-	must(s.deploy(s.with("run: {envs: [{name: A, value: new}]}")))(s)
+	e2e.Must(s.deploy(s.with("run: {envs: [{name: A, value: new}]}")))(s)
 	wantEqual(s, "after the fix", s.call(s.fn)["A"], "new")
 }
 
 func mountsAndLogs(s subject) {
 	const mounting = "run: {envs: [{name: FILE, value: /data/%s}], volumes: [{%s, path: /data}, {emptyDir: {}, path: /scratch}]}"
-	must(s.deploy(s.with(fmt.Sprintf(mounting, "token", "secret: api"))))(s)
+	e2e.Must(s.deploy(s.with(fmt.Sprintf(mounting, "token", "secret: api"))))(s)
 	wantEqual(s, "the Secret's file", s.call(s.fn)["CONTENT"], "hunter2")
 
 	ctx, stop := context.WithCancel(s.Context())
@@ -234,14 +234,14 @@ func mountsAndLogs(s subject) {
 	go func() { ended <- s.Logs(ctx, s.ref(), deploy.LogOptions{Follow: true}, followed) }()
 	e2e.Eventually(s, func() error { return followed.has("] called at /hello\n", 1) })
 	var last strings.Builder
-	check(s, s.Logs(s.Context(), s.ref(), deploy.LogOptions{Tail: 1}, &last))
+	e2e.Check(s, s.Logs(s.Context(), s.ref(), deploy.LogOptions{Tail: 1}, &last))
 	wantEqual(s, "the last line", last.String(), "called at /hello\n")
 
-	must(s.deploy(s.with(fmt.Sprintf(mounting, "COLOUR", "configMap: settings"))))(s)
+	e2e.Must(s.deploy(s.with(fmt.Sprintf(mounting, "COLOUR", "configMap: settings"))))(s)
 	wantEqual(s, "the ConfigMap's file", s.call(s.fn)["CONTENT"], "green")
 	e2e.Eventually(s, func() error { return followed.has("] called at /hello\n", 2) })
 	stop()
-	check(s, <-ended)
+	e2e.Check(s, <-ended)
 }
 
 func keepsTriggers(s subject) {
@@ -250,18 +250,18 @@ func keepsTriggers(s subject) {
 	const paid = "{source: shop, filters: {type: order.paid, region: '010'}}"
 	both := s.with("deploy: {subscriptions: [" + paid + ", " + paid + ", {source: audit}]}")
 	var warnings string
-	must(s.Deploy(s.Context(), deploy.Request{Function: both, Warn: func(message string) { warnings += message }}))(s)
-	wantText(s, warnings, "the Broker shop does not exist")
-	wantEqual(s, "subscriptions", len(must(s.List(s.Context(), s.ref()))(s)[0].Subscriptions), 2)
-	wantEqual(s, "changed by the same again", must(s.deploy(both))(s).Changed, false)
+	e2e.Must(s.Deploy(s.Context(), deploy.Request{Function: both, Warn: func(message string) { warnings += message }}))(s)
+	e2e.WantText(s, warnings, "the Broker shop does not exist")
+	wantEqual(s, "subscriptions", len(e2e.Must(s.List(s.Context(), s.ref()))(s)[0].Subscriptions), 2)
+	wantEqual(s, "changed by the same again", e2e.Must(s.deploy(both))(s).Changed, false)
 
-	wantEqual(s, "changed by one less", must(s.deploy(s.with("deploy: {subscriptions: ["+paid+"]}")))(s).Changed, true)
-	left := must(s.List(s.Context(), s.ref()))(s)[0].Subscriptions
+	wantEqual(s, "changed by one less", e2e.Must(s.deploy(s.with("deploy: {subscriptions: ["+paid+"]}")))(s).Changed, true)
+	left := e2e.Must(s.List(s.Context(), s.ref()))(s)[0].Subscriptions
 	if len(left) != 1 {
 		s.Fatalf("the subscriptions are %+v", left)
 	}
-	wantText(s, s.field("trigger/"+left[0].Trigger, "{.spec}"), `"broker":"shop"`, `{"region":"010","type":"order.paid"}`, `"kind":"Service","name":"`+s.fn)
+	e2e.WantText(s, s.field("trigger/"+left[0].Trigger, "{.spec}"), `"broker":"shop"`, `{"region":"010","type":"order.paid"}`, `"kind":"Service","name":"`+s.fn)
 
-	check(s, s.Delete(s.Context(), s.ref()))
+	e2e.Check(s, s.Delete(s.Context(), s.ref()))
 	wantEqual(s, "the brokers of the Triggers that are left", s.field("triggers", "{.items[*].spec.broker}"), "mine")
 }

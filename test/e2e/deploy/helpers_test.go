@@ -24,31 +24,6 @@ import (
 	"github.com/fnpipe/fnpipe/lifecycle"
 )
 
-// must is for steps that only set a test up.
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantText(t testing.TB, got any, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(fmt.Sprint(got), part) {
-			t.Errorf("want %q in:\n%v", part, got)
-		}
-	}
-}
-
 func wantEqual[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
@@ -74,12 +49,12 @@ func newSpace(t *testing.T) space {
 
 func (s space) kubectl(args ...string) string {
 	s.Helper()
-	return must(e2e.Kubectl("", append(args, "--namespace", s.name)...))(s)
+	return e2e.Must(e2e.Kubectl("", append(args, "--namespace", s.name)...))(s)
 }
 
 func (s space) create(manifest string, args ...string) {
 	s.Helper()
-	must(e2e.Kubectl("---\n"+manifest, append(args, "create", "--validate=false", "--filename=-", "--namespace", s.name)...))(s)
+	e2e.Must(e2e.Kubectl("---\n"+manifest, append(args, "create", "--validate=false", "--filename=-", "--namespace", s.name)...))(s)
 }
 
 func (s space) field(object, path string) string {
@@ -91,28 +66,28 @@ func (s space) field(object, path string) string {
 func (s space) function(name, fields string) deploy.Function {
 	s.Helper()
 	f := deploy.Function{Spec: funcyaml.File{Name: name, Runtime: "go"}, Namespace: s.name, Image: httpImage}
-	check(s, yaml.UnmarshalStrict([]byte(fields), &f.Spec))
+	e2e.Check(s, yaml.UnmarshalStrict([]byte(fields), &f.Spec))
 	return f
 }
 
 // call returns the variables that a deployed testfn has.
 func (s space) call(name string) (given map[string]string) {
 	s.Helper()
-	target := must(lifecycle.Locate(s.Context(), lifecycle.Place{Namespace: s.name}, name))(s)
+	target := e2e.Must(lifecycle.Locate(s.Context(), lifecycle.Place{Namespace: s.name}, name))(s)
 	defer target.Close()
 	if target.KRM != nil {
 		list := &function.ResourceList{}
-		check(s, target.KRM.Process(s.Context(), list))
+		e2e.Check(s, target.KRM.Process(s.Context(), list))
 		var output struct {
 			Items []struct{ Data map[string]string }
 		}
-		check(s, yaml.Unmarshal(list.Marshal(), &output))
+		e2e.Check(s, yaml.Unmarshal(list.Marshal(), &output))
 		return output.Items[0].Data
 	}
 	rsp, err := (&http.Client{Transport: target.Transport, Timeout: e2e.Patience}).Get(target.URL + "/hello")
-	check(s, err)
+	e2e.Check(s, err)
 	defer rsp.Body.Close()
-	check(s, json.NewDecoder(rsp.Body).Decode(&given))
+	e2e.Check(s, json.NewDecoder(rsp.Body).Decode(&given))
 	return given
 }
 
@@ -134,7 +109,7 @@ func cli(t testing.TB, dir string, args ...string) (stdout, stderr string, err e
 func says(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	stdout, stderr, err := cli(t, dir, args...)
-	check(t, err)
+	e2e.Check(t, err)
 	return stdout + stderr
 }
 
@@ -146,7 +121,7 @@ func refuses(t testing.TB, dir string, args ...string) error {
 func folder(t testing.TB, files map[string]string) string {
 	dir := t.TempDir()
 	for name, text := range files {
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+		e2e.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
 	}
 	return dir
 }

@@ -71,23 +71,23 @@ func TestTheDefaultDeployerFollowsTheCluster(t *testing.T) {
 	s := newSpace(t)
 	dir := projectOf(t, "hello", "")
 	args := []string{"deploy", "--build=false", "--image", httpImage, "--namespace", s.name}
-	if !must(knative.Deployer{}.Installed(t.Context()))(t) {
-		wantText(t, says(t, dir, append(args, "--dry-run")...), "kind: Deployment")
-		wantText(t, refuses(t, dir, append(args, "--deployer=knative")...), "the cluster has no Knative Serving")
+	if !e2e.Must(knative.Deployer{}.Installed(t.Context()))(t) {
+		e2e.WantText(t, says(t, dir, append(args, "--dry-run")...), "kind: Deployment")
+		e2e.WantText(t, refuses(t, dir, append(args, "--deployer=knative")...), "the cluster has no Knative Serving")
 		subscribed := projectOf(t, "hello", "deploy: {subscriptions: [{source: shop}]}")
-		wantText(t, refuses(t, subscribed, args...), "the cluster has no Knative Eventing")
+		e2e.WantText(t, refuses(t, subscribed, args...), "the cluster has no Knative Eventing")
 	}
-	check(t, installKnative())
-	wantText(t, says(t, dir, append(args, "--dry-run")...), "apiVersion: serving.knative.dev/v1")
+	e2e.Check(t, installKnative())
+	e2e.WantText(t, says(t, dir, append(args, "--dry-run")...), "apiVersion: serving.knative.dev/v1")
 	wantEqual(t, "objects", s.kubectl("get", "deployments,services,ksvc", "--output=name"), "")
 }
 
 func TestKnativeTakesEveryOption(t *testing.T) {
 	t.Parallel()
-	check(t, installKnative())
+	e2e.Check(t, installKnative())
 	s := newSpace(t)
 	s.create(secretAndConfigMap)
-	must(knative.Deployer{}.Deploy(t.Context(), deploy.Request{Function: s.function("sized", `
+	e2e.Must(knative.Deployer{}.Deploy(t.Context(), deploy.Request{Function: s.function("sized", `
 domain: example.org
 run:
   envs: [{value: "{{ secret:api }}"}, {name: A, value: "{{ configMap:settings:COLOUR }}"}]
@@ -99,7 +99,7 @@ deploy:
     scale: {min: 1, max: 3, metric: rps, target: 0.5, utilization: 80}
     resources: {requests: {cpu: 10m}, limits: {memory: 64Mi, concurrency: 7}}
 `)}))(t)
-	wantText(t, s.field("ksvc/sized", "{.spec.template.metadata.annotations}"), `/min-scale":"1"`, `/max-scale":"3"`, `/metric":"rps"`,
+	e2e.WantText(t, s.field("ksvc/sized", "{.spec.template.metadata.annotations}"), `/min-scale":"1"`, `/max-scale":"3"`, `/metric":"rps"`,
 		`/target":"0.5"`, `/target-utilization-percentage":"80"`, `/window":"10s"`)
 	wantEqual(t, "concurrency", s.field("ksvc/sized", "{.spec.template.spec.containerConcurrency}"), "7")
 	if annotations := s.field("ksvc/sized", "{.metadata.annotations}"); strings.Contains(annotations, "autoscaling") {
@@ -113,7 +113,7 @@ func TestKnativeIsReachedFromZero(t *testing.T) {
 	}
 	t.Parallel()
 	s := newSpace(t)
-	must(knative.Deployer{}.Deploy(t.Context(), deploy.Request{Function: s.function("idle", `
+	e2e.Must(knative.Deployer{}.Deploy(t.Context(), deploy.Request{Function: s.function("idle", `
 run: {envs: [{name: A, value: woken}]}
 deploy: {annotations: {autoscaling.knative.dev/window: 6s}}`)}))(t)
 	e2e.Eventually(t, func() error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/deploy/raw"
+	"github.com/fnpipe/fnpipe/internal/e2e"
 )
 
 func rawSubject(t *testing.T) subject {
@@ -39,7 +40,7 @@ func TestRawReportsAFailingProbeWhenTimeIsUp(t *testing.T) {
 			cancel(errors.New("time is up"))
 		}
 	}})
-	wantText(t, err, "time is up", "fails its health check", "503")
+	e2e.WantText(t, err, "time is up", "fails its health check", "503")
 }
 
 func TestRawSparesAServiceThatIsNotOurs(t *testing.T) {
@@ -76,7 +77,7 @@ spec: {selector: %[1]s, ports: [{name: http, port: 80, targetPort: 8080}]}
 
 func TestRawTakesOverFromKnativeFunc(t *testing.T) {
 	s := rawSubject(t)
-	check(t, installKnative())
+	e2e.Check(t, installKnative())
 	s.create(secretAndConfigMap)
 	const labels = `{function.knative.dev/name: hello, function.knative.dev/runtime: go, boson.dev/function: "true", team: old}`
 	s.create(fmt.Sprintf(byFunc, labels, httpImage), "--field-manager=func")
@@ -86,8 +87,8 @@ func TestRawTakesOverFromKnativeFunc(t *testing.T) {
 	address := s.field("service/hello", "{.spec.clusterIP}")
 
 	f, warnings := s.with("run: {envs: [{name: KEPT, value: text}]}"), ""
-	must(s.Deploy(t.Context(), deploy.Request{Function: f, Warn: func(message string) { warnings += message }}))(t)
-	wantText(t, warnings, "the pods keep the label team=old")
+	e2e.Must(s.Deploy(t.Context(), deploy.Request{Function: f, Warn: func(message string) { warnings += message }}))(t)
+	e2e.WantText(t, warnings, "the pods keep the label team=old")
 	given := s.call("hello")
 	wantEqual(t, "OLD, BUILT and KEPT", given["OLD"]+given["BUILT"]+given["KEPT"], "text")
 	wantEqual(t, "the Service's address", s.field("service/hello", "{.spec.clusterIP}"), address)
@@ -95,6 +96,6 @@ func TestRawTakesOverFromKnativeFunc(t *testing.T) {
 	wantEqual(t, "Triggers", s.kubectl("get", "triggers", "--output=name"), "")
 
 	version := s.field("service/hello", "{.metadata.resourceVersion}")
-	wantEqual(t, "changed by the same again", must(s.deploy(f))(t).Changed, false)
+	wantEqual(t, "changed by the same again", e2e.Must(s.deploy(f))(t).Changed, false)
 	wantEqual(t, "the Service's version", s.field("service/hello", "{.metadata.resourceVersion}"), version)
 }

@@ -18,7 +18,7 @@ const setLabels = function.KRMCatalog + "/set-labels:v0.2.0"
 func TestOnlyPermittedCallersAreServed(t *testing.T) {
 	t.Parallel()
 	token := func(args ...string) string {
-		return strings.TrimSpace(must(e2e.Kubectl("", append([]string{"create", "token", "--namespace", shared.System}, args...)...))(t))
+		return strings.TrimSpace(e2e.Must(e2e.Kubectl("", append([]string{"create", "token", "--namespace", shared.System}, args...)...))(t))
 	}
 	for _, test := range []struct{ token, want string }{
 		{"", "Unauthenticated"},
@@ -30,13 +30,13 @@ func TestOnlyPermittedCallersAreServed(t *testing.T) {
 		options := forwarded(t, shared)
 		options.Token = func(context.Context) (string, error) { return test.token, nil }
 		_, err := connect(t, options).krm(t.Context(), setLabels, "mark: x")
-		wantText(t, err, test.want)
+		e2e.WantText(t, err, test.want)
 	}
 }
 
 func TestTheCLICallsAnAddressWithAToken(t *testing.T) {
 	t.Parallel()
-	listener, dial := must(net.Listen("tcp", "127.0.0.1:0"))(t), forwarded(t, shared).Dial
+	listener, dial := e2e.Must(net.Listen("tcp", "127.0.0.1:0"))(t), forwarded(t, shared).Dial
 	defer listener.Close()
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
@@ -48,27 +48,27 @@ func TestTheCLICallsAnAddressWithAToken(t *testing.T) {
 	}()
 	dir := folder(t, map[string]string{
 		"shop.yaml": configMap,
-		".token":    must(e2e.Kubectl("", "create", "token", "fnpipe-caller", "--audience=fnpipe-runner", "--namespace", shared.System))(t),
-		".ca":       must(e2e.Kubectl("", "get", "configmap/fnpipe-runner", `--output=jsonpath={.data.ca\.crt}`, "--namespace", shared.System))(t),
+		".token":    e2e.Must(e2e.Kubectl("", "create", "token", "fnpipe-caller", "--audience=fnpipe-runner", "--namespace", shared.System))(t),
+		".ca":       e2e.Must(e2e.Kubectl("", "get", "configmap/fnpipe-runner", `--output=jsonpath={.data.ca\.crt}`, "--namespace", shared.System))(t),
 	})
 	address := strings.Replace(listener.Addr().String(), "127.0.0.1", "localhost", 1)
 	args := []string{"eval", "--runner", address, "--runner-token-file=.token", "--executor=remote", "--image", setLabels, "--output=unwrap"}
-	wantText(t, must(cli(t, dir, nil, append(args, "--runner-ca=.ca", "--", "mark=direct")...))(t), "mark: direct")
+	e2e.WantText(t, e2e.Must(cli(t, dir, nil, append(args, "--runner-ca=.ca", "--", "mark=direct")...))(t), "mark: direct")
 	_, err := cli(t, dir, nil, append(args, "--", "mark=direct")...)
-	wantText(t, err, "certificate")
+	e2e.WantText(t, err, "certificate")
 }
 
 func TestTheUserRoleIsEnoughForTheCLI(t *testing.T) {
 	t.Parallel()
-	must(e2e.Kubectl("", "create", "rolebinding", "user", "--role=fnpipe-user", "--user=developer", "--namespace", shared.System))(t)
-	config := must(e2e.Kubectl("", "config", "view", "--minify", "--flatten"))(t)
+	e2e.Must(e2e.Kubectl("", "create", "rolebinding", "user", "--role=fnpipe-user", "--user=developer", "--namespace", shared.System))(t)
+	config := e2e.Must(e2e.Kubectl("", "config", "view", "--minify", "--flatten"))(t)
 	dir := folder(t, map[string]string{
 		"shop.yaml":  configMap,
 		".developer": strings.Replace(config, "\n  user:\n", "\n  user:\n    as: developer\n", 1),
 		".stranger":  strings.Replace(config, "\n  user:\n", "\n  user:\n    as: stranger\n", 1),
 	})
 	args := []string{"eval", "--runner=cluster/" + shared.System, "--executor=remote", "--image", setLabels, "--output=unwrap"}
-	wantText(t, must(cli(t, dir, nil, append(args, "--kubeconfig=.developer", "--", "mark=allowed")...))(t), "mark: allowed")
+	e2e.WantText(t, e2e.Must(cli(t, dir, nil, append(args, "--kubeconfig=.developer", "--", "mark=allowed")...))(t), "mark: allowed")
 	_, err := cli(t, dir, nil, append(args, "--kubeconfig=.stranger", "--", "mark=x")...)
-	wantText(t, err, `"stranger" cannot create`)
+	e2e.WantText(t, err, `"stranger" cannot create`)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/fnpipe/fnpipe/internal/bench/workload"
+	"github.com/fnpipe/fnpipe/internal/e2e"
 )
 
 const configMap = `# The shop's settings.
@@ -38,16 +39,16 @@ func TestTheCLIPlansRendersAndComposesThroughTheKubeconfig(t *testing.T) {
 		"Kptfile":   kptfile(fmt.Sprintf("{image: %s/cli, tag: ^1.0, configMap: {mark: new}, selectors: [{kind: ConfigMap}]}", prefix)),
 	})
 
-	wantText(t, must(cli(t, dir, nil, "plan", "--explain", runner))(t), "v1.1.0", "remote", "the runner's pod executor")
+	e2e.WantText(t, e2e.Must(cli(t, dir, nil, "plan", "--explain", runner))(t), "v1.1.0", "remote", "the runner's pod executor")
 	if started := functionPods(t, shared, "cli"); len(started) > 0 {
 		t.Errorf("a plan started %s", started[0].Name)
 	}
-	must(cli(t, dir, nil, "render", runner))(t)
-	if got, want := string(must(os.ReadFile(filepath.Join(dir, "shop.yaml")))(t)), strings.Replace(configMap, "old", "new", 1); got != want {
+	e2e.Must(cli(t, dir, nil, "render", runner))(t)
+	if got, want := string(e2e.Must(os.ReadFile(filepath.Join(dir, "shop.yaml")))(t)), strings.Replace(configMap, "old", "new", 1); got != want {
 		t.Errorf("rendered:\n%s\nwant:\n%s", got, want)
 	}
 	_, err := cli(t, dir, nil, "eval", runner, "--image", prefix+"/cli:v1.1.0", "--", "fail=too many shops")
-	wantText(t, err, "exit code 7", "too many shops", "host=")
+	e2e.WantText(t, err, "exit code 7", "too many shops", "host=")
 
 	image := push(t, "cli-composition:v1.0.0", "composition")
 	dir = folder(t, map[string]string{
@@ -57,20 +58,20 @@ func TestTheCLIPlansRendersAndComposesThroughTheKubeconfig(t *testing.T) {
 			compositeTypeRef: {apiVersion: example.org/v1, kind: Shop}, mode: Pipeline,
 			pipeline: [{step: echo, functionRef: {name: echo}, input: {apiVersion: example.org/v1, kind: Input, mark: from a pod}}]}}`,
 	})
-	wantText(t, must(cli(t, dir, nil, "compose", runner, "--include-function-results", "xr.yaml", "composition.yaml", "functions.yaml"))(t), "from a pod")
+	e2e.WantText(t, e2e.Must(cli(t, dir, nil, "compose", runner, "--include-function-results", "xr.yaml", "composition.yaml", "functions.yaml"))(t), "from a pod")
 }
 
 func TestBuiltinsGiveTheSameResultInTheRunner(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	check(t, workload.Write(dir, workload.Package(20)))
+	e2e.Check(t, workload.Write(dir, workload.Package(20)))
 	examples := filepath.Join("..", "..", "..", "examples", "composition")
 	for place, args := range map[string][]string{
 		dir:      {"render", "--output=unwrap"},
 		examples: {"compose", "xrs.yaml", "composition.yaml", "functions.yaml", "--required-resources=environment.yaml", "--xrd=xrd.yaml"},
 	} {
-		here := must(cli(t, place, nil, append(args, "--executor=builtin")...))(t)
-		there := must(cli(t, place, nil, append(args, "--executor=remote", "--runner=cluster/"+shared.System)...))(t)
+		here := e2e.Must(cli(t, place, nil, append(args, "--executor=builtin")...))(t)
+		there := e2e.Must(cli(t, place, nil, append(args, "--executor=remote", "--runner=cluster/"+shared.System)...))(t)
 		if here != there || !strings.Contains(here, "kind: Deployment") {
 			t.Errorf("%s gave here:\n%s\nand in the runner:\n%s", args[0], here, there)
 		}

@@ -17,7 +17,7 @@ import (
 
 func statusOf(t testing.TB, name string) cluster.FunctionConfigStatus {
 	var config cluster.FunctionConfig
-	check(t, shared.Get(t.Context(), client.ObjectKey{Namespace: shared.Functions, Name: name}, &config))
+	e2e.Check(t, shared.Get(t.Context(), client.ObjectKey{Namespace: shared.Functions, Name: name}, &config))
 	return config.Status
 }
 
@@ -52,14 +52,14 @@ func TestExecutorsAreTriedInOrderAndFollowEachChange(t *testing.T) {
 
 	configure(t, "ordered", "ordered", "podExecutor: {}, goExecutor: {tags: [v1.0.0], id: set-labels}, "+program)
 	c.awaitExecutor(t, image, "builtin")
-	if list := must(c.krm(t.Context(), image, "mark: built-in"))(t); markOf(list) != "built-in" || list.Stderr != "" {
+	if list := e2e.Must(c.krm(t.Context(), image, "mark: built-in"))(t); markOf(list) != "built-in" || list.Stderr != "" {
 		t.Errorf("got %q and the log %q", markOf(list), list.Stderr)
 	}
 	configure(t, "ordered", "ordered", "podExecutor: {}, "+program)
 	c.awaitExecutor(t, image, "binary")
-	wantText(t, must(c.krm(t.Context(), image, "mark: x"))(t).Stderr, "as-a-program", "token=false")
+	e2e.WantText(t, e2e.Must(c.krm(t.Context(), image, "mark: x"))(t).Stderr, "as-a-program", "token=false")
 
-	must(e2e.Kubectl("", "delete", "functionconfigs.fnpipe.dev", "ordered", "--namespace", shared.Functions))(t)
+	e2e.Must(e2e.Kubectl("", "delete", "functionconfigs.fnpipe.dev", "ordered", "--namespace", shared.Functions))(t)
 	c.awaitExecutor(t, image, "pod")
 }
 
@@ -70,17 +70,17 @@ func TestStatusShowsEachComponentsOwnErrorAndConflicts(t *testing.T) {
 	}
 	configure(t, "claim-a", "claimed", "binaryExecutor: {tags: [v1], path: missing}")
 	awaitStatus(t, "claim-a", "1", "/functions/missing")
-	wantText(t, must(e2e.Kubectl("", "get", "fnc", "claim-a", "--namespace", shared.Functions))(t), "RUNNER", "CONTROLLER", "/functions/missing")
-	must(e2e.Kubectl("", "patch", "fnc", "claim-a", "--namespace", shared.Functions, "--subresource=status", "--type=merge",
+	e2e.WantText(t, e2e.Must(e2e.Kubectl("", "get", "fnc", "claim-a", "--namespace", shared.Functions))(t), "RUNNER", "CONTROLLER", "/functions/missing")
+	e2e.Must(e2e.Kubectl("", "patch", "fnc", "claim-a", "--namespace", shared.Functions, "--subresource=status", "--type=merge",
 		"--patch", `{"status": {"controller": {"error": "its own"}}}`))(t)
 	configure(t, "claim-a", "claimed", "binaryExecutor: {tags: [v1], path: testfn}")
 	awaitStatus(t, "claim-a", "2", "")
-	wantText(t, statusOf(t, "claim-a").Controller.Error, "its own")
+	e2e.WantText(t, statusOf(t, "claim-a").Controller.Error, "its own")
 
 	configure(t, "claim-b", "claimed", "binaryExecutor: {tags: [v1.2.0], path: testfn}")
 	awaitStatus(t, "claim-b", "0", "FunctionConfig claim-a already has a binaryExecutor")
-	wantText(t, statusOf(t, "claim-a").Runner.ConflictsWith, "claim-b")
-	must(e2e.Kubectl("", "delete", "fnc", "claim-a", "--namespace", shared.Functions))(t)
+	e2e.WantText(t, statusOf(t, "claim-a").Runner.ConflictsWith, "claim-b")
+	e2e.Must(e2e.Kubectl("", "delete", "fnc", "claim-a", "--namespace", shared.Functions))(t)
 	awaitStatus(t, "claim-b", "1", "")
 
 	for spec, want := range map[string]string{
@@ -89,7 +89,7 @@ func TestStatusShowsEachComponentsOwnErrorAndConflicts(t *testing.T) {
 	} {
 		_, err := e2e.Kubectl("{apiVersion: fnpipe.dev/v1alpha1, kind: FunctionConfig, metadata: {name: bad}, spec: "+spec+"}",
 			"create", "--namespace", shared.Functions, "--filename=-")
-		wantText(t, err, want)
+		e2e.WantText(t, err, want)
 	}
 }
 
@@ -111,7 +111,7 @@ func TestWarmPodsAreKeptAndRolledByAnOverride(t *testing.T) {
 			return nil
 		})
 	}
-	wantText(t, must(c.krm(t.Context(), "warm:v1.0.0", ""))(t).Stderr, "greeting=goodbye")
+	e2e.WantText(t, e2e.Must(c.krm(t.Context(), "warm:v1.0.0", ""))(t).Stderr, "greeting=goodbye")
 	configure(t, "warm", "warm", "podExecutor: {timeToLive: 1s}")
 	awaitPods(t, shared, "warm", 0)
 }

@@ -5,6 +5,8 @@ package runner
 import (
 	"regexp"
 	"testing"
+
+	"github.com/fnpipe/fnpipe/internal/e2e"
 )
 
 func TestDoctor(t *testing.T) {
@@ -13,7 +15,7 @@ func TestDoctor(t *testing.T) {
 		"default":     `runner +missing +not in the namespace default\n +-> run "kubectl apply -k`,
 	} {
 		output, err := cli(t, "", nil, "doctor", "--runner-namespace", namespace)
-		check(t, err)
+		e2e.Check(t, err)
 		if !regexp.MustCompile(want).MatchString(output) {
 			t.Errorf("for the namespace %s, want %s in:\n%s", namespace, want, output)
 		}

@@ -29,40 +29,15 @@ import (
 	"github.com/fnpipe/fnpipe/resource"
 )
 
-// must is for steps that only set a test up.
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantText(t testing.TB, got any, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(fmt.Sprint(got), part) {
-			t.Errorf("want %q in:\n%v", part, got)
-		}
-	}
-}
-
 // push publishes testfn as NAME:TAG under this run's prefix, and returns that name with its digest.
 func push(t testing.TB, name string, args ...string) string {
 	t.Helper()
-	return must(shared.Push(porchNamespace+"/"+name, filepath.Join(shared.Scratch, "linux-"+runtime.GOARCH, "testfn"), args...))(t)
+	return e2e.Must(shared.Push(porchNamespace+"/"+name, filepath.Join(shared.Scratch, "linux-"+runtime.GOARCH, "testfn"), args...))(t)
 }
 
 func apply(t testing.TB, namespace, manifest string) {
 	t.Helper()
-	must(e2e.Kubectl(manifest, "apply", "--namespace", namespace, "--filename=-"))(t)
+	e2e.Must(e2e.Kubectl(manifest, "apply", "--namespace", namespace, "--filename=-"))(t)
 }
 
 // configure applies a FunctionConfig for an image under this run's prefix.
@@ -75,7 +50,7 @@ func configure(t testing.TB, name, image, executors string) {
 func pods(t testing.TB, namespace string, labels client.MatchingLabels) (live []corev1.Pod) {
 	t.Helper()
 	var list corev1.PodList
-	check(t, shared.List(t.Context(), &list, client.InNamespace(namespace), labels))
+	e2e.Check(t, shared.List(t.Context(), &list, client.InNamespace(namespace), labels))
 	for _, pod := range list.Items {
 		if pod.DeletionTimestamp == nil {
 			live = append(live, pod)
@@ -103,11 +78,11 @@ func awaitPods(t testing.TB, in *e2e.Install, id string, want int) {
 }
 
 func forwarded(t testing.TB, in *e2e.Install) remote.RunnerOptions {
-	return runnerforward.Options(must(kube.New(kube.Options{}))(t), in.System)
+	return runnerforward.Options(e2e.Must(kube.New(kube.Options{}))(t), in.System)
 }
 
 func dialPod(t testing.TB, pod corev1.Pod, port int) func(context.Context) (net.Conn, error) {
-	cluster := must(kube.New(kube.Options{}))(t)
+	cluster := e2e.Must(kube.New(kube.Options{}))(t)
 	return func(ctx context.Context) (net.Conn, error) {
 		return cluster.DialPod(ctx, pod.Namespace, pod.Name, port)
 	}
@@ -120,7 +95,7 @@ type caller struct {
 }
 
 func connect(t testing.TB, options remote.RunnerOptions) caller {
-	runner := must(remote.NewRunner(options))(t)
+	runner := e2e.Must(remote.NewRunner(options))(t)
 	t.Cleanup(func() { runner.Close() })
 	return caller{Runner: runner}
 }
@@ -209,11 +184,11 @@ func cli(t testing.TB, dir string, env []string, args ...string) (string, error)
 func folder(t testing.TB, files map[string]string) string {
 	dir := t.TempDir()
 	for name, text := range files {
-		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		e2e.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	return dir
 }
 
 func metrics(t testing.TB, replica corev1.Pod) string {
-	return must(e2e.Kubectl("", "get", "--raw", kube.Path("v1", replica.Namespace, "pods", replica.Name+":9464", "proxy", "metrics")))(t)
+	return e2e.Must(e2e.Kubectl("", "get", "--raw", kube.Path("v1", replica.Namespace, "pods", replica.Name+":9464", "proxy", "metrics")))(t)
 }

@@ -95,17 +95,17 @@ func TestLoadSurvivesLostPodsANewTemplateAndARestart(t *testing.T) {
 	l.progress(t)
 
 	for i, pod := range functionPods(t, shared, "load") {
-		check(t, client.IgnoreNotFound(shared.Delete(t.Context(), &pod, client.GracePeriodSeconds(int64(i%2*30)))))
+		e2e.Check(t, client.IgnoreNotFound(shared.Delete(t.Context(), &pod, client.GracePeriodSeconds(int64(i%2*30)))))
 	}
 	l.progress(t)
 
 	template := &corev1.PodTemplate{}
-	check(t, shared.Get(t.Context(), client.ObjectKey{Namespace: shared.Functions, Name: "base-pod-template"}, template))
+	e2e.Check(t, shared.Get(t.Context(), client.ObjectKey{Namespace: shared.Functions, Name: "base-pod-template"}, template))
 	template.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "GREETING", Value: "rolled"}}
 	template.Template.Spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "missing"}, {Name: "pull"}}
-	must(e2e.Kubectl("", "create", "secret", "docker-registry", "pull", "--namespace", shared.Functions,
+	e2e.Must(e2e.Kubectl("", "create", "secret", "docker-registry", "pull", "--namespace", shared.Functions,
 		"--docker-server", shared.Registry, "--docker-username=robot", "--docker-password=unused"))(t)
-	check(t, shared.Update(t.Context(), template))
+	e2e.Check(t, shared.Update(t.Context(), template))
 	e2e.Eventually(t, func() error {
 		for _, pod := range functionPods(t, shared, "load") {
 			if len(pod.Spec.Containers[0].Env) == 0 {
@@ -116,7 +116,7 @@ func TestLoadSurvivesLostPodsANewTemplateAndARestart(t *testing.T) {
 	})
 	l.progress(t)
 
-	check(t, shared.Delete(t.Context(), &before[0]))
+	e2e.Check(t, shared.Delete(t.Context(), &before[0]))
 	e2e.Eventually(t, func() error {
 		if left := pods(t, shared.Functions, client.MatchingLabels{"fnpipe.dev/runner": before[0].Name}); len(left) > 0 {
 			return fmt.Errorf("%s outlived its replica", left[0].Name)
@@ -129,11 +129,11 @@ func TestLoadSurvivesLostPodsANewTemplateAndARestart(t *testing.T) {
 		t.Error("no answer came from the new template")
 	}
 	t.Logf("%d KRM and %d composition calls", l.answers[0].Load(), l.answers[1].Load())
-	wantText(t, metrics(t, before[1]), `fnpipe_runner_calls_total{executor="pod",function="load",outcome="ok"}`, "fnpipe_runner_pod_start_seconds_count")
+	e2e.WantText(t, metrics(t, before[1]), `fnpipe_runner_calls_total{executor="pod",function="load",outcome="ok"}`, "fnpipe_runner_pod_start_seconds_count")
 
 	configure(t, "load", "load", "podExecutor: {timeToLive: 1s}")
 	awaitPods(t, shared, "load", 0)
-	check(t, shared.Delete(t.Context(), template))
+	e2e.Check(t, shared.Delete(t.Context(), template))
 	e2e.Eventually(t, func() error {
 		return shared.Get(t.Context(), client.ObjectKeyFromObject(template), &corev1.PodTemplate{})
 	})

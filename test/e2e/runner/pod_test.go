@@ -29,16 +29,16 @@ import (
 func TestAPodRunsByDigestWithNoTokenAndIsReused(t *testing.T) {
 	t.Parallel()
 	c, image := connect(t, forwarded(t, shared)), push(t, "plain:v1.0.0", "krm", "$(PATH)", "two$$")
-	first := must(c.krm(t.Context(), "plain:v1.0.0", "mark: one"))(t)
-	wantText(t, first.Stderr, "args=$(PATH),two$$ ", "token=false")
+	first := e2e.Must(c.krm(t.Context(), "plain:v1.0.0", "mark: one"))(t)
+	e2e.WantText(t, first.Stderr, "args=$(PATH),two$$ ", "token=false")
 
 	_, digest, _ := strings.Cut(image, "@")
 	large := strings.Repeat("x", 9<<20)
-	second := must(c.krm(t.Context(), "plain@"+digest, "mark: "+large))(t)
+	second := e2e.Must(c.krm(t.Context(), "plain@"+digest, "mark: "+large))(t)
 	if markOf(first) != "one" || markOf(second) != large || logged(first, "host") != logged(second, "host") {
 		t.Errorf("got %.20q from %q, then %.20q from %q", markOf(first), first.Stderr, markOf(second), second.Stderr)
 	}
-	wantText(t, functionPods(t, shared, "plain")[0].Spec.Containers[0].Image, "plain@"+digest)
+	e2e.WantText(t, functionPods(t, shared, "plain")[0].Spec.Containers[0].Image, "plain@"+digest)
 
 	failed, err := c.krm(t.Context(), "plain:v1.0.0", "fail: no good")
 	if exit, ok := errors.AsType[*function.ExitError](err); !ok || exit.Code != 7 || failed.Results[0].Message != "no good" || failed.Stderr == "" {
@@ -59,9 +59,9 @@ func TestACompositionFunctionsFailuresAreItsOwn(t *testing.T) {
 	t.Parallel()
 	c, image := connect(t, forwarded(t, shared)), push(t, "echo:v1.0.0", "composition")
 	_, err := c.compose(t.Context(), image, map[string]any{"fail": "not today"})
-	wantText(t, err, "FailedPrecondition", "not today")
+	e2e.WantText(t, err, "FailedPrecondition", "not today")
 	_, err = c.compose(t.Context(), image, map[string]any{"crash": "famous last words"})
-	wantText(t, err, "exited with code 1", "famous last words")
+	e2e.WantText(t, err, "exited with code 1", "famous last words")
 	awaitPods(t, shared, "echo", 0)
 }
 
@@ -84,20 +84,20 @@ func TestAnImageThatCannotRunIsNamed(t *testing.T) {
 	t.Parallel()
 	c := connect(t, forwarded(t, shared))
 	_, err := c.krm(t.Context(), "absent:v1.0.0", "")
-	wantText(t, err, "absent:v1.0.0", "does not have it")
+	e2e.WantText(t, err, "absent:v1.0.0", "does not have it")
 	_, err = c.krm(t.Context(), "127.0.0.1:1/elsewhere:v1", "")
-	wantText(t, err, "--allow-registry")
+	e2e.WantText(t, err, "--allow-registry")
 
 	// The runner reads only the manifest and the config, so it is the node that finds this layer is no archive.
 	garbage := func() (io.ReadCloser, error) {
 		return io.NopCloser(strings.NewReader(strings.Repeat("garbage ", 200))), nil
 	}
-	broken := must(mutate.AppendLayers(
-		must(clusterimage.New(testfn, v1.Platform{OS: "linux", Architecture: runtime.GOARCH}, "krm"))(t),
-		must(tarball.LayerFromOpener(garbage, tarball.WithMediaType(types.OCILayer)))(t)))(t)
-	must(clusterimage.Push(t.Context(), &registry.Client{PlainHTTP: []string{shared.Registry}}, prefix+"/broken:v1", broken))(t)
+	broken := e2e.Must(mutate.AppendLayers(
+		e2e.Must(clusterimage.New(testfn, v1.Platform{OS: "linux", Architecture: runtime.GOARCH}, "krm"))(t),
+		e2e.Must(tarball.LayerFromOpener(garbage, tarball.WithMediaType(types.OCILayer)))(t)))(t)
+	e2e.Must(clusterimage.Push(t.Context(), &registry.Client{PlainHTTP: []string{shared.Registry}}, prefix+"/broken:v1", broken))(t)
 	_, err = c.krm(t.Context(), "broken:v1", "")
-	wantText(t, err, "cannot start", "ImagePull", "/broken@sha256:")
+	e2e.WantText(t, err, "cannot start", "ImagePull", "/broken@sha256:")
 	awaitPods(t, shared, "broken", 0)
 }
 
@@ -119,7 +119,7 @@ func TestAColdStartOutlivesItsCallerAndThePodThenExpires(t *testing.T) {
 	started := functionPods(t, shared, "left")
 	leave()
 	waiters.Wait()
-	if host := logged(must(c.krm(t.Context(), "left:v1", ""))(t), "host"); len(started) == 1 && host != started[0].Name {
+	if host := logged(e2e.Must(c.krm(t.Context(), "left:v1", ""))(t), "host"); len(started) == 1 && host != started[0].Name {
 		t.Errorf("the call ran in %s, not in %s", host, started[0].Name)
 	}
 	configure(t, "left", "left", "podExecutor: {timeToLive: 1s}")

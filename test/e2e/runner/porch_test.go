@@ -38,7 +38,7 @@ spec:
 	})
 
 	dial := dialPod(t, replicas(t, shared)[0], 9445)
-	conn := must(grpc.NewClient("passthrough:///runner", grpc.WithTransportCredentials(insecure.NewCredentials()),
+	conn := e2e.Must(grpc.NewClient("passthrough:///runner", grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) })))(t)
 	defer conn.Close()
 	req := &runnerapi.EvaluateFunctionRequest{Image: prefix + "/porch:v0", Tag: "~1.2", ResourceList: []byte(input("mark: seen"))}
@@ -50,8 +50,8 @@ spec:
 		}
 		return err
 	})
-	wantText(t, string(rsp.ResourceList), "labels")
+	e2e.WantText(t, string(rsp.ResourceList), "labels")
 
 	req.ResourceList = []byte(input("fail: no good"))
-	wantText(t, conn.Invoke(t.Context(), runnerapi.EvaluateMethod, req, rsp), "Internal", "exit code 7", "[error] no good", "host=")
+	e2e.WantText(t, conn.Invoke(t.Context(), runnerapi.EvaluateMethod, req, rsp), "Internal", "exit code 7", "[error] no good", "host=")
 }

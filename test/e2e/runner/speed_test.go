@@ -51,17 +51,17 @@ type bench struct {
 func newBench(t *testing.T) *bench {
 	b, options := &bench{t: t, replica: replicas(t, shared)[0]}, forwarded(t, shared)
 	b.token = func() (string, error) { return options.Token(t.Context()) }
-	b.conn = must(grpc.NewClient(fmt.Sprint("passthrough:///", b.replica.Status.PodIP, ":", runnerapi.Port),
-		grpc.WithAuthority(options.Address), grpc.WithTransportCredentials(credentials.NewTLS(must(options.TLS(t.Context()))(t)))))(t)
+	b.conn = e2e.Must(grpc.NewClient(fmt.Sprint("passthrough:///", b.replica.Status.PodIP, ":", runnerapi.Port),
+		grpc.WithAuthority(options.Address), grpc.WithTransportCredentials(credentials.NewTLS(e2e.Must(options.TLS(t.Context()))(t)))))(t)
 	t.Cleanup(func() { b.conn.Close() })
 
 	var list function.ResourceList
 	for name, text := range workload.Files(20) {
-		for i, r := range must(resource.ReadStream(name, strings.NewReader(text)))(t).Resources {
+		for i, r := range e2e.Must(resource.ReadStream(name, strings.NewReader(text)))(t).Resources {
 			r.Path, r.Index, list.Items = name, i, append(list.Items, r)
 		}
 	}
-	list.Config = must(resource.ReadStream("config", strings.NewReader(input("mark: measured"))))(t).Config
+	list.Config = e2e.Must(resource.ReadStream("config", strings.NewReader(input("mark: measured"))))(t).Config
 	b.input = list.Marshal()
 	return b
 }
@@ -98,7 +98,7 @@ func (b *bench) medians(rounds int, between func(), calls ...func() error) (medi
 		for i, call := range calls {
 			between()
 			began := time.Now()
-			check(b.t, call())
+			e2e.Check(b.t, call())
 			times[i] = append(times[i], time.Since(began).Seconds())
 		}
 	}
@@ -112,12 +112,12 @@ func (b *bench) medians(rounds int, between func(), calls ...func() error) (medi
 // barePod starts a pod with one container and no probe, and waits until it runs.
 func (b *bench) barePod() error {
 	name, pod := fmt.Sprint("bare-", rand.Uint32()), &corev1.Pod{}
-	check(b.t, yaml.Unmarshal(fmt.Appendf(nil, idlePod, name, toolImage, "", ""), pod))
+	e2e.Check(b.t, yaml.Unmarshal(fmt.Appendf(nil, idlePod, name, toolImage, "", ""), pod))
 	pod.Namespace = shared.Functions
-	events := must(shared.Watch(b.t.Context(), &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingFields{"metadata.name": name},
+	events := e2e.Must(shared.Watch(b.t.Context(), &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingFields{"metadata.name": name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))(b.t)
 	defer events.Stop()
-	check(b.t, shared.Create(b.t.Context(), pod))
+	e2e.Check(b.t, shared.Create(b.t.Context(), pod))
 	for event := range events.ResultChan() {
 		if seen, ok := event.Object.(*corev1.Pod); ok && seen.Status.Phase == corev1.PodRunning {
 			return nil
@@ -141,13 +141,13 @@ func (b *bench) flood(calls int64, image func(n int64) string) float64 {
 			return nil
 		})
 	}
-	check(b.t, callers.Wait())
+	e2e.Check(b.t, callers.Wait())
 	return float64(calls) / time.Since(began).Seconds()
 }
 
 func (b *bench) residentMiB() float64 {
 	line := regexp.MustCompile(`(?m)^process_resident_memory_bytes (.*)$`).FindStringSubmatch(metrics(b.t, b.replica))
-	return must(strconv.ParseFloat(line[1], 64))(b.t) / (1 << 20)
+	return e2e.Must(strconv.ParseFloat(line[1], 64))(b.t) / (1 << 20)
 }
 
 func (b *bench) report(met bool, format string, args ...any) {
@@ -165,7 +165,7 @@ func TestSpeed(t *testing.T) {
 		t.Skip(`"make bench-runner" runs this`)
 	}
 	image := push(t, "speed:v1.0.0", "krm")
-	check(t, newBench(t).run(image, 0))
+	e2e.Check(t, newBench(t).run(image, 0))
 	t.Run("warm", func(t *testing.T) { newBench(t).warm(image) })
 	t.Run("cold", func(t *testing.T) { newBench(t).cold(image) })
 	t.Run("builtin", func(t *testing.T) { newBench(t).builtin() })
@@ -192,7 +192,7 @@ func (b *bench) cold(image string) {
 		return b.run(image, memory)
 	}, b.barePod)
 	b.report(cold[0] <= 1.5*cold[1], "cold call %.2f s, a bare pod's start %.2f s: %.2f times, at most 1.5", cold[0], cold[1], cold[0]/cold[1])
-	must(e2e.Kubectl("", "delete", "pods", "--all", "--now", "--namespace", shared.Functions))(b.t)
+	e2e.Must(e2e.Kubectl("", "delete", "pods", "--all", "--now", "--namespace", shared.Functions))(b.t)
 }
 
 func (b *bench) builtin() {

@@ -56,7 +56,7 @@ spec:
 func TestAnInstallWithEveryOption(t *testing.T) {
 	t.Parallel()
 	certificate, key, err := keypair.New("robot")
-	check(t, err)
+	e2e.Check(t, err)
 	in, err := shared.Install(e2e.Options{
 		Name:          "runner-options",
 		RunnerArgs:    []string{"--pod-services", "--client-ca=/clients/ca.crt", "--lease-duration=12s", "--drain-delay=0s"},
@@ -69,10 +69,10 @@ func TestAnInstallWithEveryOption(t *testing.T) {
 			if t.Failed() {
 				t.Log(in.Report())
 			}
-			check(t, in.Remove())
+			e2e.Check(t, in.Remove())
 		}()
 	}
-	check(t, err)
+	e2e.Check(t, err)
 	apply(t, in.System, fmt.Sprintf(idlePod, "collector", toolImage, "role: collector", "")+
 		"---\n{apiVersion: v1, kind: Service, metadata: {name: collector}, spec: {selector: {role: collector}, ports: [{port: 4318}]}}")
 	apply(t, in.Functions, `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: traces}, spec: {podSelector: {}, policyTypes: [Egress], egress: [{}]}}
@@ -88,14 +88,14 @@ func TestAnInstallWithEveryOption(t *testing.T) {
 
 func testClientCertificate(t *testing.T, in *e2e.Install, certificate, key []byte) {
 	public := &corev1.ConfigMap{}
-	check(t, in.Get(t.Context(), client.ObjectKey{Namespace: in.System, Name: "fnpipe-runner"}, public))
+	e2e.Check(t, in.Get(t.Context(), client.ObjectKey{Namespace: in.System, Name: "fnpipe-runner"}, public))
 	dir := folder(t, map[string]string{"ca": public.Data["ca.crt"], "crt": string(certificate), "key": string(key)})
 	options := forwarded(t, in)
 	options.Token, options.TLS = nil, remote.TLSFiles(filepath.Join(dir, "ca"), filepath.Join(dir, "crt"), filepath.Join(dir, "key"))
 	c := connect(t, options)
 	_, err := c.krm(t.Context(), setLabels, "mark: x")
-	wantText(t, err, "PermissionDenied", "robot")
-	must(e2e.Kubectl("", "create", "rolebinding", "robot", "--role=fnpipe-caller", "--user=robot", "--namespace", in.System))(t)
+	e2e.WantText(t, err, "PermissionDenied", "robot")
+	e2e.Must(e2e.Kubectl("", "create", "rolebinding", "robot", "--role=fnpipe-caller", "--user=robot", "--namespace", in.System))(t)
 	e2e.Eventually(t, func() error {
 		_, err := c.krm(t.Context(), setLabels, "mark: x")
 		return err
@@ -103,9 +103,9 @@ func testClientCertificate(t *testing.T, in *e2e.Install, certificate, key []byt
 }
 
 func testServices(t *testing.T, in *e2e.Install, image string) {
-	host := logged(must(connect(t, forwarded(t, in)).krm(t.Context(), image, ""))(t), "host")
+	host := logged(e2e.Must(connect(t, forwarded(t, in)).krm(t.Context(), image, ""))(t), "host")
 	service := &corev1.Service{}
-	check(t, in.Get(t.Context(), client.ObjectKey{Namespace: in.Functions, Name: host}, service))
+	e2e.Check(t, in.Get(t.Context(), client.ObjectKey{Namespace: in.Functions, Name: host}, service))
 	if service.Labels["mesh"] != "joined" || service.OwnerReferences[0].Name != host {
 		t.Errorf("the Service has the labels %v and the owners %v", service.Labels, service.OwnerReferences)
 	}
@@ -139,7 +139,7 @@ func testTrace(t *testing.T, in *e2e.Install, image string) {
 	want := []string{"call krm function", "run options", "fnpipe.runner.v1alpha1.Runner/Run", "fnpipe.runner.v1alpha1.Runner/Run", "fnpipe"}
 	// Spans are lost until the collector's Service works, so each try makes a new trace.
 	e2e.Eventually(t, func() error {
-		must(cli(t, dir, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL}, "eval", "--runner=cluster/"+in.System, "--image", image))(t)
+		e2e.Must(cli(t, dir, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL}, "eval", "--runner=cluster/"+in.System, "--image", image))(t)
 		for len(batches) > 0 {
 			maps.Copy(spans, spansIn(<-batches))
 		}
@@ -160,19 +160,19 @@ func testTrace(t *testing.T, in *e2e.Install, image string) {
 
 func testRestart(t *testing.T, in *e2e.Install, image string) {
 	c, replica := connect(t, forwarded(t, in)), replicas(t, in)[0]
-	host := logged(must(c.krm(t.Context(), image, ""))(t), "host")
+	host := logged(e2e.Must(c.krm(t.Context(), image, ""))(t), "host")
 
 	const labels = "app.kubernetes.io/managed-by: fnpipe-runner, fnpipe.dev/function: %s, fnpipe.dev/runner: %s"
 	apply(t, in.Functions, `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: gone, labels: {app.kubernetes.io/managed-by: fnpipe-runner}}, spec: {leaseDurationSeconds: 3600}}`)
 	owner := func(lease string) string {
-		uid := must(e2e.Kubectl("", "get", "lease", lease, "--namespace", in.Functions, "--output=jsonpath={.metadata.uid}"))(t)
+		uid := e2e.Must(e2e.Kubectl("", "get", "lease", lease, "--namespace", in.Functions, "--output=jsonpath={.metadata.uid}"))(t)
 		return fmt.Sprintf("{apiVersion: coordination.k8s.io/v1, kind: Lease, name: %s, uid: %q}", lease, uid)
 	}
 	apply(t, in.Functions, fmt.Sprintf(idlePod, "orphan", toolImage, fmt.Sprintf(labels, "orphan", "gone"), owner("gone"))+
 		fmt.Sprintf(idlePod, "stale", toolImage, fmt.Sprintf(labels, "stale", replica.Name), owner(replica.Name))+
 		fmt.Sprintf(idlePod, "bystander", toolImage, fmt.Sprintf(labels, "bystander", replica.Name), ""))
 
-	must(e2e.Kubectl("", "debug", replica.Name, "--namespace", in.System, "--target=runner", "--profile=restricted",
+	e2e.Must(e2e.Kubectl("", "debug", replica.Name, "--namespace", in.System, "--target=runner", "--profile=restricted",
 		"--image", toolImage, "--", "/testfn", "crash-runner"))(t)
 	e2e.Eventually(t, func() error {
 		if status := replicas(t, in)[0].Status.ContainerStatuses[0]; status.RestartCount == 0 || !status.Ready {
@@ -180,12 +180,12 @@ func testRestart(t *testing.T, in *e2e.Install, image string) {
 		}
 		return nil
 	})
-	if again := logged(must(c.krm(t.Context(), image, ""))(t), "host"); again != host {
+	if again := logged(e2e.Must(c.krm(t.Context(), image, ""))(t), "host"); again != host {
 		t.Errorf("after the restart the call ran in %s, not in %s", again, host)
 	}
 	awaitPods(t, in, "stale", 0)
 	awaitPods(t, in, "orphan", 1)
-	must(e2e.Kubectl("", "patch", "lease", "gone", "--namespace", in.Functions, "--patch", `{"spec":{"leaseDurationSeconds":1}}`))(t)
+	e2e.Must(e2e.Kubectl("", "patch", "lease", "gone", "--namespace", in.Functions, "--patch", `{"spec":{"leaseDurationSeconds":1}}`))(t)
 	awaitPods(t, in, "orphan", 0)
 	awaitPods(t, in, "bystander", 1)
 }
