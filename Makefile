@@ -30,7 +30,7 @@ fuzz:
 
 # SUITES picks some suites. KPT, KUSTOMIZE and CROSSPLANE name peers to time as well.
 bench: build
-	CGO_ENABLED=0 $(GO) build -o bin/ ./internal/bench ./internal/bench/yamlbaseline
+	CGO_ENABLED=0 $(GO) build -o bin/ ./hack/bench ./hack/bench/yamlbaseline
 	bin/bench bin $(SUITES)
 
 include hack/cluster.mk

@@ -14,7 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"

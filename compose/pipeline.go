@@ -12,10 +12,10 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/base/redact"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/redact"
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
 )
 

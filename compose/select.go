@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 

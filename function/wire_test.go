@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/fnpipe/fnpipe/internal/bench/workload"
+	"github.com/fnpipe/fnpipe/hack/bench/workload"
 	"github.com/fnpipe/fnpipe/resource"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/limit"
+	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )

@@ -20,7 +20,7 @@ generate-api: $(CONTROLLER_GEN)
 # This needs protoc, which Debian has as protobuf-compiler.
 generate-proto:
 	CGO_ENABLED=0 $(GO) build -o bin/ google.golang.org/protobuf/cmd/protoc-gen-go
-	protoc --plugin=bin/protoc-gen-go --go_out=paths=source_relative:. internal/runnerapi/*.proto
+	protoc --plugin=bin/protoc-gen-go --go_out=paths=source_relative:. internal/run/runnerapi/*.proto
 
 # For example: make images REGISTRY=localhost:5001 PLATFORMS=linux/arm64
 TAG ?= latest

@@ -15,8 +15,8 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/imagestore"
-	"github.com/fnpipe/fnpipe/internal/xpkg"
+	"github.com/fnpipe/fnpipe/internal/image/imagestore"
+	"github.com/fnpipe/fnpipe/internal/image/xpkg"
 	"github.com/fnpipe/fnpipe/project"
 )
 

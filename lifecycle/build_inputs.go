@@ -16,7 +16,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/build"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 // inputs returns a digest of all that decides the image, or "" if the builder cannot tell.

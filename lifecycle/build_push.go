@@ -10,9 +10,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/fnpipe/fnpipe/internal/imagestore"
-	"github.com/fnpipe/fnpipe/internal/registry"
-	"github.com/fnpipe/fnpipe/internal/trust"
+	"github.com/fnpipe/fnpipe/internal/image/imagestore"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/image/trust"
 )
 
 // push returns REPOSITORY@DIGEST. It sends only what the registry lacks.

@@ -22,9 +22,9 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
-	"github.com/fnpipe/fnpipe/internal/layer"
+	"github.com/fnpipe/fnpipe/internal/image/layer"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
 )

@@ -2,9 +2,9 @@ package lifecycle
 
 import (
 	"github.com/fnpipe/fnpipe/build"
-	"github.com/fnpipe/fnpipe/build/host"
-	"github.com/fnpipe/fnpipe/build/pack"
-	"github.com/fnpipe/fnpipe/build/s2i"
+	"github.com/fnpipe/fnpipe/internal/delivery/builder/host"
+	"github.com/fnpipe/fnpipe/internal/delivery/builder/pack"
+	"github.com/fnpipe/fnpipe/internal/delivery/builder/s2i"
 )
 
 // Builders returns the builders that can be chosen by name. The first is the default.

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/engine"
+	"github.com/fnpipe/fnpipe/internal/run/engine"
 	"github.com/fnpipe/fnpipe/project"
 )
 

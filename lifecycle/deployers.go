@@ -10,9 +10,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/deploy/knative"
-	"github.com/fnpipe/fnpipe/deploy/raw"
-	"github.com/fnpipe/fnpipe/deploy/runner"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/knative"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/raw"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/runner"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
 )

@@ -15,9 +15,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/internal/builderimage"
+	"github.com/fnpipe/fnpipe/internal/delivery/builder/builderimage"
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
-	"github.com/fnpipe/fnpipe/internal/tekton"
 	"github.com/fnpipe/fnpipe/project"
 )
 

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/delivery/pac"
 	"github.com/fnpipe/fnpipe/internal/kube"
-	"github.com/fnpipe/fnpipe/internal/pac"
 	"github.com/fnpipe/fnpipe/project"
 )
 

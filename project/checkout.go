@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/redact"
+	"github.com/fnpipe/fnpipe/internal/base/redact"
 )
 
 // checkout puts the files of a branch, tag or commit in the folder "tree" of scratch.

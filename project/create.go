@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/filetx"
-	"github.com/fnpipe/fnpipe/internal/format"
-	"github.com/fnpipe/fnpipe/internal/templates"
+	"github.com/fnpipe/fnpipe/internal/authoring/templates"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/object/format"
 )
 
 const gitIgnoreFile = ".gitignore"

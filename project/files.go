@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/fnpipe/fnpipe/internal/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/ignore"
 	"github.com/fnpipe/fnpipe/resource"
 )
 

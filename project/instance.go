@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/process"
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 // Instance is a function that is serving on this machine.

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )

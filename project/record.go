@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/filetx"
-	"github.com/fnpipe/fnpipe/internal/process"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 const recordVersion = 1

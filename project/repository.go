@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/templates"
+	"github.com/fnpipe/fnpipe/internal/authoring/templates"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )

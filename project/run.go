@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/process"
-	"github.com/fnpipe/fnpipe/internal/toolchain"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 // stopGrace is how long a function has to stop before it is killed.

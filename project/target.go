@@ -12,8 +12,8 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/process"
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 const grpcScheme = "grpc://"

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/templates"
+	"github.com/fnpipe/fnpipe/internal/authoring/templates"
 )
 
 // Template is a project to start from.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/builtin"
-	"github.com/fnpipe/fnpipe/internal/bench/workload"
+	"github.com/fnpipe/fnpipe/hack/bench/workload"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/parallel"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fnpipe/fnpipe/internal/parallel"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 

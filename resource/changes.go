@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fnpipe/fnpipe/internal/filetx"
-	"github.com/fnpipe/fnpipe/internal/parallel"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 )
 
 // Change is a file whose text is to be different.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fnpipe/fnpipe/internal/parallel"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 

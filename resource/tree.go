@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
-	"github.com/fnpipe/fnpipe/internal/filetx"
-	"github.com/fnpipe/fnpipe/internal/ignore"
-	"github.com/fnpipe/fnpipe/internal/parallel"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 )
 
 const ignoreFileName = ".krmignore"

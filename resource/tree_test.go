@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fnpipe/fnpipe/internal/bench/workload"
+	"github.com/fnpipe/fnpipe/hack/bench/workload"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
 	"github.com/fnpipe/fnpipe/executor/remote"
-	"github.com/fnpipe/fnpipe/internal/controller"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller"
 )
 
 type controllerFlags struct {

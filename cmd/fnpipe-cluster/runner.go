@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/runner"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/cluster/runner"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
 
 func runnerCommand() *cobra.Command {

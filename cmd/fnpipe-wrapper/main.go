@@ -15,8 +15,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/fnpipe/fnpipe/internal/tracing"
-	"github.com/fnpipe/fnpipe/internal/wrapper"
+	"github.com/fnpipe/fnpipe/internal/base/tracing"
+	"github.com/fnpipe/fnpipe/internal/cluster/wrapper"
 )
 
 func main() {

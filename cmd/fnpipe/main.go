@@ -6,7 +6,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/container"
 	"github.com/fnpipe/fnpipe/executor/sandbox"
-	"github.com/fnpipe/fnpipe/internal/cli"
+	"github.com/fnpipe/fnpipe/internal/app/cli"
 )
 
 func main() {

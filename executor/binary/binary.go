@@ -16,10 +16,10 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
-	"github.com/fnpipe/fnpipe/internal/confine"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
-	"github.com/fnpipe/fnpipe/internal/host"
-	"github.com/fnpipe/fnpipe/internal/library"
+	"github.com/fnpipe/fnpipe/internal/run/capacity"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/library"
 )
 
 // Executor runs functions as child processes. Configured and installed programs
@@ -218,7 +218,7 @@ func (e *Executor) offer(p program, protocol function.Protocol, limits function.
 	if p.limits = limits; check == nil {
 		check = func() error { return nil }
 	}
-	offer := executor.Offer{Origin: p.path, Capacity: host.CapacityFor(limits)}
+	offer := executor.Offer{Origin: p.path, Capacity: capacity.For(limits)}
 	offer.EnforcesMemory, offer.EnforcesCPU = confine.Enforces(limits)
 	if protocol != function.ProtocolComposition {
 		offer.KRM = func(context.Context) (function.KRM, error) { return p, check() }

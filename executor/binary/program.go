@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/confine"
-	"github.com/fnpipe/fnpipe/internal/process"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 // exitKilled is the exit code of a process that got SIGKILL.

@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
-	"github.com/fnpipe/fnpipe/internal/process"
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 // serve starts the program as a composition function, on a port of its own. It is an [fnserver.Launcher].

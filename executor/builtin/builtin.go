@@ -13,8 +13,8 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	definition "github.com/fnpipe/fnpipe/internal/builtin"
-	"github.com/fnpipe/fnpipe/internal/builtin/genpkgcontext"
-	"github.com/fnpipe/fnpipe/internal/host"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/genpkgcontext"
+	"github.com/fnpipe/fnpipe/internal/run/capacity"
 )
 
 // Executor runs builtins in this process. Its zero value is ready for use.
@@ -120,7 +120,7 @@ func offerOf(d definition.Definition, release definition.Release, req executor.R
 	offer := executor.Offer{
 		Release:  executor.Release{Version: string(release)},
 		Origin:   "built in",
-		Capacity: host.CapacityFor(req.Limits),
+		Capacity: capacity.For(req.Limits),
 	}
 	if d.KRM != nil {
 		offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }

@@ -2,11 +2,11 @@ package builtin
 
 import (
 	definition "github.com/fnpipe/fnpipe/internal/builtin"
-	"github.com/fnpipe/fnpipe/internal/builtin/autoready"
-	"github.com/fnpipe/fnpipe/internal/builtin/environmentconfigs"
-	"github.com/fnpipe/fnpipe/internal/builtin/extraresources"
-	"github.com/fnpipe/fnpipe/internal/builtin/gotemplating"
-	"github.com/fnpipe/fnpipe/internal/builtin/patchandtransform"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/autoready"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/environmentconfigs"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/extraresources"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/gotemplating"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/patchandtransform"
 )
 
 var compositionFunctions = []definition.Definition{

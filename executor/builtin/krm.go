@@ -2,15 +2,15 @@ package builtin
 
 import (
 	definition "github.com/fnpipe/fnpipe/internal/builtin"
-	"github.com/fnpipe/fnpipe/internal/builtin/applyreplacements"
-	"github.com/fnpipe/fnpipe/internal/builtin/applysetters"
-	"github.com/fnpipe/fnpipe/internal/builtin/ensurenamesubstring"
-	"github.com/fnpipe/fnpipe/internal/builtin/searchreplace"
-	"github.com/fnpipe/fnpipe/internal/builtin/setannotations"
-	"github.com/fnpipe/fnpipe/internal/builtin/setimage"
-	"github.com/fnpipe/fnpipe/internal/builtin/setlabels"
-	"github.com/fnpipe/fnpipe/internal/builtin/setnamespace"
-	"github.com/fnpipe/fnpipe/internal/builtin/starlark"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/applyreplacements"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/applysetters"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/ensurenamesubstring"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/searchreplace"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/setannotations"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/setimage"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/setlabels"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/setnamespace"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/starlark"
 )
 
 var krmFunctions = []definition.Definition{

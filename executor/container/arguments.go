@@ -8,7 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/engine"
+	"github.com/fnpipe/fnpipe/internal/run/engine"
 )
 
 // job is an image, and the terms on which it runs.

@@ -7,11 +7,11 @@ import (
 	"sync"
 
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/engine"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
-	"github.com/fnpipe/fnpipe/internal/imageoffer"
+	"github.com/fnpipe/fnpipe/internal/run/engine"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
 )
 
 // Executor drives a container engine's command line. Its zero value is ready for use.

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/engine"
+	"github.com/fnpipe/fnpipe/internal/run/engine"
 )
 
 // driver is a container engine, and what has been learnt from it.

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/confine"
-	"github.com/fnpipe/fnpipe/internal/process"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 // relayPath is where this program is mounted in a composition function's container.

@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/engine"
-	"github.com/fnpipe/fnpipe/internal/imageoffer"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/run/engine"
 )
 
 // store is an engine's images as an [imageoffer.Store].

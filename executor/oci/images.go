@@ -8,7 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 // Images says where images come from. Its zero value pulls as Docker would.

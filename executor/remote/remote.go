@@ -10,7 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 // Executor calls the address that a step names. Its zero value is ready for use.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
 
 // Name returns "remote".

@@ -18,8 +18,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
-	"github.com/fnpipe/fnpipe/internal/tracing"
+	"github.com/fnpipe/fnpipe/internal/base/tracing"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
 
 const (

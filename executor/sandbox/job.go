@@ -11,9 +11,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/confine"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
 
-	"github.com/fnpipe/fnpipe/internal/imagecache"
+	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 )
 
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/confine"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
 )
 
 const inert = unix.MS_NOSUID | unix.MS_NODEV

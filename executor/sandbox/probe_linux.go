@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/confine"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
 )
 
 var probe = sync.OnceValues(func() (isolation, error) {

@@ -11,10 +11,10 @@ import (
 	"syscall"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/confine"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
-	"github.com/fnpipe/fnpipe/internal/process"
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 // self is this program, even if its file has been replaced.

@@ -9,13 +9,13 @@ import (
 	"sync"
 
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/confine"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
-	"github.com/fnpipe/fnpipe/internal/host"
-	"github.com/fnpipe/fnpipe/internal/imagecache"
-	"github.com/fnpipe/fnpipe/internal/imageoffer"
+	"github.com/fnpipe/fnpipe/internal/image/imagecache"
+	"github.com/fnpipe/fnpipe/internal/run/capacity"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
 )
 
 var initialized bool
@@ -62,7 +62,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	if isolation.noNamespaces != nil {
 		offer.Origin += " (under Landlock)"
 	}
-	offer.Capacity = host.CapacityFor(req.Limits)
+	offer.Capacity = capacity.For(req.Limits)
 	offer.EnforcesMemory, offer.EnforcesCPU = confine.Enforces(req.Limits)
 	open := func(ctx context.Context) (job, error) {
 		unpacked, err := e.open(ctx, image)

@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
 )
 
 var errNotLinux = errors.New("it works only on Linux")

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/confine"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
 )
 
 // defaultTempSize bounds each folder in memory, unless the step limits its memory.

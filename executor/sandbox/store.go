@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/imagecache"
-	"github.com/fnpipe/fnpipe/internal/imageoffer"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/imagecache"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 // store is the image cache as an [imageoffer.Store]. An image's ID is its digest.

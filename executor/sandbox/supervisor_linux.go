@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
-	"github.com/fnpipe/fnpipe/internal/confine"
-	"github.com/fnpipe/fnpipe/internal/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
 )
 
 // supervisorName, as a process's only argument, makes it a supervisor: the first

@@ -67,7 +67,7 @@ func contents(program, version, goos, goarch string) (files []file, err error) {
 	defer os.RemoveAll(scratch)
 	program = filepath.Join(scratch, program)
 	build := exec.Command("go", "build", "-trimpath", "-o", program,
-		"-ldflags=-s -w -X github.com/fnpipe/fnpipe/internal/cli.version="+version, "./cmd/fnpipe")
+		"-ldflags=-s -w -X github.com/fnpipe/fnpipe/internal/app/cli.version="+version, "./cmd/fnpipe")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
 	if err := build.Run(); err != nil {
 		return nil, err

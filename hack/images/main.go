@@ -12,8 +12,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/fnpipe/fnpipe/internal/clusterimage"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/clusterimage"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/xfn"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 )
 
 // Fields are the entries of an object.

@@ -15,8 +15,8 @@ import (
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/format"
-	"github.com/fnpipe/fnpipe/internal/library"
+	"github.com/fnpipe/fnpipe/internal/object/format"
+	"github.com/fnpipe/fnpipe/internal/run/library"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )

@@ -17,12 +17,12 @@ const module = "github.com/fnpipe/fnpipe/"
 // below, also by way of the internal packages that are in none.
 var layers = [][]string{
 	{"cmd/...", "examples/...", "hack/..."},
-	{"internal/cli", "internal/mcp", "internal/runner", "internal/controller/..."},
+	{"internal/app/cli", "internal/app/mcp", "internal/cluster/runner", "internal/cluster/controller/..."},
 	{"lifecycle"},
 	{"build/...", "deploy/..."},
 	{"project"},
 	{"render", "compose"},
-	{"plan", "executor/...", "internal/runner/pod"},
+	{"plan", "executor/...", "internal/cluster/runner/pod"},
 	{"functionconfig", "internal/builtin/..."},
 	{"function"},
 	{"resource/..."},
@@ -94,7 +94,7 @@ func TestWhatIsLinked(t *testing.T) {
 		{[]string{"render", "compose", "plan", "executor/builtin", "executor/binary"}, slices.Concat(frontEnd, clients)},
 		{[]string{"executor/sandbox", "executor/container"}, append(frontEnd, "k8s.io/client-go/...")},
 		{[]string{"project", "lifecycle"}, frontEnd},
-		{[]string{"internal/mcp", "internal/frontend"}, append(frontEnd, "internal/cli")},
+		{[]string{"internal/app/mcp", "internal/app/frontend"}, append(frontEnd, "internal/app/cli")},
 		// These are slow to start.
 		{[]string{"cmd/fnpipe"}, []string{"sigs.k8s.io/controller-runtime/...", "k8s.io/client-go/kubernetes/...", "github.com/google/cel-go/...", "sigs.k8s.io/kustomize/..."}},
 		{[]string{"cmd/fnpipe-wrapper"}, slices.Concat(frontEnd, clients)},
@@ -113,7 +113,7 @@ func TestLibrariesNeitherLogNorReadFlags(t *testing.T) {
 			continue
 		}
 		for _, path := range p.Imports {
-			if matches(path, "flag", "log", "github.com/spf13/...", "internal/console") {
+			if matches(path, "flag", "log", "github.com/spf13/...", "internal/app/console") {
 				t.Errorf("%s imports %s", p.ImportPath, path)
 			}
 		}

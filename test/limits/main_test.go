@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/bench/workload"
+	"github.com/fnpipe/fnpipe/hack/bench/workload"
 )
 
 // memoryCap is the memory in bytes within which every refusal must come.

@@ -14,9 +14,9 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/fnpipe/fnpipe/executor/sandbox"
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/cli"
-	"github.com/fnpipe/fnpipe/internal/mcptest"
+	"github.com/fnpipe/fnpipe/internal/app/cli"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/mcptest"
 )
 
 type args = mcptest.Args

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fnpipe/fnpipe/internal/mcptest"
+	"github.com/fnpipe/fnpipe/internal/testkit/mcptest"
 )
 
 func TestPathsStayInside(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/fnpipe/fnpipe/internal/imagetest"
-	"github.com/fnpipe/fnpipe/internal/mcptest"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
+	"github.com/fnpipe/fnpipe/internal/testkit/mcptest"
 )
 
 func composing(more args) args {

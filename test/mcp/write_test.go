@@ -16,9 +16,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fnpipe/fnpipe/internal/imagetest"
-	"github.com/fnpipe/fnpipe/internal/mcptest"
-	"github.com/fnpipe/fnpipe/internal/process"
+	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
+	"github.com/fnpipe/fnpipe/internal/testkit/mcptest"
 )
 
 func eventually(t *testing.T, what string, holds func() bool) {

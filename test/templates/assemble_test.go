@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/fnpipe/fnpipe/internal/toolchain"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 )
 
 var (

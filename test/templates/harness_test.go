@@ -20,8 +20,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/process"
-	"github.com/fnpipe/fnpipe/internal/toolchain"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 	"github.com/fnpipe/fnpipe/project"
 )
 

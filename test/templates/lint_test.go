@@ -102,7 +102,7 @@ func TestLintScaffolds(t *testing.T) {
 	t.Parallel()
 	need(t, "node", "npm", "python3")
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS("../../internal/toolchain/_scaffold")))
+	check(t, os.CopyFS(dir, os.DirFS("../../internal/authoring/toolchain/_scaffold")))
 	eslint(t, dir)
 	checkJS(t, dir, "node/launch.cjs")
 	lintPython(t, dir, "python3", "python")

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/toolchain"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 )
 
 // The project has only the lines of go.mod and go.sum that the package event needs.

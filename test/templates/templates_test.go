@@ -17,8 +17,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/templates"
-	"github.com/fnpipe/fnpipe/internal/toolchain"
+	"github.com/fnpipe/fnpipe/internal/authoring/templates"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 // applyExample applies files of examples/cronjob in the world's own group and namespace.

@@ -29,7 +29,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 func must(t testing.TB, err error) {

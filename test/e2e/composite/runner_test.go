@@ -5,7 +5,7 @@ package composite
 import (
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 func TestImagesRunInTheRunnerUnlessAFunctionConfigSaysBuiltin(t *testing.T) {

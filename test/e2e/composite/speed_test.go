@@ -20,7 +20,7 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 var speed = flag.Bool("speed", false, "measure the controller")

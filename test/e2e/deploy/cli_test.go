@@ -13,10 +13,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/internal/clusterimage"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/clusterimage"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 )
 
 func projectOf(t testing.TB, name, fields string) string {

@@ -16,10 +16,10 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/deploy/knative"
-	"github.com/fnpipe/fnpipe/deploy/raw"
-	"github.com/fnpipe/fnpipe/deploy/runner"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/knative"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/raw"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/runner"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 const secretAndConfigMap = `

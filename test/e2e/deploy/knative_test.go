@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/deploy/knative"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/knative"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 // addedCRDs are those that the cluster did not have.

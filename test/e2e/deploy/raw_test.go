@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/deploy/raw"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/raw"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 func rawSubject(t *testing.T) subject {

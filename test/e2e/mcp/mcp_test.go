@@ -18,9 +18,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/rest"
 
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/mcptest"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/mcptest"
 )
 
 type args = mcptest.Args

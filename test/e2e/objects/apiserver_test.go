@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 // apiServer is a second cluster on loopback: etcd and kube-apiserver, and no controllers.

@@ -23,8 +23,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fnpipe/fnpipe/internal/controller"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 // namespaceCount is how many the tests may take. The controller must know them at its start.

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/xrtree"
+	"github.com/fnpipe/fnpipe/internal/app/xrtree"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 // A plain CRD stands for the XR's, so that the test can give it references of every sort.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 )
 
 func TestHostBuilderWithTheAccountsCredentials(t *testing.T) {

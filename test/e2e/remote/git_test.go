@@ -12,11 +12,11 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
-	"github.com/fnpipe/fnpipe/internal/pac/pactest"
-	"github.com/fnpipe/fnpipe/internal/tekton"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
+	"github.com/fnpipe/fnpipe/internal/testkit/pactest"
 )
 
 const controller = "https://pac.example.com/hook"

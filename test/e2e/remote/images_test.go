@@ -13,9 +13,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/fnpipe/fnpipe/internal/clusterimage"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/clusterimage"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 )
 
 // images are the steps' and the builders', by name.

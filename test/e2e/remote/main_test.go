@@ -17,10 +17,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/delivery/pac"
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
-	"github.com/fnpipe/fnpipe/internal/pac"
-	"github.com/fnpipe/fnpipe/internal/tekton"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 //go:embed tekton-module.txt

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 )
 
 // The addresses of two servers in this process, which pods can reach.

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/imagetest"
-	"github.com/fnpipe/fnpipe/internal/tekton"
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
+	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 	"github.com/fnpipe/fnpipe/project"
 )
 

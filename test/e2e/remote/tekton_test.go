@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
-	"github.com/fnpipe/fnpipe/internal/tekton"
 )
 
 type taskRun struct {

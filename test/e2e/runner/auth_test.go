@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 const setLabels = function.KRMCatalog + "/set-labels:v0.2.0"

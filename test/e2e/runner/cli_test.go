@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/bench/workload"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/hack/bench/workload"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 const configMap = `# The shop's settings.

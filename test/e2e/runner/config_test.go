@@ -12,7 +12,7 @@ import (
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 func statusOf(t testing.TB, name string) cluster.FunctionConfigStatus {

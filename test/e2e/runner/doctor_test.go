@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 func TestDoctor(t *testing.T) {

@@ -22,10 +22,10 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/delivery/runnerforward"
 	"github.com/fnpipe/fnpipe/internal/kube"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
-	"github.com/fnpipe/fnpipe/internal/runnerforward"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 	"github.com/fnpipe/fnpipe/resource"
 )
 

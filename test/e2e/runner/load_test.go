@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 var speed = flag.Bool("speed", false, "run TestSpeed, which needs a quiet machine that can reach the cluster's Services")

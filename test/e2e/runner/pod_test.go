@@ -20,9 +20,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/clusterimage"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/registry"
+	"github.com/fnpipe/fnpipe/internal/image/clusterimage"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 // The functions' namespace enforces the restricted level, so every pod in these tests passes it.

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 func TestPorchsPortAndKind(t *testing.T) {

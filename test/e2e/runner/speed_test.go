@@ -26,9 +26,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/bench/workload"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/runnerapi"
+	"github.com/fnpipe/fnpipe/hack/bench/workload"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 	"github.com/fnpipe/fnpipe/resource"
 )
 

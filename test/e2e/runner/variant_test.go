@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fnpipe/fnpipe/executor/remote"
-	"github.com/fnpipe/fnpipe/internal/e2e"
-	"github.com/fnpipe/fnpipe/internal/keypair"
+	"github.com/fnpipe/fnpipe/internal/base/keypair"
+	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
 const variantPatches = `- patch: |

@@ -20,7 +20,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/fnpipe/fnpipe/internal/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
+)
+
+// composeFlags are those that only a Composition has a use for.
+type composeFlags struct {
+	sources      xrender.Sources
+	options      xrender.Options
+	annotations  []string
+	extra        []string
+	failOnDelete bool
+}
+
+func (a *app) composeCommand() *cobra.Command {
+	var (
+		f       composeFlags
+		planner plannerFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "compose XR COMPOSITION [FUNCTIONS]",
+		Short: "Print what Crossplane would compose for composite resources",
+		Long: `Print what Crossplane would compose for composite resources (XRs) or claims.
+
+Output and flags are those of "crossplane render". Each argument is a file or a
+folder, with any number of documents; XR may be "-" for standard input. Without
+FUNCTIONS, each functionRef is a function ID.`,
+		Example: `  fnpipe compose xr.yaml composition.yaml functions.yaml
+  fnpipe compose xrs/ apis/ --xrd apis/
+  fnpipe compose xr.yaml composition.yaml -o live.yaml --diff --fail-on-delete`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 2 || len(args) > 3 {
+				return fmt.Errorf("compose takes XR COMPOSITION [FUNCTIONS], not %s", plural(len(args), "argument"))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.compose(cmd.Context(), &f, &planner, args) },
+	}
+	planner.register(cmd)
+	f.registerInputs(cmd)
+	f.registerOutputs(cmd)
+	return cmd
+}
+
+func (f *composeFlags) registerInputs(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.sources.Definitions, "xrd", nil, "default and validate each XR by the XRDs at `PATH`")
+	flags.StringArrayVarP(&f.sources.Observed, "observed-resources", "o", nil, "the composed resources that exist, at `PATH`; earlier output will do")
+	flags.StringSliceVarP(&f.sources.Required, "required-resources", "e", nil, "the resources that functions may require, at `PATH`")
+	flags.StringSliceVar(&f.extra, "extra-resources", nil, "the old name of --required-resources `PATH`")
+	flags.StringVarP(&f.sources.Schemas, "required-schemas", "s", "", "the OpenAPI v3 documents that functions may require, as JSON in `DIR`")
+	flags.StringArrayVar(&f.sources.Credentials, "function-credentials", nil, "the Secrets of the steps' credentials, at `PATH`")
+	flags.StringArrayVar(&f.sources.ContextFiles, "context-files", nil, "put a YAML or JSON file in the context: `KEY=FILE`, or several with \";\" between")
+	flags.StringArrayVar(&f.sources.ContextValues, "context-values", nil, "put a YAML or JSON value in the context: `KEY=VALUE`, or several with \";\" between")
+	flags.StringArrayVarP(&f.annotations, "function-annotations", "a", nil, "annotate every function: `KEY=VALUE`")
+	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "how long the pipeline of one XR may take")
+	flags.IntVar(&f.options.Concurrency, "max-concurrency", 0, "how many XRs to render at once (default the number of cores, or at least 8)")
+	registerMessageSize(cmd, &f.options.MaxMessageSize)
+	for _, name := range []string{"crossplane-binary", "crossplane-image", "crossplane-version", "crossplane-docker-network", "cache-dir"} {
+		flags.String(name, "", "")
+		cobra.CheckErr(flags.MarkDeprecated(name, "and has no effect: fnpipe does not run Crossplane"))
+	}
+	flags.StringP("project-file", "f", "", "")
+	cobra.CheckErr(flags.MarkDeprecated("project-file", "and has no effect: give a project's functions as FUNCTIONS"))
+}
+
+func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.options.Results, "include-function-results", "r", false, "print results, as documents of kind Result")
+	flags.BoolVarP(&f.options.FullXR, "include-full-xr", "x", false, "print the XR's own spec and metadata")
+	flags.BoolVarP(&f.options.Context, "include-context", "c", false, "print the last step's context, as a document of kind Context")
+	flags.BoolVar(&f.options.ConnectionSecret, "include-connection-secret", false, "print the XR's connection Secret")
+	flags.BoolVar(&f.options.Diff, "diff", false, "print only how the desired resources differ from the observed ones")
+	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted")
+}
+
+func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFlags, args []string) (err error) {
+	_, world, err := f.load(args, a.stdin)
+	if err != nil {
+		return err
+	}
+	s, err := frontend.CompositionSubject(args[1], nil)
+	if err != nil {
+		return err
+	}
+	planner, err := planning.Planner(a.console, s)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, planner.Close()) }()
+
+	f.options.Colour = console.WantsColour(a.stdout)
+	report := a.newComposeReport(world)
+	if err := world.Render(ctx, planner, f.options, report.add); err != nil {
+		return err
+	}
+	return report.finish(f.failOnDelete)
+}
+
+// splitAnnotations splits at a comma only before a DOMAIN/NAME=, so that a command line can hold one.
+func splitAnnotations(flags []string) (pairs []string) {
+	for _, flag := range flags {
+		for i, piece := range strings.Split(flag, ",") {
+			if key, _, ok := strings.Cut(piece, "="); i == 0 || ok && strings.Contains(key, "/") && !strings.Contains(key, " ") {
+				pairs = append(pairs, piece)
+			} else {
+				pairs[len(pairs)-1] += "," + piece
+			}
+		}
+	}
+	return pairs
+}
+
+// messageSize is a flag's number of bytes.
+type messageSize int
+
+func registerMessageSize(cmd *cobra.Command, size *int) {
+	*size = xfnrpc.DefaultMaxMessage
+	cmd.Flags().Var((*messageSize)(size), "max-message-size", "the largest gRPC message, such as 128Mi")
+}
+
+func (*messageSize) Type() string     { return "SIZE" }
+func (s *messageSize) String() string { return function.FormatMemory(int64(*s)) }
+
+// Set takes a small bare number for MiB, as the flag of Crossplane's functions does.
+func (s *messageSize) Set(text string) error {
+	if number, err := strconv.Atoi(text); err == nil && number <= math.MaxInt32>>20 {
+		text += "Mi"
+	}
+	limits, err := function.ParseLimits(strings.TrimSuffix(text, "B"), "", "")
+	if err != nil || limits.Memory == 0 || limits.Memory > math.MaxInt32 {
+		return errors.New("want a size from 1Mi to 2047Mi")
+	}
+	*s = messageSize(limits.Memory)
+	return nil
+}

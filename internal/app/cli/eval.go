@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/render"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+func (a *app) evalCommand() *cobra.Command {
+	var f evalFlags
+	cmd := &cobra.Command{
+		Use:   "eval [DIR | -] [flags] [-- [KIND] KEY=VALUE...]",
+		Short: "Run one function on a folder or on standard input",
+		Long: `Run one function on every resource below a folder, and edit the files in place.
+
+With "-" it reads a ResourceList and prints one, so it is a KRM function itself.`,
+		Example: `  fnpipe eval -f set-namespace@~0.4 -- namespace=staging
+  fnpipe eval deploy -i set-labels:v0.2 --match-kind Deployment --save -- team=shop
+  fnpipe source deploy | fnpipe eval - -f starlark --fn-config check.yaml | fnpipe sink out`,
+		ValidArgsFunction: completeDirs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var arguments []string
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, arguments = args[:dash], args[dash:]
+			}
+			if len(args) > 1 {
+				return fmt.Errorf("unexpected argument %q; the function's arguments go after \"--\"", args[1])
+			}
+			if cmd.Flags().Changed("include-meta-resources") {
+				return errors.New("--include-meta-resources is not needed: Kptfiles and configs are always included")
+			}
+			return a.eval(cmd.Context(), &f, dirArgument(args), arguments)
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func (a *app) eval(ctx context.Context, f *evalFlags, dir string, arguments []string) error {
+	step, err := f.step(arguments)
+	if err == nil {
+		err = f.prepare()
+	}
+	if err != nil {
+		return err
+	}
+	// The user has named the program, which a package cannot do on their behalf.
+	f.planner.AllowExec = f.planner.AllowExec || f.spec.Exec != ""
+	if dir == "-" {
+		return a.evalStream(ctx, f, step, len(arguments) > 0 || f.configFile != "")
+	}
+	if f.inPlace() || f.save && !f.preview() {
+		release, err := frontend.Claim(ctx, a.console, dir)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return a.evalTree(ctx, f, step, dir)
+}
+
+// runStep plans and runs eval's step. The report has the error too if the function ran.
+func (a *app) runStep(ctx context.Context, f *evalFlags, s frontend.Subject, step render.Step, resources []*resource.Resource) ([]*resource.Resource, render.Report, error) {
+	planner, choices, err := a.planSubject(ctx, &f.planner, s)
+	if err != nil {
+		return nil, render.Report{}, errors.Join(err, f.saveResults(nil, err))
+	}
+	defer planner.Close()
+	if used, given := choices[0].Executor, f.planner.Container; (used == "builtin" || used == "binary") && len(given.Env)+len(given.Mounts) > 0 {
+		a.console.Warnf("--env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", used)
+	}
+	printer := a.newStepPrinter(choices)
+	printer.Started(choices[0], 0, 1)
+	resources, report := render.Eval(ctx, step, choices[0], resources)
+	printer.Finished(report)
+	return resources, report, errors.Join(report.Failure(), f.saveResults([]render.Report{report}, report.Err))
+}
+
+func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir string) error {
+	a.console.Busy("reading " + dir)
+	tree, err := resource.ReadTree(ctx, dir)
+	if err != nil {
+		return err
+	}
+	a.noteTree(tree)
+	s, err := frontend.TreeSubject(tree, []plan.Step{step.Step})
+	if err != nil {
+		return err
+	}
+	var input, withheld []*resource.Resource
+	configName := f.configIn(tree)
+	for _, r := range tree.Resources {
+		if r.File() == configName {
+			withheld = append(withheld, r)
+		} else {
+			input = append(input, r)
+		}
+	}
+	var kptfile *resource.Resource
+	if f.save {
+		if kptfile, err = f.kptfileToSaveIn(tree, withheld); err != nil {
+			return fmt.Errorf("--save: %w", err)
+		}
+	}
+
+	output, _, err := a.runStep(ctx, f, s, step, input)
+	if err != nil {
+		return err
+	}
+	output = append(output, withheld...)
+	changesFor := tree.Changes
+	if f.output != "" {
+		if err := a.emit(ctx, f.output, output); err != nil || !f.save {
+			return err
+		}
+		output, changesFor = nil, tree.ChangesWithin
+	}
+	if f.save {
+		step.Spec.ConfigPath, step.Validator = configName, f.stepType == "validator"
+		if output, err = a.saveStep(step, f.planner.Prefix(), kptfile, output); err != nil {
+			return err
+		}
+	}
+	changes, err := changesFor(output)
+	if err != nil {
+		return err
+	}
+	return a.deliver(ctx, f.previewFlags, tree, changes)
+}
+
+func isRootKptfile(r *resource.Resource) bool { return r.File() == kpt.FileName }
+
+// kptfileToSaveIn returns a copy of the root Kptfile, once it is sure that a render could run the step.
+func (f *evalFlags) kptfileToSaveIn(tree *resource.Tree, config []*resource.Resource) (*resource.Resource, error) {
+	switch i := slices.IndexFunc(tree.Resources, isRootKptfile); {
+	case f.configFile != "" && (len(config) == 0 || config[0].Package != "."):
+		return nil, errors.New("the --fn-config file must be a resource of the package itself")
+	case i >= 0:
+		return tree.Resources[i].Clone(), nil
+	default:
+		return tree.Kptfile(".")
+	}
+}
+
+// saveStep adds the step to the Kptfile among the resources, or else adds that Kptfile to them.
+func (a *app) saveStep(step render.Step, imagePrefix string, kptfile *resource.Resource, resources []*resource.Resource) ([]*resource.Resource, error) {
+	if i := slices.IndexFunc(resources, isRootKptfile); i >= 0 {
+		kptfile = resources[i]
+	} else {
+		resources = append(resources, kptfile)
+	}
+	replaced, err := render.SaveStep(kptfile, step, imagePrefix)
+	if err != nil {
+		return nil, err
+	}
+	if replaced {
+		a.console.Printf("%s replaces its earlier step in the Kptfile", step.Label())
+	} else {
+		a.console.Printf("%s is a new step in the Kptfile", step.Label())
+	}
+	return resources, nil
+}
+
+func (a *app) evalStream(ctx context.Context, f *evalFlags, step render.Step, hasConfig bool) error {
+	if f.save || f.preview() {
+		return errors.New("--save, --diff and --check need a folder, not standard input")
+	}
+	stream, err := a.readStdin(ctx)
+	if err != nil {
+		return err
+	}
+	if stream.Config != nil && !hasConfig {
+		step.Config = stream.Config
+	}
+	output, report, err := a.runStep(ctx, f, frontend.Subject{Steps: []plan.Step{step.Step}}, step, stream.Resources)
+	if f.output != "" && f.output != outputWrapped {
+		if err != nil {
+			return err
+		}
+		resource.Settle(output)
+		return a.emit(ctx, f.output, output)
+	}
+	if err != nil && len(report.Results) == 0 {
+		return err
+	}
+
+	list := resource.Wrapped(output, nil)
+	if err != nil {
+		// With no items, a reader that ignores the exit code cannot take this for a package.
+		list.Delete("items")
+	}
+	if len(report.Results) > 0 {
+		results, encodeErr := yamltree.FromValue(report.Results)
+		if encodeErr != nil {
+			return errors.Join(err, encodeErr)
+		}
+		list.Add("results", results)
+	}
+	a.console.Idle()
+	_, writeErr := a.stdout.Write(yamltree.Encode(list))
+	return errors.Join(err, writeErr)
+}

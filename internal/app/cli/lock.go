@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/object/format"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+func (a *app) lockCommand() *cobra.Command {
+	var (
+		f      subjectFlags
+		update bool
+	)
+	cmd := &cobra.Command{
+		Use:   "lock " + subjectUsage,
+		Short: "Pin each step's release and digests in fnpipe.lock",
+		Long: `Pin each step's exact release and digests in fnpipe.lock, which later runs honour.
+
+Steps that are pinned already stay as they are, unless --update is given.`,
+		Example: `  fnpipe lock deploy/shop
+  fnpipe lock --update --prefer newest`,
+		Args: cobra.MaximumNArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.lock(cmd.Context(), &f, update, args) },
+	}
+	f.register(cmd)
+	cmd.Flags().BoolVar(&update, "update", false, "choose every release afresh")
+	exclusiveFlags(cmd, "update", "locked")
+	return cmd
+}
+
+func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []string) error {
+	s, err := a.subjectOf(ctx, f, args)
+	if err != nil {
+		return err
+	}
+	planner, err := f.Planner(a.console, s)
+	if err != nil {
+		return err
+	}
+	defer planner.Close()
+	if planner.Exact = true; update {
+		planner.Policy.Lock = nil
+	}
+	a.console.Busy("planning")
+	choices, err := planner.Plan(ctx, slices.DeleteFunc(slices.Clone(s.Steps), func(s plan.Step) bool { return !s.Lockable() }))
+	if err != nil {
+		return err
+	}
+	lock, err := plan.NewLock(choices, s.Lock)
+	if err != nil {
+		return err
+	}
+	if s.Lock != nil && !s.OwnsLock {
+		lock.Add(s.Lock.Unused(s.Steps)...)
+	}
+	for _, entry := range lock.Functions {
+		a.console.Printf("%s %s", strings.TrimSuffix(entry.Function+":"+entry.Tag, ":")+" is", cmp.Or(entry.Version, "pinned by digest"))
+	}
+	for _, c := range choices {
+		if pinned := lock.Entry(c.Step).Version; pinned != c.Offer.Version {
+			a.console.Warnf("%s would choose %s, but shares its entry with an earlier step and so gets %s; give it a tag of its own",
+				c.Step.Position, c.Offer.Version, pinned)
+		}
+	}
+	return a.saveLock(s, lock)
+}
+
+// saveLock writes a subject's lock, unless it would say the same as before.
+func (a *app) saveLock(s frontend.Subject, lock *plan.Lock) error {
+	text, err := format.Encode(lock)
+	if err != nil {
+		return err
+	}
+	if old, err := format.Encode(s.Lock); err == nil && bytes.Equal(old, text) {
+		a.console.Printf("%s is up to date", v1alpha1.LockFileName)
+		return nil
+	}
+	const header = "# Written by \"fnpipe lock\". Commit it; \"fnpipe lock --update\" moves it on.\n"
+	if err := filetx.WriteFile(s.LockPath, append([]byte(header), text...)); err != nil {
+		return err
+	}
+	a.console.Printf("wrote %s", v1alpha1.LockFileName)
+	return nil
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/app/mcp"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	var (
+		planner    plannerFlags
+		cluster    clusterFlags
+		allowWrite bool
+	)
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve this folder to an agent, over the Model Context Protocol",
+		Long: `Serve this folder to an agent, over the Model Context Protocol on standard input and output.
+
+The server is read-only: it writes nothing in the folder, runs no program that a package or a
+tool's argument names, and changes nothing in a cluster. --allow-write adds the tools that do.
+Its other flags hold for every call, and no call can widen them.`,
+		Example: `  fnpipe mcp
+  fnpipe mcp --allow-write --kube-context staging`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("allow-write") {
+				enabled, err := frontend.Switch("FNPIPE_ENABLE_MCP_WRITE")
+				if err != nil {
+					return err
+				}
+				allowWrite = enabled != nil && *enabled
+			}
+			cluster.given.Cluster = deploy.Cluster(planner.Runner.Cluster)
+			// A dependency's stray print must not break the protocol, nor a client that
+			// has gone kill the server before it has stopped its functions.
+			os.Stdout = os.Stderr
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			options := mcp.Options{Version: currentVersion(), AllowWrite: allowWrite, Planning: planner.Options, Place: cluster.place()}
+			return mcp.Serve(cmd.Context(), options, a.stdin, a.stdout)
+		},
+	}
+	planner.register(cmd)
+	cluster.registerRunner(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&allowWrite, "allow-write", false, "let tools write files, run programs and change a cluster ($FNPIPE_ENABLE_MCP_WRITE)")
+	flags.Lookup("kubeconfig").Usage = "the kubeconfig `file`"
+	flags.Lookup("kube-context").Usage = "the kubeconfig's `context`"
+	return cmd
+}

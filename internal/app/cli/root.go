@@ -1,0 +1,110 @@
+// Package cli is fnpipe's command line. Its commands parse, call the library and print.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/internal/base/tracing"
+)
+
+// app is what every command shares.
+type app struct {
+	stdin  io.Reader
+	stdout io.Writer
+	// console is standard error.
+	console  *console.Console
+	truncate bool
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// Main runs the command line, and returns its exit code.
+func Main() int {
+	tuneCollector()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr)}
+	ctx, stop := untilInterrupted()
+	defer stop()
+	err := a.traced(ctx, a.rootCommand().ExecuteContext)
+	a.console.Idle()
+	if err != nil {
+		a.console.Printf("%s %s", a.console.Paint(console.Red, "error:"), console.Plain(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+// traced runs a command within a span, if OpenTelemetry's variables name a collector.
+func (a *app) traced(ctx context.Context, run func(context.Context) error) error {
+	exporter := tracing.FromEnvironment("fnpipe", func(err error) { a.console.Warnf("%v", err) })
+	defer exporter.Flush()
+	ctx, end := tracing.Start(tracing.Continue(exporter.Attach(ctx), os.Getenv("TRACEPARENT")), tracing.Internal, "fnpipe")
+	err := run(ctx)
+	end(err)
+	return err
+}
+
+// untilInterrupted ends the context at the first signal, and lets a second one end the process.
+func untilInterrupted() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		select {
+		case <-signals:
+			cancel(errInterrupted)
+		case <-ctx.Done():
+		}
+		signal.Stop(signals)
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "fnpipe",
+		Short:         "Run kpt packages and Crossplane Compositions, with no Docker and without damaging a file",
+		Version:       currentVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.console)
+	root.SetFlagErrorFunc(seeHelp)
+	root.PersistentFlags().BoolVar(&a.truncate, "truncate-output", true, "shorten what a passing function reports")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Run kpt packages", a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand())
+	group("Run Crossplane Compositions", a.composeCommand(), a.serveCommand(), a.traceCommand())
+	group("Choose what runs", a.planCommand(), a.lockCommand(), a.migrateCommand(), a.cacheCommand())
+	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())
+	group("Deploy a function", a.deployCommand(), a.listCommand(), a.describeCommand(), a.logsCommand(), a.deleteCommand(), a.subscribeCommand(), a.remoteCommand())
+	group("Manage functions", a.installCommand(), a.functionsCommand(), a.uninstallCommand())
+	group("Set up", a.doctorCommand(), a.versionCommand())
+	root.SetCompletionCommandGroupID("Set up")
+	root.SetHelpCommandGroupID("Set up")
+	group("Work with an agent", a.mcpCommand())
+	explainArguments(root)
+	return root
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

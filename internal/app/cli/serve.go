@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+type serveFlags struct {
+	address, certsDir string
+	insecure          bool
+	maxMessage        int
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve FUNCTION",
+		Short: "Serve a composition builtin over gRPC, as Crossplane expects of a function",
+		Long: `Serve a composition builtin over gRPC, as Crossplane expects of a function.
+
+FUNCTION is an ID, ID@TAG, or the image that the builtin stands in for.`,
+		Example: `  fnpipe serve function-go-templating --insecure
+  fnpipe serve function-patch-and-transform@v0.8.2 --tls-certs-dir /tls/server`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(compositionBuiltins(), cobra.ShellCompDirectiveNoFileComp),
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.serve(cmd.Context(), &f, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.address, "address", "", "listen at `HOST:PORT` or unix:PATH (default :9443, or 127.0.0.1:9443 with --insecure)")
+	flags.StringVar(&f.certsDir, "tls-certs-dir", "", "`folder` of tls.crt, tls.key and the clients' ca.crt (default $TLS_SERVER_CERTS_DIR)")
+	flags.BoolVar(&f.insecure, "insecure", false, "serve without TLS, on loopback only")
+	registerMessageSize(cmd, &f.maxMessage)
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
+	choice, err := chooseBuiltin(ctx, name)
+	if err != nil {
+		return err
+	}
+	fn, err := choice.Composition(ctx)
+	if err != nil {
+		return err
+	}
+	address, config, err := f.endpoint()
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, address.Network, address.Address)
+	if err != nil {
+		return err
+	}
+	a.console.Printf("serving %s %s at %s", choice.Step.Label(), choice.Version(), listener.Addr())
+	return xfnrpc.Serve(ctx, listener, fn, config, f.maxMessage)
+}
+
+// endpoint returns where to listen, and the TLS configuration unless there is to be none.
+func (f *serveFlags) endpoint() (xfnrpc.Address, *tls.Config, error) {
+	if f.insecure {
+		address, err := xfnrpc.ParseTarget(cmp.Or(f.address, "127.0.0.1:9443"))
+		if err == nil && !address.IsLoopback() {
+			err = fmt.Errorf("--insecure serves only on loopback, and %s is not; use 127.0.0.1, or --tls-certs-dir", f.address)
+		}
+		return address, nil, err
+	}
+	dir := cmp.Or(f.certsDir, os.Getenv("TLS_SERVER_CERTS_DIR"))
+	if dir == "" {
+		return xfnrpc.Address{}, nil, errors.New("give --tls-certs-dir for mutual TLS, or --insecure to serve on loopback without it")
+	}
+	address, addressErr := xfnrpc.ParseTarget(cmp.Or(f.address, ":9443"))
+	config, err := xfnrpc.MutualTLS(dir)
+	return address, config, errors.Join(addressErr, err)
+}
+
+func chooseBuiltin(ctx context.Context, name string) (plan.Choice, error) {
+	ref, err := function.ByImage(name, "", "")
+	if !strings.Contains(name, "/") {
+		id, tag, _ := strings.Cut(strings.Replace(name, ":", "@", 1), "@")
+		ref, err = function.ByID(id, tag)
+	}
+	if err != nil {
+		return plan.Choice{}, err
+	}
+	planner := plan.Planner{Executors: []executor.Executor{&builtin.Executor{}}}
+	choices, err := planner.Plan(ctx, []plan.Step{{Function: ref, Protocol: function.ProtocolComposition}})
+	if err == nil && choices[0].Offer.Protocol() != function.ProtocolComposition {
+		err = fmt.Errorf("%s is a KRM function", ref.ID)
+	}
+	if err != nil {
+		return plan.Choice{}, fmt.Errorf("%w\nthe composition builtins are %s", err, strings.Join(compositionBuiltins(), ", "))
+	}
+	return choices[0], nil
+}
+
+func compositionBuiltins() (ids []string) {
+	for _, f := range builtin.Functions() {
+		if f.Protocol == function.ProtocolComposition {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+func (a *app) sinkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "sink DIR",
+		Short:             "Write the resources on standard input to a new folder",
+		Example:           `  fnpipe source deploy | ./my-function | fnpipe sink out`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeDirs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := filetx.CheckAbsent(args[0]); err != nil {
+				return err
+			}
+			stream, err := a.readStdin(cmd.Context())
+			if err != nil {
+				return err
+			}
+			resource.Settle(stream.Resources)
+			return resource.WriteNew(cmd.Context(), args[0], stream.Resources)
+		},
+	}
+}
+
+// readStdin gives up on Ctrl-C, which a read from a pipe would not notice.
+func (a *app) readStdin(ctx context.Context) (*resource.Stream, error) {
+	var stream *resource.Stream
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		stream, err = resource.ReadStream("stdin", a.stdin)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if err == nil {
+			a.warn(stream.Warnings)
+		}
+		return stream, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}

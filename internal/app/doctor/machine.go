@@ -1,0 +1,58 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+
+	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/executor/sandbox"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/engine"
+)
+
+const getEngine = "install podman (https://podman.io/docs/installation), or install and start docker"
+
+// Machine examines the local executors and the builders. wantedEngine may be empty.
+func Machine(ctx context.Context, wantedEngine string) []Finding {
+	f := findings{group: "executor"}
+	f.add("builtin", OK, fmt.Sprintf(`%d functions, which "fnpipe functions" lists`, len(builtin.Functions())), "")
+	if support := confine.Available(); support.Landlock && support.Seccomp {
+		f.add("binary", OK, "confined by Landlock and seccomp", "")
+	} else {
+		f.add("binary", Limited, "installed programs are not fully confined", "use Linux 5.13 or later, with Landlock")
+	}
+	if caveat, err := sandbox.Available(); caveat != "" {
+		f.add("sandbox", Limited, "only static images run, since "+caveat, "allow user namespaces, or use a container engine")
+	} else {
+		f.check("sandbox", err, "namespaces and seccomp", "images run in a container engine instead")
+	}
+	found, noEngine := engine.Find(ctx, wantedEngine)
+	engineName := ""
+	if noEngine == nil {
+		engineName = found.Name
+		_, noEngine = found.Ask(ctx, "info")
+	}
+	f.check("container", noEngine, engineName, getEngine)
+
+	f.group = "builder"
+	for _, need := range toolchain.Needs() {
+		if need.Program != "" {
+			f.add("host: "+need.Runtime, Missing, need.Program+" is not on the PATH", "install "+need.Install)
+		} else {
+			f.add("host: "+need.Runtime, OK, "", "")
+		}
+	}
+	if noEngine != nil {
+		noEngine = errors.New("no container engine works")
+	}
+	f.check("pack", noEngine, engineName, getEngine)
+	if _, err := exec.LookPath("s2i"); err != nil {
+		f.add("s2i", Missing, "s2i is not on the PATH", "install it from https://github.com/openshift/source-to-image/releases")
+	} else {
+		f.check("s2i", noEngine, engineName, getEngine)
+	}
+	return f.all
+}

@@ -1,0 +1,85 @@
+// Package frontend is what the command line and the MCP server share, so that both give the
+// same results: it turns the user's options, variables and files into planners and installers.
+package frontend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// Options are the user's choices for a plan. What they leave open comes from the
+// environment and the user's config folder. Errors name the flag that sets each.
+type Options struct {
+	AllowExec, AllowNetwork bool
+	ImagePrefix, Prefer     string
+	// Executors, unless it is empty, names the only ones to use.
+	Executors       []string
+	Offline, Locked bool
+	// Configs are files and folders of FunctionConfigs, which come before the user's own.
+	Configs                  []string
+	TrustPolicy              string
+	PullPolicy, MaxImageSize string
+	Registry                 Registry
+	Container                Container
+	Runner                   Runner
+}
+
+// Console takes messages and progress, as a [console.Console] does.
+type Console interface {
+	io.Writer
+	install.Progress
+	Idle()
+	Warnf(format string, args ...any)
+	Paint(colour console.Colour, text string) string
+}
+
+// Prefix returns the prefix for image names without a "/".
+func (o *Options) Prefix() string {
+	return cmp.Or(o.ImagePrefix, os.Getenv("KPT_IMAGE_PREFIX"), function.KRMCatalog)
+}
+
+// Planner returns a planner that honours the subject's lock. The caller closes it.
+func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
+	if o.Locked && s.Lock != nil && s.OwnsLock {
+		if unused := s.Lock.Unused(s.Steps); len(unused) > 0 {
+			return nil, fmt.Errorf("--locked: %s is stale: no step names %s with the tag %q; run \"fnpipe lock\"",
+				v1alpha1.LockFileName, unused[0].Function, unused[0].Tag)
+		}
+	}
+	return o.newPlanner(out, s.Lock)
+}
+
+func (o *Options) newPlanner(out Console, lock *plan.Lock) (*plan.Planner, error) {
+	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, Lock: lock, Locked: o.Locked}
+	for _, name := range o.Executors {
+		if !slices.Contains(ExecutorNames, name) {
+			return nil, fmt.Errorf("--executor: there is no executor %q; there are %s", name, strings.Join(ExecutorNames, ", "))
+		}
+	}
+	if o.Locked && lock == nil {
+		return nil, fmt.Errorf("--locked: there is no %s; run \"fnpipe lock\"", v1alpha1.LockFileName)
+	}
+	if o.Offline && (o.AllowNetwork || o.Container.Network) {
+		return nil, errors.New("--offline forbids the network, so a function cannot be allowed it")
+	}
+	var err error
+	if policy.Prefer, err = plan.ParsePreference(cmp.Or(o.Prefer, os.Getenv("FNPIPE_PREFER"))); err != nil {
+		return nil, fmt.Errorf("--prefer or $FNPIPE_PREFER: %w", err)
+	}
+	if policy.DefaultPrefer, err = preferenceFromSettings(); err != nil {
+		return nil, err
+	}
+	executors, err := o.executors(out)
+	return &plan.Planner{Executors: executors, Policy: policy}, err
+}

@@ -1,0 +1,118 @@
+package frontend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// provider gets what a subject's steps need, so that they can run offline afterwards.
+type provider struct {
+	console   Console
+	installer *install.Installer
+	planner   *plan.Planner
+	configs   *functionconfig.Snapshot
+}
+
+// Provide fetches the functions of a subject's steps, and returns how many there are.
+func (o *Options) Provide(ctx context.Context, out Console, installer *install.Installer, s Subject) (int, error) {
+	planner, err := o.Planner(out, s)
+	if err != nil {
+		return 0, err
+	}
+	defer planner.Close()
+	configs, _, err := o.loadConfigs()
+	if err != nil {
+		return 0, err
+	}
+	p := provider{out, installer, planner, configs}
+	var errs []error
+	seen := map[function.Reference]bool{}
+	for _, step := range s.Steps {
+		if !step.Lockable() || seen[step.Function] || ctx.Err() != nil {
+			continue
+		}
+		seen[step.Function] = true
+		errs = append(errs, p.provide(ctx, step))
+	}
+	return len(seen), cmp.Or(context.Cause(ctx), errors.Join(errs...))
+}
+
+// provide installs what the lock names. Without that, it builds an ID from the catalog and
+// pulls an image, and tries the other way if the first fails.
+func (p provider) provide(ctx context.Context, step plan.Step) error {
+	ref, entry := step.Function, p.planner.Policy.Lock.Entry(step)
+	if entry != nil {
+		req, hasSource, err := install.Locked(ref.ID, *entry)
+		if hasSource && err == nil {
+			if step.Protocol == function.ProtocolKRM {
+				req.Protocol = step.Protocol
+			}
+			_, err = Install(ctx, p.console, p.installer, req)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: cannot install %s as it is locked: %w", step.Position, ref, err)
+		}
+	}
+	ways := []func(context.Context, plan.Step) error{p.pull}
+	switch {
+	case entry != nil || p.planner.Policy.Locked || p.isAtHand(ctx, step):
+	case ref.IsID() && len(p.configs.Repositories(ref.ID)) == 0:
+		ways = slices.Insert(ways, 0, p.build)
+	case ref.Digest == "" && slices.Contains(function.CatalogPrefixes(step.Protocol), ref.Prefix()):
+		ways = append(ways, p.build)
+	}
+	var errs []error
+	for _, way := range ways {
+		err := way(ctx, step)
+		if err == nil {
+			return nil
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+func (p provider) isAtHand(ctx context.Context, step plan.Step) bool {
+	offline := *p.planner
+	offline.Policy.Offline = true
+	_, err := offline.Plan(ctx, []plan.Step{step})
+	return err == nil
+}
+
+// pull plans a step, and prepares its function if that takes the network.
+func (p provider) pull(ctx context.Context, step plan.Step) error {
+	choices, err := p.planner.Plan(ctx, []plan.Step{step})
+	if err != nil || !choices[0].Offer.NeedsNetwork {
+		return err
+	}
+	choice := choices[0]
+	if choice.Offer.Protocol() == function.ProtocolKRM {
+		_, err = choice.KRM(ctx)
+	} else {
+		_, err = choice.Composition(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", step.Position, err)
+	}
+	p.console.Printf("pulled %s", choice.Offer.Origin)
+	return nil
+}
+
+func (p provider) build(ctx context.Context, step plan.Step) error {
+	source, err := install.ParseSource(step.Function.ID + "@" + cmp.Or(string(step.Function.Tag), "latest"))
+	if err == nil {
+		_, err = Install(ctx, p.console, p.installer, install.Request{Source: source})
+	}
+	if err != nil {
+		return fmt.Errorf("%s: cannot build %s from the catalog: %w", step.Position, step.Function, err)
+	}
+	return p.pull(ctx, step)
+}

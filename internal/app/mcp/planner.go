@@ -1,0 +1,87 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/xdg"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// planChoices are the options of a plan that a client may set. They can only narrow the user's.
+type planChoices struct {
+	Prefer    string   `json:"prefer,omitempty" jsonschema:"fastest or newest: how to choose among the ways to run each step"`
+	Executors []string `json:"executors,omitempty" jsonschema:"use only these of builtin, binary, sandbox, container and remote"`
+	Locked    bool     `json:"locked,omitempty" jsonschema:"fail if fnpipe.lock is missing or stale"`
+}
+
+// planner returns one that keeps to the call's effect. The caller closes it.
+func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, error) {
+	options := c.Planning
+	options.Prefer, options.Locked = cmp.Or(options.Prefer, choices.Prefer), options.Locked || choices.Locked
+	for _, name := range choices.Executors {
+		if len(c.Planning.Executors) > 0 && !slices.Contains(c.Planning.Executors, name) {
+			return nil, fmt.Errorf("the server's --executor leaves out %s", name)
+		}
+		options.Executors = choices.Executors
+	}
+	planner, err := options.Planner(c.log, s)
+	if err == nil && !c.granted.allows(runsAnywhere) {
+		for i, e := range planner.Executors {
+			planner.Executors[i] = c.readOnly(e)
+		}
+	}
+	return planner, err
+}
+
+// readOnly leaves an executor as it is only if it is known to change nothing.
+func (c *call) readOnly(e executor.Executor) executor.Executor {
+	switch e.Name() {
+	case "builtin":
+		return e
+	case "sandbox":
+		for _, dir := range []string{xdg.CacheDir(), os.TempDir()} {
+			if dir != "" && c.folder.wouldContain(dir) {
+				return declining{e, fmt.Errorf("it writes to %s, which is inside the folder of a read-only server", dir)}
+			}
+		}
+		return e
+	case "binary":
+		return neverStarting{e}
+	default:
+		return declining{e, errors.New("a read-only server does not use it; that needs --allow-write")}
+	}
+}
+
+// declining does not even ask for offers, which may run an engine or call a cluster.
+type declining struct {
+	executor.Executor
+	reason error
+}
+
+func (d declining) Offers(context.Context, executor.Request) ([]executor.Offer, error) {
+	return nil, d.reason
+}
+
+// neverStarting makes its offers, so that no other release quietly runs in place of the user's own.
+type neverStarting struct{ executor.Executor }
+
+func (n neverStarting) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	offers, err := n.Executor.Offers(ctx, req)
+	refusal := errors.New(`it is a program of this machine, which a read-only server does not run; that needs --allow-write, or use its image with the executors ["builtin", "sandbox"]`)
+	for i := range offers {
+		if offer := &offers[i]; offer.KRM != nil {
+			offer.KRM = func(context.Context) (function.KRM, error) { return nil, refusal }
+		} else {
+			offer.Composition = func(context.Context) (function.Composition, error) { return nil, refusal }
+		}
+	}
+	return offers, err
+}

@@ -1,0 +1,170 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
+)
+
+type composeInput struct {
+	XR          string         `json:"xr" jsonschema:"a file or folder of composite resources or claims"`
+	Composition string         `json:"composition" jsonschema:"a file or folder of Compositions"`
+	Functions   string         `json:"functions,omitempty" jsonschema:"a file or folder of Functions; without it each functionRef is an ID"`
+	XRDs        []string       `json:"xrds,omitempty" jsonschema:"files or folders of XRDs, to default and validate each XR by"`
+	Observed    []string       `json:"observed,omitempty" jsonschema:"files or folders of the composed resources that exist"`
+	Required    []string       `json:"required,omitempty" jsonschema:"files or folders of resources that functions may require"`
+	Schemas     string         `json:"schemas,omitempty" jsonschema:"a folder of OpenAPI v3 documents that functions may require"`
+	Credentials []string       `json:"credentials,omitempty" jsonschema:"files or folders of the Secrets of the steps' credentials"`
+	Context     map[string]any `json:"context,omitempty" jsonschema:"the pipeline's first context"`
+
+	IncludeResults          bool `json:"includeResults,omitempty" jsonschema:"add the functions' results, as documents of kind Result"`
+	IncludeFullXR           bool `json:"includeFullXR,omitempty" jsonschema:"add the XR's own spec and metadata"`
+	IncludeContext          bool `json:"includeContext,omitempty" jsonschema:"add the last step's context"`
+	IncludeConnectionSecret bool `json:"includeConnectionSecret,omitempty" jsonschema:"add the XR's connection Secret, with its values redacted"`
+	Diff                    bool `json:"diff,omitempty" jsonschema:"return only how the desired resources differ from the observed ones"`
+	planChoices
+}
+
+type composeOutput struct {
+	Composites []composedXR `json:"composites"`
+}
+
+type composedXR struct {
+	Name     string   `json:"name"`
+	Position string   `json:"position"`
+	Output   string   `json:"output" jsonschema:"the XR and its composed resources in YAML, or their diff"`
+	Warnings []string `json:"warnings,omitempty"`
+	Deleted  []string `json:"deleted,omitempty" jsonschema:"the observed resources that would be deleted"`
+	Error    string   `json:"error,omitempty"`
+}
+
+func composeResources(ctx context.Context, c *call, in composeInput) (out *composeOutput, err error) {
+	catalog, s, err := c.loadCatalog(in.Composition, in.Functions)
+	if err != nil {
+		return nil, err
+	}
+	world, err := c.loadWorld(catalog, in)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range world.Warnings {
+		c.log.Warnf("%s", warning)
+	}
+	planner, err := c.planner(in.planChoices, s)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, planner.Close()) }()
+
+	options := xrender.Options{
+		Results: in.IncludeResults, FullXR: in.IncludeFullXR, Context: in.IncludeContext, ConnectionSecret: in.IncludeConnectionSecret,
+		Diff: in.Diff, Mask: c.secrets.mask, Timeout: time.Minute, MaxMessageSize: xfnrpc.DefaultMaxMessage,
+	}
+	out = &composeOutput{}
+	var failures []error
+	err = world.Render(ctx, planner, options, func(report xrender.Report) error {
+		composed := composedXR{Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings, Deleted: report.Deleted}
+		if report.Err != nil {
+			composed.Error, failures = report.Err.Error(), append(failures, report.Err)
+			// Failures go first, so that they are not what is cut.
+			out.Composites = slices.Insert(out.Composites, len(failures)-1, composed)
+		} else {
+			out.Composites = append(out.Composites, composed)
+		}
+		c.log.Busy(fmt.Sprintf("composed %d of %d", len(out.Composites), world.Len()))
+		return nil
+	})
+	if err == nil && len(failures) > 0 {
+		err = fmt.Errorf("%d of %d XRs failed, the first because: %w", len(failures), world.Len(), failures[0])
+	}
+	return out, err
+}
+
+// loadCatalog returns Compositions, and a subject that has their lock and no steps.
+func (c *call) loadCatalog(compositions, functions string) (catalog *xrender.Catalog, s frontend.Subject, err error) {
+	inputs := inputFiles{call: c}
+	compositions, functions = inputs.one(compositions, true), inputs.optional(functions, manifest.Extensions...)
+	if inputs.err != nil {
+		return nil, s, inputs.err
+	}
+	if _, err := c.folder.path(filepath.Join(frontend.LockDir(compositions), v1alpha1.LockFileName)); err != nil {
+		return nil, s, err
+	}
+	if catalog, err = xrender.LoadCatalog(compositions, functions, nil); err != nil {
+		return nil, s, err
+	}
+	s, err = frontend.CompositionSubject(compositions, nil)
+	return catalog, s, err
+}
+
+func (c *call) loadWorld(catalog *xrender.Catalog, in composeInput) (*xrender.World, error) {
+	inputs := inputFiles{call: c}
+	sources := xrender.Sources{
+		Composites: inputs.one(in.XR, true), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
+		Observed: inputs.each(in.Observed, false), Required: inputs.each(in.Required, false), Credentials: inputs.each(in.Credentials, false),
+	}
+	if inputs.err != nil {
+		return nil, inputs.err
+	}
+	for key, value := range in.Context {
+		text, err := json.Marshal(value)
+		if err != nil || strings.Contains(key, "=") {
+			return nil, fmt.Errorf(`the context cannot hold %q: a key has no "="`, key)
+		}
+		sources.ContextValues = append(sources.ContextValues, key+"="+string(text))
+	}
+	return xrender.Load(catalog, sources)
+}
+
+// inputFiles checks each file that compose will read for a path, and learns its Secrets.
+// It keeps the first error.
+type inputFiles struct {
+	*call
+	err error
+}
+
+func (f *inputFiles) one(given string, recursive bool) string {
+	return f.check(given, recursive, manifest.Extensions)
+}
+
+func (f *inputFiles) each(given []string, recursive bool) (paths []string) {
+	for _, path := range given {
+		paths = append(paths, f.one(path, recursive))
+	}
+	return paths
+}
+
+func (f *inputFiles) optional(given string, extensions ...string) string {
+	if given == "" {
+		return ""
+	}
+	return f.check(given, true, extensions)
+}
+
+func (f *inputFiles) check(given string, recursive bool, extensions []string) (path string) {
+	var files []string
+	if f.err == nil {
+		path, f.err = f.folder.path(given)
+	}
+	if f.err == nil {
+		files, f.err = manifest.Files(path, recursive, extensions...)
+	}
+	for _, file := range files {
+		if _, f.err = f.folder.path(file); f.err != nil {
+			break
+		}
+		f.secrets.learnFile(file)
+	}
+	return path
+}

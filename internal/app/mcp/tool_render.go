@@ -1,0 +1,134 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/render"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+type renderInput struct {
+	Package string `json:"package,omitempty" jsonschema:"the folder of a kpt package; the default is the server's"`
+	DryRun  bool   `json:"dryRun,omitempty" jsonschema:"write nothing, even if the server allows it"`
+	DiffOf  string `json:"diffOf,omitempty" jsonschema:"return the diff only of the files whose names in the package start with this"`
+	planChoices
+}
+
+type renderOutput struct {
+	Written bool           `json:"written" jsonschema:"whether the changes were made to the files"`
+	Changes []changedFile  `json:"changes"`
+	Diff    string         `json:"diff" jsonschema:"a unified diff, for reading: it is no patch if anything in it is redacted"`
+	Steps   []renderedStep `json:"steps"`
+}
+
+type changedFile struct {
+	File   string `json:"file"`
+	Action string `json:"action" jsonschema:"create, change or delete"`
+}
+
+type renderedStep struct {
+	Name     string            `json:"name,omitempty"`
+	Package  string            `json:"package"`
+	Function string            `json:"function"`
+	Version  string            `json:"version,omitempty"`
+	Executor string            `json:"executor"`
+	ExitCode int               `json:"exitCode"`
+	Results  []function.Result `json:"results,omitempty"`
+	Stderr   string            `json:"stderr,omitempty"`
+	Deleted  []string          `json:"deleted,omitempty"`
+}
+
+func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput, error) {
+	dir, err := c.folder.path(in.Package)
+	if err != nil {
+		return nil, err
+	}
+	writing := c.granted.allows(writesFiles) && !in.DryRun
+	if writing {
+		release, err := frontend.Claim(ctx, c.log, dir)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	pkg, s, err := c.loadPackage(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range pkg.Tree.Warnings {
+		c.log.Warnf("%s", warning)
+	}
+	if places := pkg.Tree.LeftAlone; len(places) > 0 {
+		c.log.Printf("note: left alone, having no apiVersion or kind: %s", strings.Join(places, ", "))
+	}
+	planner, err := c.planner(in.planChoices, s)
+	if err != nil {
+		return nil, err
+	}
+	defer planner.Close()
+	choices, err := planner.Plan(ctx, s.Steps)
+	if err != nil {
+		return nil, err
+	}
+
+	out := &renderOutput{Changes: []changedFile{}, Steps: []renderedStep{}}
+	outcome := pkg.Run(ctx, c.secrets.learningFrom(choices), stepRecorder{c, out})
+	if ctx.Err() != nil || outcome.Err != nil && !writing {
+		return out, cmp.Or(context.Cause(ctx), outcome.Err)
+	}
+	changes, err := pkg.Changes(outcome, false)
+	if err == nil {
+		err = c.describeChanges(out, changes, in.DiffOf)
+	}
+	if err == nil && writing && (outcome.Err == nil || len(changes) > 0) {
+		err = pkg.Tree.Apply(ctx, changes)
+		out.Written = err == nil
+	}
+	return out, errors.Join(outcome.Err, err)
+}
+
+func (c *call) describeChanges(out *renderOutput, changes []resource.Change, prefix string) error {
+	frontend.WarnOfOverwritten(c.log, changes)
+	var diff strings.Builder
+	for _, change := range changes {
+		out.Changes = append(out.Changes, changedFile{change.Name, frontend.Verb(change)})
+		if !strings.HasPrefix(change.Name, prefix) {
+			continue
+		}
+		change.Before, change.After = c.secrets.mask(change.Before), c.secrets.mask(change.After)
+		if err := frontend.WriteDiff(&diff, change, false); err != nil {
+			return err
+		}
+	}
+	out.Diff = diff.String()
+	return nil
+}
+
+// stepRecorder is a [render.Observer].
+type stepRecorder struct {
+	*call
+	out *renderOutput
+}
+
+func (r stepRecorder) Started(choice plan.Choice, done, total int) {
+	r.log.Busy(fmt.Sprintf("step %d of %d: %s", done+1, total, choice.Step.Label()))
+}
+
+func (r stepRecorder) Finished(report render.Report) {
+	for _, result := range report.Results {
+		if ref := result.ResourceRef; ref != nil && ref.Kind == "Secret" && result.Field != nil {
+			result.Field.CurrentValue, result.Field.ProposedValue = nil, nil
+		}
+	}
+	r.out.Steps = append(r.out.Steps, renderedStep{
+		Name: report.Step.Name, Package: report.Step.Package, Function: report.Step.Label(), Version: report.Choice.Version(),
+		Executor: report.Choice.Executor, ExitCode: report.ExitCode(), Results: report.Results, Stderr: report.Stderr, Deleted: report.Deleted,
+	})
+}

@@ -1,0 +1,83 @@
+package gotemplating
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/limit"
+)
+
+// Limits on one execution of a template.
+const (
+	maxItems    = 1_000_000
+	maxCompared = 20_000
+	maxSteps    = 10_000_000
+	maxDepth    = 1024
+	maxNesting  = 512
+)
+
+// budget is what one execution has used, over the template and all it includes.
+type budget struct {
+	cancelled    func() error
+	steps, depth int
+	// held is the size of the output, with that of the includes under way.
+	held     int
+	exceeded error
+
+	heap limit.Heap
+	// unchecked is about how much was allocated since the heap was checked.
+	unchecked int
+}
+
+// allocated checks the heap once functions have made enough to be worth it.
+func (b *budget) allocated(made limit.Size) error {
+	const bytesPerValue, worthChecking = 64, 4 << 20
+	if b.unchecked += made.Bytes + bytesPerValue*(1+made.Values); b.unchecked > worthChecking {
+		b.unchecked = 0
+		if err := b.heap.Check(); err != nil {
+			b.exceeded = fmt.Errorf("the template %w", err)
+			return b.exceeded
+		}
+	}
+	return b.check()
+}
+
+func (b *budget) check() error {
+	switch {
+	case b.held > limit.MaxText:
+		b.exceeded = fmt.Errorf("the template's output is over the limit of %d MiB", limit.MaxText>>20)
+	case b.depth > maxDepth:
+		b.exceeded = fmt.Errorf("templates include each other past the limit of %d levels", maxDepth)
+	case b.steps > maxSteps:
+		b.exceeded = fmt.Errorf("the template is over the limit of %d loop turns and includes", maxSteps)
+	default:
+		b.exceeded = b.cancelled()
+	}
+	return b.exceeded
+}
+
+// output collects a template's text and charges it to a budget.
+type output struct {
+	*budget
+	text strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	switch &p[0] {
+	case &marks[markStep]:
+		o.steps++
+	case &marks[markEnter]:
+		o.steps++
+		o.depth++
+	case &marks[markLeave]:
+		o.depth--
+	default:
+		if o.held += len(p); o.held <= limit.MaxText {
+			o.text.Write(p)
+		}
+	}
+	return len(p), o.check()
+}

@@ -1,0 +1,133 @@
+package applyreplacements
+
+import (
+	"testing"
+
+	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
+)
+
+const (
+	second = "v0.1.5"
+	// values is a source, and the start of a target.
+	values = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: values}
+data:
+  word: new
+  digits: "5"
+  number: 5
+  url: a/b/c
+  marked: new # kpt-set: ${word}
+  list: [a, b]
+---
+apiVersion: example.org/v1
+kind: App
+metadata:
+  name: app
+  labels: {tier: web, rank: "2"}
+`
+)
+
+func replacements(text string) string { return krmtest.Config(configKind, "replacements: ["+text+"]") }
+
+// copying returns a config that copies a key of the ConfigMap to a field of the App.
+func copying(key, field, options string) string {
+	return replacements("{source: {name: values, fieldPath: data." + key + "}, " +
+		"targets: [{select: {kind: App}, fieldPaths: ['" + field + "'], options: {" + options + "}}]}")
+}
+
+func TestValues(t *testing.T) {
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "scalar", Config: copying("word", "a", ""), File: values + "<a: 'old' # why\n>a: 'new' # why\n"},
+		{Name: "list", Config: copying("list", "a", ""), File: values + "<a: [x]\n>a: [a, b]\n"},
+		{Name: "source's type", Before: second, Config: copying("digits", "a", ""), File: values + "<a: 1\n>a: \"5\"\n"},
+		{Name: "source's number", Before: second, Config: copying("number", "a", ""), File: values + "<a: \"1\"\n>a: 5\n"},
+		{Name: "target's type", Since: second, Config: copying("digits", "a", ""), File: values + "<a: 1\n>a: 5\n"},
+		{Name: "target's string", Since: second, Config: copying("number", "a", ""), File: values + "<a: x\n>a: \"5\"\n"},
+		{Name: "source's comment", Before: second, Config: copying("marked", "a", ""), File: values + "<a: old\n>a: new # kpt-set: ${word}\n"},
+		{Name: "list into scalar fails", Since: second, Exception: true, Config: copying("list", "a", ""), File: values + "a: x\n", Error: "cannot put a list"},
+		{Name: "part", Config: copying("word", "a", "delimiter: /, index: 1"), File: values + "<a: x/z\n>a: x/new\n"},
+		{Name: "prefix", Config: copying("word", "a", "delimiter: /, index: -1"), File: values + "<a: x\n>a: new/x\n"},
+		{Name: "suffix", Config: copying("word", "a", "delimiter: /, index: 9"), File: values + "<a: x\n>a: x/new\n"},
+		{Name: "part of a list", Config: copying("word", "a", "delimiter: /"), File: values + "a: [x]\n", Error: "a delimiter cannot"},
+		{Name: "part of the source", Config: copying("url, options: {delimiter: /, index: 2}", "a", ""), File: values + "<a: x\n>a: c\n"},
+		{Name: "no such part", Config: copying("url, options: {delimiter: /, index: 3}", "a", ""), File: values, Error: "has no part 3"},
+		{Name: "missing source field", Config: copying("absent", "a", ""), File: values, Error: `"data.absent": missing`},
+		{Name: "no sourceValue", Before: second, Config: replacements("{sourceValue: x, targets: []}"), Error: "has no sourceValue"},
+		{Name: "sourceValue", Since: second, Config: replacements("{sourceValue: x, targets: [{select: {kind: App}, fieldPaths: [a]}]}"),
+			File: values + "<a: old\n>a: x\n"},
+	})
+}
+
+func TestPaths(t *testing.T) {
+	const items = values + "items:\n<- {name: web, v: old}\n>- {name: web, v: new}\n"
+	const unchanged, changed = "- {name: web2, v: old}\n", "<- {name: web2, v: old}\n>- {name: web2, v: new}\n"
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "missing is skipped", Before: second, Config: copying("word", "a.b", ""), File: values},
+		{Name: "missing fails", Since: second, Config: copying("word", "a.b", ""), File: values, Error: `App app: field "a.b": not found`},
+		{Name: "index", Config: copying("word", "items.0.v", ""), File: items + unchanged},
+		{Name: "last", Before: second, Config: copying("word", "a.-", ""), File: values + "<a: [x, x]\n>a: [x, new]\n"},
+		{Name: "exact test", Before: second, Config: copying("word", "items.[name=web].v", ""), File: items + unchanged},
+		{Name: "pattern test", Since: second, Config: copying("word", "items.[name=web].v", ""), File: items + changed},
+		{Name: "no wildcard", Before: second, Config: copying("word", "items.*.v", ""), File: items, Error: "items is a list"},
+		{Name: "wildcard", Since: second, Config: copying("word", "items.*.v", ""), File: items + changed},
+		{Name: "scalar item", Config: copying("word", "a.[=z]", ""), File: values + "<a: [x, z]\n>a: [x, new]\n"},
+		{Name: "dotted key", Config: copying("word", "a.[x.io/z]", ""), File: values + "<a: {x.io/z: old}\n>a: {x.io/z: new}\n"},
+		{Name: "escaped dot", Config: copying("word", `a\.b`, ""), File: values + "<a.b: old\n>a.b: new\n"},
+		{Name: "created", Config: copying("word", "spec.env.[name=A.B].value", "create: true"),
+			File: values + ">spec:\n>  env:\n>  - name: A.B\n>    value: new\n"},
+		{Name: "created by index", Since: second, Config: copying("word", "a.0", "create: true"), File: values + ">a:\n>- new\n"},
+		{Name: "not created by index", Before: second, Config: copying("word", "a.0", "create: true"), File: values, Error: "cannot be created"},
+		{Name: "index too high", Since: second, Config: copying("word", "a.2", ""), File: values + "a: [x]\n", Error: "has no item 2"},
+		{Name: "null ends the path", Config: copying("word", "a.b", "create: true"), File: values + "a:\n", Reports: "a null is in the way"},
+		{Name: "null annotations", Config: copying("word", "metadata.annotations.a", "create: true"), File: values + "  annotations:\n>    a: new\n"},
+		{Name: "created from digits", Since: second, Config: copying("digits", "a", "create: true"), File: values + ">a: 5\n"},
+		{Name: "created label", Since: second, Exception: true, Config: copying("digits", "spec.matchLabels.a", "create: true"),
+			File: values + ">spec:\n>  matchLabels:\n>    a: \"5\"\n"},
+		{Name: "file as source", File: values + "<a: x\n>a: " + krmtest.Path + "\n", Config: replacements(
+			"{source: {name: app, fieldPath: 'metadata.annotations.[config.kubernetes.io/path]'}, targets: [{select: {kind: App}, fieldPaths: [a]}]}")},
+	})
+}
+
+func TestSelectors(t *testing.T) {
+	var cases []krmtest.Case
+	for target, selected := range map[string]bool{
+		"select: {group: example.org, version: v1, name: app}":          true,
+		"select: {kind: App, namespace: default}":                       true,
+		"select: {kind: App, namespace: other}":                         false,
+		"select: {name: ap.}":                                           false,
+		"select: {labelSelector: 'tier=web,rank>1'}":                    true,
+		"select: {labelSelector: 'tier in (db, web), !gone'}":           true,
+		"select: {kind: App, labelSelector: 'tier notin (web)'}":        false,
+		"select: {kind: App, labelSelector: 'gone!=x,tier'}":            true,
+		"select: {kind: App, annotationSelector: tier}":                 false,
+		"select: {}, reject: [{kind: ConfigMap}]":                       true,
+		"select: {kind: App}, reject: [{name: x, labelSelector: tier}]": false,
+	} {
+		c := krmtest.Case{Name: target, File: values + "a: old\n",
+			Config: replacements("{source: {kind: ConfigMap}, targets: [{" + target + ", fieldPaths: [a]}]}")}
+		if selected {
+			c.File = values + "<a: old\n>a: values\n"
+		}
+		cases = append(cases, c)
+	}
+	krmtest.Run(t, Definition, cases)
+}
+
+func TestConfig(t *testing.T) {
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "later replacements see new names", Config: replacements(
+			"{source: {kind: Secret, fieldPath: type}, targets: [{select: {name: s}}]}, " +
+				"{source: {name: t}, targets: [{select: {name: t}, fieldPaths: [seen]}]}"),
+			File: "apiVersion: v1\nkind: Secret\ntype: t\n<metadata: {name: s}\n>metadata: {name: t}\n<seen: x\n>seen: t\n"},
+		{Name: "no source matches", Config: replacements("{source: {kind: Pod}, targets: []}"), File: values, Error: "(kind Pod) matches no resource"},
+		{Name: "two sources match", Config: replacements("{source: {version: v1}, targets: []}"), File: values, Error: "matches both"},
+		{Name: "no targets", Config: replacements("{source: {kind: App}}"), File: values, Error: "needs a source and targets"},
+		{Name: "no select", Config: replacements("{source: {kind: App}, targets: [{}]}"), File: values, Error: "targets[0]: needs a select"},
+		{Name: "bad selector", Config: replacements("{source: {kind: App}, targets: [{select: {labelSelector: 'a b'}}]}"), File: values, Error: "cannot read"},
+		{Name: "bad index", Config: copying("word", "a", "index: one"), File: values, Error: "want int"},
+		{Name: "empty", Config: replacements(""), File: values, Reports: "no replacements"},
+		{Name: "ConfigMap", Config: krmtest.ConfigMap("{}"), Error: "needs a configPath"},
+	})
+}

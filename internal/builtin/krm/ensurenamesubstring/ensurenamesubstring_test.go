@@ -1,0 +1,98 @@
+package ensurenamesubstring
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
+)
+
+var prefix = krmtest.ConfigMap("{prepend: p-}")
+
+// marked returns a case's file in which each "^" is where the prefix goes.
+func marked(documents ...string) string {
+	var file strings.Builder
+	for line := range strings.Lines(strings.Join(documents, "---\n")) {
+		file.WriteString("<" + strings.ReplaceAll(line, "^", "") + ">" + strings.ReplaceAll(line, "^", "p-"))
+	}
+	return file.String()
+}
+
+func object(apiVersion, kind, metadata string, lines ...string) string {
+	return strings.Join(append([]string{"apiVersion: " + apiVersion, "kind: " + kind, "metadata: {name: " + metadata + "}"}, lines...), "\n") + "\n"
+}
+
+func TestNames(t *testing.T) {
+	secret := marked(object("v1", "Secret", "^s"))
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "prepend", Config: prefix, File: marked(
+			object("v1", "Secret", "^s"), object("v1", "Secret", "has-p-already"), object("v1", "Namespace", "ns"), object("kpt.dev/v1", "Kptfile", "k"),
+			object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "c"), object("apiregistration.k8s.io/v1", "APIService", "a"))},
+		{Name: "append", Config: krmtest.Config(configKind, "substring: -s\neditMode: append"),
+			File: "apiVersion: v1\nkind: Secret\n<metadata: {name: a}\n>metadata: {name: a-s}\n"},
+		{Name: "additional fields", Config: krmtest.Config(configKind, "substring: p-\nadditionalNameFields: [{kind: Widget, path: spec/a}, {path: spec/b}]"),
+			File: marked(object("x.io/v1", "Widget", "^w", "spec: {a: ^a, b: p-b, c: c}"), object("x.io/v1", "Other", "^o", "spec: {a: a}"))},
+		{Name: "twins", Config: prefix, File: marked(object("v1", "Secret", "s"), object("v1", "Secret", "s, namespace: default")), Error: "same identity"},
+		{Name: "two modes", Config: krmtest.ConfigMap("{prepend: a, append: b}"), File: secret, Error: "want one key"},
+		{Name: "unknown key", Config: krmtest.ConfigMap("{prefix: a}"), File: secret, Error: "neither prepend nor append"},
+		{Name: "unknown mode", Exception: true, Config: krmtest.Config(configKind, "substring: a\neditMode: x"), File: secret, Error: "neither"},
+		{Name: "no substring", Config: krmtest.Config(configKind, ""), File: secret, Error: "substring is empty"},
+		{Name: "no config", File: secret, Error: "has no config"},
+	})
+}
+
+func TestReferences(t *testing.T) {
+	const rbac = "rbac.authorization.k8s.io/v1"
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "pods", Config: prefix, File: marked(
+			object("v1", "ConfigMap", "^c"), object("v1", "Secret", "^s"), object("v1", "ServiceAccount", "^a", "imagePullSecrets: [{name: ^s}]"),
+			object("v1", "PersistentVolumeClaim", "^v"), object("scheduling.k8s.io/v1", "PriorityClass", "^high"),
+			object("apps/v1", "Deployment", "^d", "spec:", "  template:", "    spec:",
+				"      serviceAccountName: ^a", "      priorityClassName: ^high",
+				"      volumes: [{configMap: {name: ^c}}, {secret: {secretName: ^s}}, {persistentVolumeClaim: {claimName: ^v}}]",
+				"      initContainers: [{envFrom: [{configMapRef: {name: s}}, {secretRef: {name: ^s}}]}]"),
+			object("batch/v1", "CronJob", "^j", "spec: {jobTemplate: {spec: {template: {spec: {imagePullSecrets: [{name: ^s}]}}}}}"),
+			object("apps/v1", "ReplicaSet", "^r", "spec: {template: {spec: {serviceAccountName: a}}}"),
+			object("autoscaling/v2", "HorizontalPodAutoscaler", "^h", "spec: {scaleTargetRef: {name: ^d}}"))},
+		{Name: "namespaces", Config: prefix, File: marked(
+			object("v1", "ConfigMap", "^c, namespace: one"),
+			object("v1", "Pod", "^near, namespace: one", "spec: {volumes: [{configMap: {name: ^c}}]}"),
+			object("v1", "Pod", "^far, namespace: two", "spec: {volumes: [{configMap: {name: c}}]}"))},
+		{Name: "traffic", Config: prefix, File: marked(
+			object("v1", "Service", "^web, namespace: one"), object("v1", "Secret", "^tls, namespace: one"),
+			object("networking.k8s.io/v1", "Ingress", "^i, namespace: one, annotations: {nginx.ingress.kubernetes.io/auth-secret: ^tls}",
+				"spec: {tls: [{secretName: ^tls}], rules: [{http: {paths: [{backend: {service: {name: ^web}}}]}}]}"),
+			object("apiregistration.k8s.io/v1", "APIService", "a", "spec: {service: {name: ^web}}"),
+			object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "^m", "webhooks:",
+				"- clientConfig: {service: {name: ^web, namespace: one}}", "- clientConfig: {service: {name: web, namespace: two}}"))},
+		{Name: "storage", Config: prefix, File: marked(
+			object("storage.k8s.io/v1", "StorageClass", "^fast"), object("v1", "PersistentVolume", "^v", "spec: {storageClassName: ^fast}"),
+			object("v1", "PersistentVolumeClaim", "^c, namespace: one", "spec: {storageClassName: ^fast, volumeName: ^v}"))},
+		{Name: "access", Config: prefix, File: marked(
+			object("v1", "ServiceAccount", "^bot, namespace: two"), object("v1", "Secret", "^s, namespace: one"),
+			object(rbac, "Role", "^view, namespace: one", "rules: [{resourceNames: [^s, other]}]"),
+			object(rbac, "RoleBinding", "^own, namespace: one", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ^view}",
+				"subjects: [{kind: ServiceAccount, name: ^bot, namespace: two}]"),
+			object(rbac, "RoleBinding", "^stock, namespace: one", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}"))},
+		{Name: "subject gains its namespace", Config: prefix, File: marked(
+			object("v1", "ServiceAccount", "^bot, namespace: two"), object(rbac, "ClusterRoleBinding", "^b")) +
+			"<subjects: [{kind: ServiceAccount, name: bot}]\n>subjects: [{kind: ServiceAccount, name: p-bot, namespace: two}]\n"},
+		{Name: "ambiguous, from a resource that keeps its name", Config: prefix, File: marked(
+			object("v1", "Service", "^web, namespace: one"), object("v1", "Service", "^web, namespace: two"),
+			object("apiregistration.k8s.io/v1", "APIService", "a", "spec: {service: {name: web}}"))},
+		{Name: "a user is no account", Exception: true, Config: prefix, File: marked(
+			object("v1", "ServiceAccount", "^bot"), object(rbac, "ClusterRoleBinding", "^b", "subjects: [{kind: User, name: bot}]"))},
+	})
+}
+
+func TestDependsOn(t *testing.T) {
+	pod := func(name, on string) string {
+		return object("v1", "Pod", name+", annotations: {config.kubernetes.io/depends-on: "+on+"}")
+	}
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "renamed", Config: prefix, File: marked(
+			object("v1", "Secret", "^s, namespace: one"), object("v1", "Node", "^host"),
+			pod("^a", "/namespaces/one/Secret/^s"), pod("^b", "/Node/^host"), pod("^c", "/Node/other"), pod("p-d", "/Node/host"))},
+		{Name: "not renamed", Exception: true, Config: prefix, File: marked(object("v1", "Namespace", "one"), pod("^a", "/Namespace/one"))},
+	})
+}

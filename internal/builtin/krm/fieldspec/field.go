@@ -1,0 +1,124 @@
+package fieldspec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// Field is a place in a resource. Nothing on the way to it is created, and no
+// alias is expanded, until it is given a value that it lacks. It is valid until
+// the visit ends or a sibling is taken from its parent.
+type Field struct {
+	// Value is for reading only, and is nil for a missing field.
+	Value *yamltree.Node
+
+	root *yamltree.Node
+	path []yamltree.PathStep
+}
+
+// Key returns a field of this mapping.
+func (f Field) Key(key string) Field {
+	return Field{f.Value.Get(key), f.root, append(f.path, yamltree.PathStep{Key: key, Index: -1})}
+}
+
+// Item returns an item of this list.
+func (f Field) Item(i int) Field {
+	return Field{f.Value.Item(i), f.root, append(f.path, yamltree.PathStep{Index: i})}
+}
+
+func (f Field) isItem() bool { return len(f.path) > 0 && f.path[len(f.path)-1].Index >= 0 }
+
+func (f Field) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", dotpath.Format(f.path), err)
+}
+
+// SetText makes the field this string.
+func (f Field) SetText(text string) error {
+	if kind := f.Value.Kind(); kind == yamltree.Mapping || kind == yamltree.Sequence {
+		return fmt.Errorf("want a string, found %s", kind)
+	}
+	if f.Value.Type() != yamltree.StringType || f.Value.Text() != text {
+		f.edit().SetText(text)
+	}
+	return nil
+}
+
+// Entry is a key of a mapping and its string value.
+type Entry struct{ Key, Value string }
+
+// Entries returns a map's entries in the order of their keys.
+func Entries(values map[string]string) []Entry {
+	entries := make([]Entry, 0, len(values))
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		entries = append(entries, Entry{key, values[key]})
+	}
+	return entries
+}
+
+// CheckSize refuses entries that are too large to put on a number of resources.
+func CheckSize(entries []Entry, resources int) error {
+	var written limit.Writes
+	for _, entry := range entries {
+		if err := written.Text(resources, entry.Key, entry.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SetEntries puts the entries in this mapping.
+func (f Field) SetEntries(entries []Entry) error { return f.setEntries(entries, true) }
+
+// UpdateEntries is like [Field.SetEntries], but adds no key.
+func (f Field) UpdateEntries(entries []Entry) error { return f.setEntries(entries, false) }
+
+func (f Field) setEntries(entries []Entry, add bool) error {
+	if !f.Value.IsNull() && f.Value.Kind() != yamltree.Mapping {
+		return fmt.Errorf("want a mapping, found %s", f.Value.Kind())
+	}
+	var mapping *yamltree.Node
+	for _, entry := range entries {
+		old := f.Value.Get(entry.Key)
+		if old == nil && !add || old.Type() == yamltree.StringType && old.Text() == entry.Value {
+			continue
+		}
+		if mapping == nil {
+			mapping = asMapping(f.edit())
+		}
+		mapping.SetString(entry.Key, entry.Value)
+	}
+	return nil
+}
+
+// edit returns the field's own node, which is an empty mapping if it was missing.
+func (f Field) edit() *yamltree.Node {
+	n := f.root
+	for _, step := range f.path {
+		if step.Index >= 0 {
+			n = n.EditItem(step.Index)
+			continue
+		}
+		next := asMapping(n).Edit(step.Key)
+		if next == nil {
+			next = yamltree.Map()
+			n.Add(step.Key, next)
+		}
+		n = next
+	}
+	return n
+}
+
+func asMapping(n *yamltree.Node) *yamltree.Node {
+	if n.IsNull() {
+		n.Replace(yamltree.Map())
+	}
+	return n
+}

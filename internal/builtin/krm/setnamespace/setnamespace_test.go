@@ -1,0 +1,155 @@
+package setnamespace
+
+import (
+	"testing"
+
+	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
+)
+
+const secret = `
+apiVersion: v1
+kind: Secret
+<metadata: {name: s, namespace: old}
+>metadata: {name: s, namespace: prod}
+`
+
+var prod = krmtest.ConfigMap("{namespace: prod}")
+
+func TestFields(t *testing.T) {
+	const binding = `
+apiVersion: v1
+kind: ServiceAccount
+<metadata: {name: bot, namespace: old}
+>metadata: {name: bot, namespace: prod}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: b, namespace: prod}
+subjects:
+`
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "by scope", Config: prod, Reports: `"prod" in 3 fields`, File: `
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: known
+>  namespace: prod
+---
+apiVersion: example.org/v1
+kind: Widget
+<metadata: {name: has-one, namespace: 'old'} # why
+>metadata: {name: has-one, namespace: 'prod'} # why
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: too-new}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: cluster-scoped, namespace: old}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: local, annotations: {config.kubernetes.io/local-config: "true"}}
+---
+apiVersion: v1
+kind: Namespace
+<metadata: {name: old}
+>metadata: {name: prod}
+`},
+		{Name: "references", Config: prod, File: `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: b}
+subjects:
+- {kind: User, name: u}
+<- {kind: ServiceAccount, name: bot, namespace: kube-system}
+>- {kind: ServiceAccount, name: bot, namespace: prod}
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: a}
+<spec: {service: {name: s}}
+>spec: {service: {name: s, namespace: prod}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: c}
+<spec: {conversion: {webhook: {clientConfig: {service: {namespace: old}}}}}
+>spec: {conversion: {webhook: {clientConfig: {service: {namespace: prod}}}}}
+`},
+		{Name: "no service is invented", Exception: true, Config: prod, File: `
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: a}, spec: {group: g}}
+---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: c}, spec: {group: g}}
+`},
+		{Name: "subjects move", Before: "v0.4.5", Config: prod, File: binding + "<- {name: bot, namespace: old}\n>- {name: bot, namespace: prod}\n"},
+		{Name: "subjects stay", Since: "v0.4.5", Config: prod, File: binding + "- {name: bot, namespace: old}\n", Reports: `bot stays in namespace "old"`},
+		{Name: "cluster-scoped origin", Since: "v0.4.5", Config: prod, File: `
+apiVersion: example.org/v1
+kind: Widget
+metadata: {name: w, namespace: old, annotations: {internal.kpt.dev/upstream-identifier: example.org|Widget|~C|w}}
+`},
+		{Name: "malformed origin", Exception: true, Config: prod, File: `
+apiVersion: v1
+kind: Secret
+metadata:
+  name: s
+  annotations: {internal.kpt.dev/upstream-identifier: nonsense}
+>  namespace: prod
+`},
+	})
+}
+
+func TestDependsOn(t *testing.T) {
+	const targets = secret + `---
+apiVersion: apps/v1
+kind: Deployment
+<metadata: {name: d, namespace: old}
+>metadata: {name: d, namespace: prod}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: p
+  namespace: prod
+  annotations:
+`
+	const key = "    config.kubernetes.io/depends-on: "
+	moves := func(group, rest string) string {
+		return targets + "<" + key + group + "/namespaces/old/" + rest + "\n>" + key + group + "/namespaces/prod/" + rest + "\n"
+	}
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "in the package", Config: prod, File: moves("apps", "Deployment/d")},
+		{Name: "outside it", Config: prod, File: targets + key + "apps/namespaces/old/Deployment/other\n"},
+		{Name: "several", Config: prod, File: targets + key + "apps/namespaces/old/Deployment/d,/namespaces/old/Secret/s\n"},
+		{Name: "core group is missed", Before: "v0.4.5", Config: prod, File: targets + key + "/namespaces/old/Secret/s\n"},
+		{Name: "core group", Since: "v0.4.5", Config: prod, File: moves("", "Secret/s")},
+	})
+}
+
+func TestConfig(t *testing.T) {
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "typed", Config: krmtest.Config(configKind, "namespace: prod"), File: secret},
+		{Name: "package context", Config: "{apiVersion: v1, kind: ConfigMap, metadata: {name: kptfile.kpt.dev}, data: {name: prod}}", File: secret},
+		{Name: "matcher is ignored", Before: "v0.4.5", Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: other}"),
+			File: secret, Reports: "ignores namespaceMatcher"},
+		{Name: "matcher", Since: "v0.4.5", Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: old}"), File: secret + `---
+{apiVersion: v1, kind: Secret, metadata: {name: other, namespace: other}}
+---
+<{apiVersion: v1, kind: Secret, metadata: {name: none}}
+>{apiVersion: v1, kind: Secret, metadata: {name: none, namespace: default}}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: by-origin
+  annotations: {internal.kpt.dev/upstream-identifier: "|Secret|old|by-origin"}
+<  namespace: other
+>  namespace: prod
+`},
+		{Name: "misspelt key", Exception: true, Config: krmtest.ConfigMap("{namespce: prod}"), File: secret, Error: `"namespace" is missing`},
+		{Name: "other kind", Exception: true, Config: krmtest.Config("Other", ""), File: secret, Error: "want a v1 ConfigMap or"},
+		{Name: "none", Exception: true, File: secret, Error: "has no config"},
+	})
+}

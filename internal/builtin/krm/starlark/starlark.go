@@ -1,0 +1,109 @@
+// Package starlark is the catalog's starlark function. A script sees the
+// resources and its config, and no environment, file or network.
+package starlark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// Definition describes the builtin.
+var Definition = builtin.Definition{
+	ID:       "starlark",
+	Releases: []builtin.Release{"v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.4.3", "v0.5.0", "v0.5.5"},
+	KRM: func(release builtin.Release) function.KRM {
+		return interpreter{release, limits{maxSteps, limit.MaxHeapGrowth}}
+	},
+}
+
+const configKind = "StarlarkRun"
+
+type interpreter struct {
+	release builtin.Release
+	limits
+}
+
+func (in interpreter) Process(ctx context.Context, list *function.ResourceList) error {
+	source, err := readSource(list.Config)
+	if err != nil {
+		return err
+	}
+	view := fromNode(list.Export())
+	if list.Stderr, err = in.run(ctx, cmp.Or(list.Config.Name(), "script"), source, view); err != nil {
+		return err
+	}
+	output, err := returnedItems(view.(*starlark.Dict))
+	if err != nil {
+		return err
+	}
+	if err := list.Import(output); err != nil {
+		return err
+	}
+	if in.release.AtLeast("v0.4.0") {
+		sortNewResources(list.Items)
+	}
+	return nil
+}
+
+func readSource(config *resource.Resource) (string, error) {
+	var source *yamltree.Node
+	switch {
+	case krm.IsConfigMap(config):
+		source = config.Root.Get("data", "source")
+	case krm.IsConfig(config, configKind):
+		source = config.Root.Get("source")
+	default:
+		return "", krm.WrongConfig(config, configKind)
+	}
+	if source.Text() == "" {
+		return "", krm.ConfigError(config, errors.New(`"source" must hold the script, as a string`))
+	}
+	return source.Text(), nil
+}
+
+// returnedItems returns a ResourceList of the items alone; the script's other changes are dropped.
+func returnedItems(view *starlark.Dict) (*yamltree.Node, error) {
+	items, found, _ := view.Get(starlark.String("items"))
+	if !found || items == starlark.None {
+		return nil, errors.New(`the script removed ctx.resource_list["items"]; to delete every resource, set it to []`)
+	}
+	node, err := toNode(items)
+	if err != nil {
+		return nil, fmt.Errorf("the script's items%w", err)
+	}
+	return resource.Wrap(node, nil), nil
+}
+
+// sortNewResources orders the resources that have no place yet as kpt's SDK
+// does, which decides their order in a file that they share.
+func sortNewResources(items []*resource.Resource) {
+	type keyed struct {
+		key string
+		*resource.Resource
+	}
+	var positions []int
+	var added []keyed
+	for i, r := range items {
+		if r.Index == resource.NoIndex {
+			positions = append(positions, i)
+			added = append(added, keyed{strings.Join([]string{r.APIVersion(), r.Kind(), r.Namespace(), r.Name()}, " "), r})
+		}
+	}
+	slices.SortStableFunc(added, func(a, b keyed) int { return cmp.Compare(a.key, b.key) })
+	for i, position := range positions {
+		items[position] = added[i].Resource
+	}
+}

@@ -1,9 +1,0 @@
-package cli
-
-import (
-	"testing"
-
-	"github.com/fnpipe/fnpipe/internal/buildtest"
-)
-
-func TestBuildScripts(t *testing.T) { runScripts(t, "testdata/build", buildtest.ScriptSetup(t)) }

@@ -1,0 +1,147 @@
+// Package composite reconciles composite resources (XRs): it runs each one's
+// Composition, and makes the cluster hold what that asks for.
+package composite
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/cluster/configsync"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// Options configure an [Engine].
+type Options struct {
+	Informers *watch.Pool
+	Cluster   *watch.Cluster
+	// Namespaces, unless it is empty, has the only namespaces whose XRs are reconciled.
+	Namespaces []string
+	// FunctionNamespace holds the FunctionConfigs.
+	FunctionNamespace string
+	// Runner runs the functions that are not built in. It may be nil.
+	Runner executor.Executor
+	// Workers is how many XRs of one kind are reconciled at once.
+	Workers int
+}
+
+// Engine runs a controller for each kind of composite resource.
+type Engine struct {
+	Options
+	events    record.EventRecorder
+	discovery rest.Interface
+
+	// planner is replaced when a FunctionConfig changes. configured is closed once there is one.
+	planner    atomic.Pointer[plan.Planner]
+	configured chan struct{}
+
+	mu     sync.Mutex
+	kinds  map[string]*kind // by the definition's name
+	closed bool
+}
+
+// NewEngine adds an engine, which serves no kind yet, to a manager.
+func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		Options: options, discovery: client.RESTClient(), configured: make(chan struct{}), kinds: map[string]*kind{},
+		//nolint:staticcheck // The newer recorder folds events that differ only in their message into one.
+		events: mgr.GetEventRecorderFor("fnpipe-controller"),
+	}
+	configs := configsync.Options{Component: configsync.Controller, Namespace: options.FunctionNamespace, Apply: e.configure}
+	return e, errors.Join(configsync.Watch(mgr, configs), mgr.Add(manager.RunnableFunc(e.stopAtEnd)))
+}
+
+func (e *Engine) configure(_ context.Context, configs *functionconfig.Snapshot) {
+	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs}}}
+	if e.Runner != nil {
+		planner.Executors = append(planner.Executors, e.Runner)
+	}
+	if e.planner.Swap(planner) == nil {
+		close(e.configured)
+		return
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, k := range e.kinds {
+		k.requeueKnown()
+	}
+}
+
+// stopAtEnd keeps the manager, and so the lease, until no XR is being written.
+func (e *Engine) stopAtEnd(ctx context.Context) error {
+	<-ctx.Done()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.closed = true
+	for _, k := range e.kinds {
+		k.stop()
+	}
+	clear(e.kinds)
+	return nil
+}
+
+// Serve makes sure that a definition's kind has a controller for that generation of
+// it. It returns an error while the XRs cannot be watched, and calls recheck when
+// that may have changed. Calls for one definition must not overlap.
+func (e *Engine) Serve(ctx context.Context, definition *cluster.CompositeResourceDefinition, recheck func()) error {
+	select {
+	case <-e.configured:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	e.mu.Lock()
+	k := e.kinds[definition.Name]
+	e.mu.Unlock()
+	if k == nil || k.source.UID != definition.UID || k.source.Generation != definition.Generation {
+		var err error
+		if k, err = e.start(definition, recheck); err != nil {
+			return err
+		}
+	}
+	return k.watchAll(ctx)
+}
+
+// start replaces a kind's controller, but keeps the old one if the new one cannot start yet.
+func (e *Engine) start(definition *cluster.CompositeResourceDefinition, recheck func()) (*kind, error) {
+	k, err := newKind(e, definition, recheck)
+	if err != nil {
+		return nil, err
+	}
+	e.Stop(definition.Name)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, errors.New("the controller is shutting down")
+	}
+	if err := k.start(); err != nil {
+		return nil, err
+	}
+	e.kinds[definition.Name] = k
+	return k, nil
+}
+
+// Stop ends the controller of a definition, if it has one, and waits for its workers.
+func (e *Engine) Stop(definition string) {
+	e.mu.Lock()
+	k := e.kinds[definition]
+	delete(e.kinds, definition)
+	e.mu.Unlock()
+	if k != nil {
+		k.stop()
+	}
+}

@@ -1,0 +1,69 @@
+package composite
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"google.golang.org/protobuf/types/known/structpb"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// maxListed bounds the names in a message.
+const maxListed = 20
+
+func bounded(items []string) []string {
+	if len(items) <= maxListed {
+		return items
+	}
+	return append(items[:maxListed:maxListed], fmt.Sprintf("and %d more", len(items)-maxListed))
+}
+
+func identify(o *unstructured.Unstructured) object.Identity {
+	return object.Identity{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+func toStruct(o *unstructured.Unstructured) (*structpb.Struct, error) {
+	value, err := xfn.FromGo(o.Object)
+	return value.GetStructValue(), err
+}
+
+func fromStruct(o *structpb.Struct) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: xfn.ToMap(o, xfn.Integers)}
+}
+
+// decode reads a manifest as "fnpipe compose" does.
+func decode(fields map[string]any, into any) error {
+	tree, err := yamltree.FromValue(fields)
+	if err != nil {
+		return err
+	}
+	return tree.Decode(into)
+}
+
+type digest [sha256.Size]byte
+
+func digestOf(value any) digest {
+	text, _ := json.Marshal(value) // It all came from JSON.
+	return sha256.Sum256(text)
+}
+
+// lags reports whether a cached object is older than a version that we wrote.
+func lags(cached *unstructured.Unstructured, written string) bool {
+	order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), written)
+	return err == nil && order < 0
+}
+
+// explain says what to do about a refusal by RBAC.
+func explain(err error) error {
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("%w (to grant the controller a kind, see docs/controller.md)", err)
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+package objects
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/outcome"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/target"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
+)
+
+// finalize deletes what the Object recorded. It returns nil once the finalizer is off.
+func (r *run) finalize(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(r.object, finalizer) {
+		return nil
+	}
+	r.conditions.Set(outcome.Ready, false, "Deleting", "")
+	if err := r.awaitDependents(ctx); err != nil {
+		return err
+	}
+	for _, recorded := range recordsOf(r.object) {
+		gone, err := r.remove(ctx, recorded, nil)
+		if err != nil {
+			return fmt.Errorf("cannot delete %s %s (to leave it, take Delete out of spec.managementPolicies): %w", recorded.Kind, recorded.Name, err)
+		}
+		if !gone {
+			return outcome.Blocked(outcome.Waiting, "%s %s is being deleted", recorded.Kind, recorded.Name)
+		}
+	}
+	return r.setRecords(ctx, nil)
+}
+
+// retire deletes the resources that the manifest named before it named the current one.
+func (r *run) retire(ctx context.Context, current *unstructured.Unstructured) error {
+	records := recordsOf(r.object)
+	if len(records) < 2 || current == nil {
+		return nil
+	}
+	last := len(records) - 1
+	for _, former := range records[:last] {
+		if _, err := r.remove(ctx, former, current); err != nil {
+			return fmt.Errorf("cannot delete the former %s %s (to leave it, remove the annotation %s): %w", former.Kind, former.Name, recordsAnnotation, err)
+		}
+	}
+	return r.setRecords(ctx, records[last:])
+}
+
+// remove starts the deletion of a recorded resource, and reports whether nothing of
+// ours is left of it. It spares keep, which another version or config may also name.
+func (r *run) remove(ctx context.Context, recorded record, keep *unstructured.Unstructured) (gone bool, err error) {
+	source, err := r.locate(ctx, recorded)
+	if err != nil {
+		return meta.IsNoMatchError(err), ignoreNoMatch(err)
+	}
+	if _, err := r.read(ctx, source, recorded.Name); client.IgnoreNotFound(err) != nil {
+		return false, err
+	}
+	// The cache may not have a resource that was only just created.
+	live, err := fetch(ctx, source, recorded.Name)
+	if err != nil {
+		return false, err
+	}
+	if live == nil || !r.mayDelete(live) || keep != nil && keep.GetUID() == live.GetUID() {
+		return true, nil
+	}
+	if live.GetDeletionTimestamp() != nil {
+		return false, nil
+	}
+	if err := r.delete(ctx, source, live); err != nil {
+		return apierrors.IsNotFound(err), target.Explain(client.IgnoreNotFound(err))
+	}
+	live, err = fetch(ctx, source, recorded.Name)
+	return live == nil && err == nil, err
+}
+
+func ignoreNoMatch(err error) error {
+	if meta.IsNoMatchError(err) {
+		return nil
+	}
+	return err
+}
+
+func (r *run) locate(ctx context.Context, recorded record) (watch.Source, error) {
+	var ref *cluster.ProviderConfigReference
+	if recorded.Config.Name != "" {
+		ref = &recorded.Config
+	}
+	t, err := r.targets.Resolve(ctx, r.pass, r.object.Namespace, ref)
+	if err != nil {
+		return watch.Source{}, err
+	}
+	kind := schema.FromAPIVersionAndKind(recorded.APIVersion, recorded.Kind)
+	if err := t.CheckWrite(kind); err != nil {
+		return watch.Source{}, err
+	}
+	return t.Source(kind, recorded.Namespace)
+}
+
+func (r *run) mayDelete(live *unstructured.Unstructured) bool {
+	owner := ownerOf(live)
+	return owner == r.key() || owner == "" && metav1.GetControllerOfNoCopy(live) == nil
+}
+
+func (r *run) delete(ctx context.Context, source watch.Source, live *unstructured.Unstructured) error {
+	resources, err := source.Client()
+	if err != nil {
+		return err
+	}
+	propagation := cmp.Or(r.object.Spec.ForProvider.DeletionPropagationPolicy, metav1.DeletePropagationBackground)
+	r.wrote = true
+	return resources.Delete(ctx, live.GetName(), metav1.DeleteOptions{
+		PropagationPolicy: &propagation, Preconditions: metav1.NewUIDPreconditions(string(live.GetUID())),
+	})
+}

@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/tracing"
+	"github.com/fnpipe/fnpipe/internal/cluster/wrapper"
+	"github.com/fnpipe/fnpipe/internal/run/pool"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// errBadInput marks an input that is not what the function's protocol takes.
+var errBadInput = errors.New("bad input")
+
+// verbatimKRM is a KRM function that takes text, which then need not be parsed on the way.
+type verbatimKRM interface {
+	Call(ctx context.Context, input []byte) (wrapper.Outcome, error)
+}
+
+// Run calls a function. That function's failure is in the response.
+func (e *Engine) Run(ctx context.Context, req *runnerapi.RunRequest) (*runnerapi.RunResponse, error) {
+	if len(req.Input) > runnerapi.MaxPayload {
+		return nil, status.Errorf(codes.ResourceExhausted, "the input is over %s", function.FormatMemory(runnerapi.MaxPayload))
+	}
+	planner, done := e.planner()
+	defer done()
+	if req.Executor != "" {
+		planner.Policy.Executors = []string{req.Executor}
+	}
+	choice, err := choose(ctx, planner, req.Step, req.Release)
+	if err != nil {
+		return nil, err
+	}
+	if choice.Offer == nil {
+		return nil, status.Errorf(codes.NotFound, "cannot run %s: %s", choice.Step.Function, refusal(choice))
+	}
+
+	began, rsp := time.Now(), &runnerapi.RunResponse{}
+	ctx, end := tracing.Start(ctx, tracing.Internal, "run "+choice.Step.Label(), "fnpipe.executor", choice.Executor, "fnpipe.version", choice.Version())
+	if err = e.call(ctx, choice, req.Input, rsp); len(rsp.Output) > runnerapi.MaxPayload {
+		rsp.Output, err = nil, fmt.Errorf("the function's output is over %s", function.FormatMemory(runnerapi.MaxPayload))
+	}
+	end(err)
+	observe(ctx, choice, err, time.Since(began))
+
+	exit, exited := errors.AsType[*function.ExitError](err)
+	_, rsp.OutOfMemory = errors.AsType[*function.OutOfMemoryError](err)
+	switch {
+	case ctx.Err() != nil:
+		return nil, interrupted(ctx)
+	case errors.Is(err, errBadInput):
+		return nil, invalid(err)
+	case errors.Is(err, pool.ErrFull):
+		return nil, status.Error(codes.ResourceExhausted, err.Error())
+	case exited && !rsp.OutOfMemory && choice.Offer.KRM != nil:
+		rsp.ExitCode = int32(exit.Code)
+	case err != nil:
+		rsp.Error = validText(err.Error())
+	}
+	return rsp, nil
+}
+
+func (e *Engine) call(ctx context.Context, choice plan.Choice, input []byte, rsp *runnerapi.RunResponse) error {
+	if e.pods == nil || choice.Executor != e.pods.Name() {
+		select {
+		case e.slots <- struct{}{}:
+			defer func() { <-e.slots }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if choice.Offer.KRM == nil {
+		return callComposition(ctx, choice, input, rsp)
+	}
+	fn, err := choice.Offer.KRM(ctx)
+	if err != nil {
+		return err
+	}
+	run := func(ctx context.Context) error { return callParsed(ctx, fn, input, rsp) }
+	if verbatim, ok := fn.(verbatimKRM); ok {
+		run = func(ctx context.Context) error { return callVerbatim(ctx, verbatim, input, rsp) }
+	}
+	return guarded(ctx, choice, run)
+}
+
+// guarded gives a call the timeout and the protection that the plan gives every step.
+func guarded(ctx context.Context, choice plan.Choice, run func(context.Context) error) error {
+	offer := *choice.Offer
+	offer.KRM = func(context.Context) (function.KRM, error) {
+		return function.KRMFunc(func(ctx context.Context, _ *function.ResourceList) error { return run(ctx) }), nil
+	}
+	choice.Offer = &offer
+	fn, err := choice.KRM(ctx)
+	if err != nil {
+		return err
+	}
+	return fn.Process(ctx, nil)
+}
+
+func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runnerapi.RunResponse) error {
+	outcome, err := fn.Call(ctx, input)
+	if rsp.Output, rsp.Log = outcome.Output, outcome.Log; err == nil && outcome.ExitCode != 0 {
+		return &function.ExitError{Code: outcome.ExitCode}
+	}
+	return err
+}
+
+func callParsed(ctx context.Context, fn function.KRM, input []byte, rsp *runnerapi.RunResponse) error {
+	stream, err := resource.ReadStream("the ResourceList", bytes.NewReader(input))
+	if err != nil {
+		return fmt.Errorf("%w: %w", errBadInput, err)
+	}
+	list := &function.ResourceList{Items: stream.Resources, Config: stream.Config}
+	err = fn.Process(ctx, list)
+	if err != nil {
+		list.Items = nil // they have no meaning now
+	}
+	output := resource.Wrapped(list.Items, nil)
+	if errors.Is(err, function.ErrNoItems) {
+		output.Delete("items") // only the caller knows whether the step is a validator
+		err = nil
+	}
+	if len(list.Results) > 0 {
+		results, encodeErr := yamltree.FromValue(list.Results)
+		if encodeErr != nil {
+			return cmp.Or(err, encodeErr)
+		}
+		output.Add("results", results)
+	}
+	rsp.Output, rsp.Log = yamltree.Encode(output), []byte(list.Stderr)
+	return err
+}
+
+func callComposition(ctx context.Context, choice plan.Choice, input []byte, rsp *runnerapi.RunResponse) error {
+	req := &fnv1.RunFunctionRequest{}
+	if err := proto.Unmarshal(input, req); err != nil {
+		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", errBadInput, err)
+	}
+	fn, err := choice.Composition(ctx)
+	if err != nil {
+		return err
+	}
+	output, err := fn.RunFunction(ctx, req)
+	if err == nil {
+		rsp.Output, err = proto.Marshal(output)
+	}
+	return err
+}

@@ -1,0 +1,204 @@
+// Package knative deploys an HTTP or CloudEvents function as a Knative Service.
+package knative
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
+	"github.com/fnpipe/fnpipe/internal/kube"
+)
+
+const (
+	name = "knative"
+
+	serviceLabel  = "serving.knative.dev/service"
+	revisionLabel = "serving.knative.dev/revision"
+	// proxyPort is that of a function's queue-proxy, and of the activator.
+	proxyPort        = 8012
+	servingNamespace = "knative-serving"
+)
+
+var services = kube.Kind{APIVersion: "serving.knative.dev/v1", Name: "Service", Plural: "services"}
+
+// Deployer needs Knative Serving. Its zero value is ready for use.
+type Deployer struct{ Cluster deploy.Cluster }
+
+type (
+	service       = workload.Live[serviceSpec, serviceStatus]
+	serviceSpec   struct{ Template workload.Template }
+	serviceStatus struct {
+		ObservedGeneration                                      int64
+		URL, LatestCreatedRevisionName, LatestReadyRevisionName string
+		Conditions                                              kube.Conditions
+	}
+)
+
+// Name returns "knative".
+func (Deployer) Name() string { return name }
+
+func (d Deployer) connect() (*workload.Site, error) {
+	return workload.Connect(d.Cluster, name, services)
+}
+
+func (d Deployer) find(ctx context.Context, ref deploy.Ref) (*workload.Site, service, error) {
+	site, err := d.connect()
+	if err != nil {
+		return nil, service{}, err
+	}
+	live, err := workload.One[serviceSpec, serviceStatus](ctx, site, ref)
+	return site, live, err
+}
+
+// Installed reports whether the cluster has Knative Serving.
+func (d Deployer) Installed(ctx context.Context) (bool, error) {
+	site, err := d.connect()
+	if err != nil {
+		return false, err
+	}
+	return site.Serves(ctx, services)
+}
+
+// Deploy waits until the newest revision and its route are ready.
+func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result, error) {
+	p, objects, err := plan(req.Function)
+	if err != nil {
+		return deploy.Result{}, err
+	}
+	site, err := d.connect()
+	if err != nil {
+		return deploy.Result{}, err
+	}
+	if served, err := site.Serves(ctx, services); !served {
+		return deploy.Result{}, cmp.Or(err, errors.New("the cluster has no Knative Serving; install that, or use the raw deployer"))
+	}
+	result, err := site.Install(ctx, req, p, objects)
+	if err != nil {
+		return result, err
+	}
+	err = workload.Await(ctx, req, &result, func() (workload.State, error) {
+		live, err := workload.One[serviceSpec, serviceStatus](ctx, site, req.Ref())
+		if err != nil {
+			return workload.State{}, err
+		}
+		return stateOf(ctx, site, live), nil
+	})
+	return result, err
+}
+
+func stateOf(ctx context.Context, site *workload.Site, live service) workload.State {
+	state := workload.State{Status: site.Status(live.Metadata)}
+	status := live.Status
+	state.Image, state.URL = live.Spec.Template.Image(), status.URL
+	switch revision, route := status.Conditions.Get("ConfigurationsReady"), status.Conditions.Get("RoutesReady"); {
+	case status.ObservedGeneration < live.Metadata.Generation:
+		state.Reason = "Knative has not yet acted on it"
+	case status.Conditions.Get("Ready").Status == "True":
+		state.Ready = true
+	case revision.Status == "True":
+		state.Reason, state.Stuck = "its revision is ready, and its route is not"+detail(route), route.Status == "False"
+	default:
+		state.Reason, state.Stuck = "its revision is not ready"+detail(revision), revision.Status == "False"
+		if status.LatestCreatedRevisionName != "" && status.LatestCreatedRevisionName != status.LatestReadyRevisionName {
+			pods, _ := podsOf(site, live, revisionLabel, status.LatestCreatedRevisionName).List(ctx) // without them, Knative's own word stands
+			site.Diagnose(ctx, &state, pods)
+		}
+	}
+	return state
+}
+
+func detail(c kube.Condition) string {
+	if text := cmp.Or(c.Message, c.Reason); text != "" {
+		return ": " + text
+	}
+	return ""
+}
+
+func podsOf(site *workload.Site, live service, label, value string) workload.Pods {
+	return workload.Pods{Site: site, Namespace: live.Metadata.Namespace, Labels: label + "=" + value}
+}
+
+// List returns the functions that match.
+func (d Deployer) List(ctx context.Context, ref deploy.Ref) ([]deploy.Status, error) {
+	site, err := d.connect()
+	if err != nil {
+		return nil, err
+	}
+	return workload.List(ctx, site, ref, func(live service) workload.State { return stateOf(ctx, site, live) })
+}
+
+// Logs writes what the pods of all the function's revisions have printed.
+func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOptions, out io.Writer) error {
+	site, live, err := d.find(ctx, ref)
+	if err != nil {
+		return err
+	}
+	return podsOf(site, live, serviceLabel, ref.Name).Logs(ctx, workload.ContainerName, options, out)
+}
+
+// Locate returns the Service's URL. If that is local to the cluster, the way there is a port
+// forwarded to the latest ready revision or, while that has no pod, to Knative's activator.
+func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, error) {
+	site, live, err := d.find(ctx, ref)
+	if err != nil {
+		return deploy.Location{}, err
+	}
+	location, revision := deploy.Location{URL: live.Status.URL, Image: live.Spec.Template.Image()}, live.Status.LatestReadyRevisionName
+	if revision == "" {
+		return location, fmt.Errorf("%s is not ready: %s", ref.Name, stateOf(ctx, site, live).Reason)
+	}
+	if address, err := url.Parse(location.URL); err == nil && address.Host != "" && !strings.HasPrefix(address.Hostname()+".", ref.Name+"."+ref.Namespace+".svc.") {
+		return location, nil
+	}
+	location.URL = fmt.Sprintf("http://%s.%s.svc", ref.Name, ref.Namespace)
+	forwarded := workload.Transport(func(ctx context.Context) (net.Conn, error) {
+		conn, err := podsOf(site, live, revisionLabel, revision).Dial(ctx, proxyPort)
+		if !errors.Is(err, workload.ErrNoPod) {
+			return conn, err
+		}
+		if conn, err = (workload.Pods{Site: site, Namespace: servingNamespace, Labels: "app=activator"}).Dial(ctx, proxyPort); err != nil {
+			return nil, fmt.Errorf("%s has no pod and no outside URL, and Knative's activator is out of reach; give Knative a domain, or set deploy.options.scale.min: %w", ref.Name, err)
+		}
+		return conn, nil
+	})
+	location.Transport = toRevision{forwarded, ref.Namespace, revision}
+	return location, nil
+}
+
+// toRevision names the revision to the activator, as Knative's ingress does.
+type toRevision struct {
+	next            http.RoundTripper
+	namespace, name string
+}
+
+func (t toRevision) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Knative-Serving-Namespace", t.namespace)
+	req.Header.Set("Knative-Serving-Revision", t.name)
+	return t.next.RoundTrip(req)
+}
+
+// Delete removes the Knative Service and the Triggers, and waits until the function's name is free.
+func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
+	site, err := d.connect()
+	if err != nil {
+		return err
+	}
+	if err := site.Remove(ctx, ref); err != nil {
+		return err
+	}
+	return kube.Poll(ctx, func() (bool, error) {
+		var routed struct{ Metadata kube.Meta }
+		err := site.Get(ctx, kube.Services.Path(ref.Namespace, ref.Name), &routed)
+		return err != nil || !slices.ContainsFunc(routed.Metadata.OwnerReferences, func(o kube.Owner) bool { return o.Kind == "Route" }), nil
+	})
+}

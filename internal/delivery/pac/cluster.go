@@ -1,0 +1,179 @@
+package pac
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
+	"github.com/fnpipe/fnpipe/internal/kube"
+)
+
+// Repositories is the kind by which Pipelines-as-Code knows a git repository.
+var Repositories = kube.Kind{APIVersion: group + "/v1alpha1", Name: "Repository", Plural: "repositories"}
+
+const (
+	managerLabel = "app.kubernetes.io/managed-by"
+	// The Repository's annotations.
+	functionsAnnotation = "fnpipe.dev/functions"
+	targetAnnotation    = "fnpipe.dev/webhook-url"
+	// The Secret's keys, which are those that Pipelines-as-Code assumes.
+	tokenKey, secretKey = "provider.token", "webhook.secret"
+)
+
+// Registration is what a namespace has for a git repository: a Repository and its Secret.
+type Registration struct {
+	Webhook
+	// Functions are those that a push deploys.
+	Functions []string
+
+	client          *kube.Client
+	namespace       string
+	resourceVersion string
+}
+
+// Load returns a repository's registration, which is empty if it has none.
+func Load(ctx context.Context, client *kube.Client, namespace string, repository Repository) (*Registration, error) {
+	r := &Registration{Webhook: Webhook{Repository: repository}, client: client, namespace: namespace}
+	var live struct {
+		Metadata kube.Meta
+		Spec     struct {
+			GitProvider struct{ Type string } `json:"git_provider"`
+		}
+	}
+	var secret struct {
+		Metadata kube.Meta
+		Data     map[string][]byte
+	}
+	if err := cmp.Or(r.get(ctx, Repositories, r.name(), &live, &live.Metadata), r.get(ctx, kube.Secrets, r.name(), &secret, &secret.Metadata)); err != nil {
+		return nil, err
+	}
+	r.Provider, r.resourceVersion = cmp.Or(r.Provider, live.Spec.GitProvider.Type), live.Metadata.ResourceVersion
+	r.Functions, r.Target = strings.Fields(live.Metadata.Annotations[functionsAnnotation]), live.Metadata.Annotations[targetAnnotation]
+	r.Token, r.Secret = string(secret.Data[tokenKey]), string(secret.Data[secretKey])
+	return r, nil
+}
+
+// get reads an object if it is there, and refuses one that is not fnpipe's. metadata is a part of into.
+func (r *Registration) get(ctx context.Context, kind kube.Kind, name string, into any, metadata *kube.Meta) error {
+	err := r.client.Get(ctx, kind.Path(r.namespace, name), into)
+	if kube.IsNotFound(err) {
+		return nil
+	} else if err == nil && metadata.Labels[managerLabel] != kube.FieldManager {
+		return fmt.Errorf("the %s %s in the namespace %s is not fnpipe's", kind.Name, name, r.namespace)
+	}
+	return err
+}
+
+// Name is that of the Repository.
+func (r *Registration) Name() string { return r.name() }
+
+// CheckInstalled says how to install Pipelines-as-Code, if the cluster lacks it.
+func CheckInstalled(ctx context.Context, client *kube.Client) error {
+	served, err := client.Serves(ctx, Repositories)
+	if err == nil && !served {
+		err = errors.New("the cluster has no Pipelines-as-Code\nInstall it as https://pipelinesascode.com says, or write only the file with --config-local")
+	}
+	return err
+}
+
+// ControllerURL returns the address that the installation gives for its webhooks, or "".
+func ControllerURL(ctx context.Context, client *kube.Client) string {
+	for _, namespace := range []string{"pipelines-as-code", "openshift-pipelines", "tekton-pipelines"} {
+		var info struct{ Data map[string]string }
+		if client.Get(ctx, kube.ConfigMaps.Path(namespace, "pipelines-as-code-info"), &info) == nil {
+			return info.Data["controller-url"]
+		}
+	}
+	return ""
+}
+
+func metadata(name string) kube.Meta {
+	return kube.Meta{Name: name, Labels: map[string]string{managerLabel: kube.FieldManager}}
+}
+
+// Add applies the Repository and its Secret, with one more function.
+func (r *Registration) Add(ctx context.Context, function string) error {
+	r.Functions = slices.Compact(slices.Sorted(slices.Values(append(r.Functions, function))))
+	owner, err := r.applyRepository(ctx)
+	if err != nil {
+		return err
+	}
+	return r.applySecret(ctx, r.name(), owner, map[string][]byte{tokenKey: []byte(r.Token), secretKey: []byte(r.Secret)})
+}
+
+// Admitted says why the cluster would refuse the Repository, as it does if another namespace has one for the URL.
+func (r *Registration) Admitted(ctx context.Context) error {
+	if err := r.client.Admits(ctx, Repositories, r.namespace, r.name(), r.repository()); err != nil {
+		return fmt.Errorf("cannot apply the Repository %s: %w", r.name(), err)
+	}
+	return nil
+}
+
+func (r *Registration) repository() tekton.Object {
+	meta := metadata(r.name())
+	meta.Annotations = map[string]string{functionsAnnotation: strings.Join(r.Functions, " "), targetAnnotation: r.Target}
+	meta.ResourceVersion = r.resourceVersion // or another's function might drop out of the list
+	provider := tekton.Object{
+		"type": r.Provider, "secret": tekton.Object{"name": r.name(), "key": tokenKey}, "webhook_secret": tekton.Object{"name": r.name(), "key": secretKey},
+	}
+	if !r.isPublic() {
+		provider["url"] = r.Site
+	}
+	return tekton.Object{
+		"apiVersion": Repositories.APIVersion, "kind": Repositories.Name, "metadata": meta,
+		"spec": tekton.Object{"url": r.URL(), "git_provider": provider},
+	}
+}
+
+func (r *Registration) applyRepository(ctx context.Context) (kube.Owner, error) {
+	var applied struct{ Metadata kube.Meta }
+	if err := r.client.Apply(ctx, Repositories, r.namespace, r.name(), r.repository(), &applied); err != nil {
+		return kube.Owner{}, fmt.Errorf("cannot apply the Repository %s: %w", r.name(), err)
+	}
+	r.resourceVersion = applied.Metadata.ResourceVersion
+	return kube.Owner{APIVersion: Repositories.APIVersion, Kind: Repositories.Name, Name: r.name(), UID: applied.Metadata.UID}, nil
+}
+
+func (r *Registration) applySecret(ctx context.Context, name string, owner kube.Owner, data map[string][]byte) error {
+	meta := metadata(name)
+	meta.OwnerReferences = []kube.Owner{owner}
+	return r.client.Apply(ctx, kube.Secrets, r.namespace, name, tekton.Object{"apiVersion": "v1", "kind": "Secret", "metadata": meta, "data": data}, nil)
+}
+
+// Remove takes a function off the list, and with the last one, the Repository and its Secret.
+func (r *Registration) Remove(ctx context.Context, function string) error {
+	if r.Functions = r.Others(function); len(r.Functions) > 0 {
+		_, err := r.applyRepository(ctx)
+		return err
+	}
+	return errors.Join(r.client.Delete(ctx, Repositories, r.namespace, r.name(), ""), r.client.Delete(ctx, kube.Secrets, r.namespace, r.name(), ""))
+}
+
+// Others returns the functions but one.
+func (r *Registration) Others(function string) []string {
+	return slices.DeleteFunc(slices.Clone(r.Functions), func(name string) bool { return name == function })
+}
+
+// LoginsSecret names the Secret in which a function's pipeline has a copy of its author's registry credentials.
+func LoginsSecret(function string) string { return function + "-on-push-registry" }
+
+// SetLogins writes a function's [LoginsSecret] or, given nil, deletes it.
+func (r *Registration) SetLogins(ctx context.Context, function string, logins []byte) error {
+	name := LoginsSecret(function)
+	var live struct{ Metadata kube.Meta }
+	if err := r.get(ctx, kube.Secrets, name, &live, &live.Metadata); err != nil {
+		return err
+	}
+	if logins == nil {
+		return r.client.Delete(ctx, kube.Secrets, r.namespace, name, "")
+	}
+	owner, err := r.applyRepository(ctx)
+	if err != nil {
+		return err
+	}
+	return r.applySecret(ctx, name, owner, map[string][]byte{tekton.LoginsKey: logins})
+}

@@ -1,0 +1,173 @@
+package xrender
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// Catalog is the Compositions of a run, and the Functions that they name.
+type Catalog struct {
+	compositions []*crossplane.Composition
+	positions    map[string]string // of each Composition, by name
+	// functions is nil if none were given, so that each functionRef is an ID.
+	functions     map[string]crossplane.Function
+	functionsPath string
+	overrides     map[string]string
+}
+
+// LoadCatalog reads Compositions and, unless its path is empty, Functions. Other
+// kinds are passed over. Each KEY=VALUE annotation is set on every function.
+func LoadCatalog(compositions, functions string, annotations []string) (*Catalog, error) {
+	c := &Catalog{positions: map[string]string{}, functionsPath: functions, overrides: map[string]string{}}
+	for _, annotation := range annotations {
+		key, value, err := cutPair("--function-annotations", annotation)
+		if err != nil {
+			return nil, err
+		}
+		c.overrides[key] = value
+	}
+	err := readKind(compositions, crossplane.CompositionKind, c.addComposition)
+	if err == nil && functions != "" {
+		c.functions = map[string]crossplane.Function{}
+		err = readKind(functions, crossplane.FunctionKind, c.addFunction)
+	}
+	return c, err
+}
+
+func cutPair(flag, pair string) (key, value string, err error) {
+	key, value, ok := strings.Cut(pair, "=")
+	if !ok || key == "" {
+		return "", "", fmt.Errorf("%s takes KEY=VALUE, not %q", flag, pair)
+	}
+	return key, value, nil
+}
+
+// manifestKind returns the kind of a Composition, Function or XRD, and otherwise "".
+func manifestKind(id object.Identity) string {
+	group := map[string]string{
+		crossplane.CompositionKind: crossplane.APIExtensionsGroup,
+		crossplane.DefinitionKind:  crossplane.APIExtensionsGroup,
+		crossplane.FunctionKind:    crossplane.PackageGroup,
+	}[id.Kind]
+	if group != "" && (id.Group() == group || id.Group() == crossplane.OwnGroup) {
+		return id.Kind
+	}
+	return ""
+}
+
+// readKind calls add for each manifest of one kind, of which there must be some.
+func readKind(path, kind string, add func(manifest.Document) error) error {
+	documents, err := manifest.Read(path, true)
+	if err != nil {
+		return err
+	}
+	found := false
+	for _, d := range documents {
+		id := object.Identify(d.Object)
+		if manifestKind(id) != kind {
+			continue
+		}
+		if found = true; id.Name == "" {
+			return fmt.Errorf("%s: the %s needs a metadata.name", d.Position(), kind)
+		}
+		if err := add(d); err != nil {
+			return err
+		}
+	}
+	if !found && len(documents) > 0 {
+		id := object.Identify(documents[0].Object)
+		return fmt.Errorf("%s holds no %s; it starts with kind %q of apiVersion %q", path, kind, id.Kind, id.APIVersion)
+	} else if !found {
+		return fmt.Errorf("%s holds no %s", path, kind)
+	}
+	return nil
+}
+
+func (c *Catalog) addComposition(d manifest.Document) error {
+	composition := &crossplane.Composition{}
+	if err := d.Decode(composition); err != nil {
+		return err
+	}
+	name := composition.Metadata.Name
+	if first, taken := c.positions[name]; taken {
+		return fmt.Errorf("%s: the Composition %q is already given at %s", d.Position(), name, first)
+	}
+	for i := range composition.Spec.Pipeline {
+		step := manifest.Document{File: d.File, Tree: d.Tree.Get("spec", "pipeline").Item(i)}
+		composition.Spec.Pipeline[i].Position = step.Position()
+	}
+	c.compositions, c.positions[name] = append(c.compositions, composition), d.Position()
+	return nil
+}
+
+func (c *Catalog) addFunction(d manifest.Document) error {
+	var fn crossplane.Function
+	if err := d.Decode(&fn); err != nil {
+		return err
+	}
+	name := fn.Metadata.Name
+	if other, taken := c.functions[name]; taken && (other.Spec != fn.Spec || !maps.Equal(other.Metadata.Annotations, fn.Metadata.Annotations)) {
+		return fmt.Errorf("%s: another Function %q is already given, and differs", d.Position(), name)
+	}
+	c.functions[name] = fn
+	return nil
+}
+
+func (c *Catalog) resolve(name string) (crossplane.Function, error) {
+	fn, found := c.functions[name]
+	if !found && c.functions != nil {
+		return fn, fmt.Errorf("%s has no Function of that name, only %s", c.functionsPath, strings.Join(slices.Sorted(maps.Keys(c.functions)), ", "))
+	}
+	annotations := maps.Collect(maps.All(fn.Metadata.Annotations))
+	maps.Copy(annotations, c.overrides)
+	fn.Metadata = crossplane.Metadata{Name: name, Annotations: annotations}
+	return fn, nil
+}
+
+// Steps returns the steps of every Composition.
+func (c *Catalog) Steps() (all []plan.Step, err error) {
+	var errs []error
+	for _, composition := range c.compositions {
+		steps, err := c.stepsOf(composition)
+		all, errs = append(all, steps...), append(errs, err)
+	}
+	return all, errors.Join(errs...)
+}
+
+func (c *Catalog) stepsOf(composition *crossplane.Composition) ([]plan.Step, error) {
+	steps, err := compose.Steps(composition, c.resolve)
+	if _, located := errors.AsType[*compose.StepError](err); err != nil && !located {
+		err = fmt.Errorf("%s: %w", c.positions[composition.Metadata.Name], err)
+	}
+	return steps, err
+}
+
+// ofType returns the Compositions for an object's apiVersion and kind.
+func (c *Catalog) ofType(id object.Identity) (found []*crossplane.Composition) {
+	for _, composition := range c.compositions {
+		if composition.Spec.CompositeTypeRef == (crossplane.TypeReference{APIVersion: id.APIVersion, Kind: id.Kind}) {
+			found = append(found, composition)
+		}
+	}
+	return found
+}
+
+// types lists what the Compositions are for.
+func (c *Catalog) types() string {
+	var types []string
+	for _, composition := range c.compositions {
+		ref := composition.Spec.CompositeTypeRef
+		types = append(types, fmt.Sprintf("%s of %s", ref.Kind, ref.APIVersion))
+	}
+	slices.Sort(types)
+	return strings.Join(slices.Compact(types), ", ")
+}

@@ -1,0 +1,70 @@
+package xrender
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/schema/xrd"
+)
+
+// maxNamePrefix is where Kubernetes cuts a generateName.
+const maxNamePrefix = 58
+
+// inNamespace puts a claim that names no namespace where kubectl would.
+func inNamespace(claim *structpb.Struct) *structpb.Struct {
+	if object.Identify(claim).Namespace != "" {
+		return claim
+	}
+	return object.SetText(claim, "default", "metadata", "namespace")
+}
+
+// compositeFor returns the composite resource that Crossplane makes for a claim.
+func compositeFor(claim *structpb.Struct, t *xrd.Type, existing *observed) *structpb.Struct {
+	id := object.Identify(claim)
+	spec := xfn.Overlay(object.Child(claim, "spec"), nil)
+	for _, claimOnly := range []string{"resourceRef", "compositeDeletePolicy", "writeConnectionSecretToRef", "publishConnectionDetailsTo"} {
+		delete(spec.Fields, claimOnly)
+	}
+	spec.Fields["claimRef"] = structpb.NewStructValue(object.Strings("apiVersion", id.APIVersion, "kind", id.Kind, "namespace", id.Namespace, "name", id.Name))
+
+	metadata := object.Strings("name", compositeName(claim, existing))
+	metadata.Fields["labels"] = structpb.NewStructValue(xfn.Overlay(unreserved(claim, "labels"),
+		object.Strings(crossplane.ClaimNameLabel, id.Name, crossplane.ClaimNamespaceLabel, id.Namespace)))
+	if annotations := unreserved(claim, "annotations"); len(annotations.GetFields()) > 0 {
+		metadata.Fields["annotations"] = structpb.NewStructValue(annotations)
+	}
+	composite := object.Strings("apiVersion", id.APIVersion, "kind", t.Spec.Names.Kind)
+	composite.Fields["metadata"], composite.Fields["spec"] = structpb.NewStructValue(metadata), structpb.NewStructValue(spec)
+	return composite
+}
+
+// compositeName keeps the name of a composite resource that exists. A new one
+// gets a hash where a cluster would put five random characters.
+func compositeName(claim *structpb.Struct, existing *observed) string {
+	id := object.Identify(claim)
+	if name := xfn.Text(claim, "spec", "resourceRef", "name"); name != "" {
+		return name
+	}
+	if name := existing.claimed[id.Unversioned()]; name != "" || id.Name == "" {
+		return name
+	}
+	prefix, sum := id.Name+"-", sha256.Sum256([]byte(id.String()))
+	return prefix[:min(len(prefix), maxNamePrefix)] + hex.EncodeToString(sum[:])[:5]
+}
+
+// unreserved returns the labels or annotations that are not Kubernetes' own.
+func unreserved(claim *structpb.Struct, field string) *structpb.Struct {
+	kept := xfn.Overlay(object.Child(claim, "metadata", field), nil)
+	maps.DeleteFunc(kept.Fields, func(key string, _ *structpb.Value) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		return strings.HasSuffix(domain, "kubernetes.io") || strings.HasSuffix(domain, "k8s.io")
+	})
+	return kept
+}

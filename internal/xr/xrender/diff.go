@@ -1,0 +1,121 @@
+package xrender
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/base/textdiff"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
+)
+
+// composedManager starts the name of the field manager that applies composed resources.
+const composedManager = "apiextensions.crossplane.io/composed"
+
+// printDiff shows what applying each composed resource would change.
+func (j *job) printDiff() ([]byte, error) {
+	var out bytes.Buffer
+	for _, r := range j.resources {
+		observed := r.Observed
+		if owned := ownedFields(observed); owned != nil && r.Desired != nil {
+			observed = affected(structpb.NewStructValue(observed), structpb.NewStructValue(r.Desired), owned).GetStructValue()
+		}
+		id := object.Identify(cmp.Or(r.Desired, r.Observed))
+		oldName, before, oldErr := diffSide("observed", id, observed)
+		newName, after, newErr := diffSide("desired", id, r.Desired)
+		if mask := j.options.Mask; mask != nil {
+			before, after = mask(before), mask(after)
+		}
+		if err := errors.Join(oldErr, newErr, textdiff.Write(&out, oldName, newName, before, after, j.options.Colour)); err != nil {
+			return nil, err
+		}
+	}
+	return out.Bytes(), nil
+}
+
+// diffSide leaves out what only the API server and controllers write.
+func diffSide(side string, id object.Identity, o *structpb.Struct) (name, text string, err error) {
+	if o == nil {
+		return "/dev/null", "", nil
+	}
+	metadata := xfn.Overlay(object.Child(o, "metadata"), nil)
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		delete(metadata.Fields, key)
+	}
+	data, err := manifest.Marshal(xfn.With(xfn.With(withStringData(o), "status", nil), "metadata", structpb.NewStructValue(metadata)))
+	return path.Join(side, id.Kind, id.Namespace, id.Name), string(data), err
+}
+
+// ownedFields returns the set of fields that Crossplane last applied, if the object says.
+func ownedFields(o *structpb.Struct) *structpb.Struct {
+	for _, entry := range object.Items(o, "metadata", "managedFields") {
+		if strings.HasPrefix(xfn.Text(entry.GetStructValue(), "manager"), composedManager) {
+			return object.Child(entry.GetStructValue(), "fieldsV1")
+		}
+	}
+	return nil
+}
+
+// affected returns the parts of a live value that an apply sets or removes, so
+// that defaults and other managers' fields do not look like deletions.
+func affected(live, desired *structpb.Value, owned *structpb.Struct) *structpb.Value {
+	if owned != nil && len(owned.GetFields()) == 0 && desired.GetStructValue() == nil {
+		return live // It is owned as a whole.
+	}
+	if o := live.GetStructValue(); o != nil {
+		fields := object.Fields{}
+		for key, value := range o.GetFields() {
+			if wanted, own := xfn.Field(desired.GetStructValue(), key), object.Child(owned, "f:"+key); wanted != nil || own != nil {
+				fields[key] = affected(value, wanted, own)
+			}
+		}
+		return object.Map(fields)
+	}
+	if live.GetListValue() == nil || owned == nil {
+		return live
+	}
+	var items []*structpb.Value
+	for _, item := range live.GetListValue().GetValues() {
+		if key, own, ok := ownedItem(item, owned); ok {
+			items = append(items, affected(item, itemWith(key, desired), own))
+		}
+	}
+	return object.List(items...)
+}
+
+// ownedItem finds a list's item in a field set, which names it by its keys ("k:") or its value ("v:").
+func ownedItem(item *structpb.Value, owned *structpb.Struct) (key *structpb.Value, own *structpb.Struct, ok bool) {
+	for name, fields := range owned.GetFields() {
+		key = &structpb.Value{}
+		if _, spelt, _ := strings.Cut(name, ":"); key.UnmarshalJSON([]byte(spelt)) == nil && hasKey(item, key) {
+			return key, fields.GetStructValue(), true
+		}
+	}
+	return nil, nil, false
+}
+
+func itemWith(key, list *structpb.Value) *structpb.Value {
+	for _, item := range list.GetListValue().GetValues() {
+		if hasKey(item, key) {
+			return item
+		}
+	}
+	return nil
+}
+
+// hasKey lets an item lack one of the keys, such as a port's protocol, which gets a default.
+func hasKey(item, key *structpb.Value) bool {
+	for name, want := range key.GetStructValue().GetFields() {
+		if got := xfn.Field(item.GetStructValue(), name); got != nil && !proto.Equal(got, want) {
+			return false
+		}
+	}
+	return key.GetStructValue() != nil || proto.Equal(item, key)
+}

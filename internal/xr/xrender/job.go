@@ -1,0 +1,208 @@
+package xrender
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/object"
+)
+
+// Limits on the XRs that one XR may compose, at any remove.
+const (
+	maxDepth  = 16
+	maxNested = 10_000
+)
+
+const maxLabelValue = 63
+
+// job renders one given XR, with all that it composes.
+type job struct {
+	*renderer
+	Report
+
+	// resources are the desired ones and the dropped ones of each XR, parents first.
+	resources []compose.Composed
+	secrets   []*structpb.Struct
+	events    []compose.Event
+	nested    int
+}
+
+func (r *renderer) render(ctx context.Context, root root) Report {
+	if root.unreadable != nil {
+		return Report{Err: root.unreadable}
+	}
+	j := &job{renderer: r, Report: Report{Position: root.position, Name: object.Identify(root.composite).String()}}
+	if root.claim != nil {
+		j.Name = object.Identify(root.claim).String()
+	}
+	if j.Err = j.run(ctx, root); j.Err != nil {
+		j.Deleted, j.Output = nil, j.printFailure()
+	}
+	return j.Report
+}
+
+func (j *job) run(ctx context.Context, root root) error {
+	c, err := j.admitRoot(root.composite)
+	if err != nil {
+		return err
+	}
+	result, err := j.descend(ctx, c, root.claim)
+	if err != nil {
+		return err
+	}
+	if j.options.Diff {
+		j.Output, err = j.printDiff()
+		return err
+	}
+	printed := result.written
+	if j.options.FullXR {
+		printed = xfn.Merge(c.object, printed)
+	}
+	if j.Output, err = j.print(printed, result.outcome.Context); j.options.Mask != nil {
+		j.Output = []byte(j.options.Mask(string(j.Output)))
+	}
+	return err
+}
+
+// descend reconciles a composite resource, and then each that it composes.
+func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct) (*reconciled, error) {
+	result, err := j.reconcile(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if j.options.ConnectionSecret && result.seen != nil {
+		j.publish(c, result, claim)
+	}
+	first := len(j.resources)
+	j.resources = append(j.resources, result.outcome.Desired...)
+	for _, dropped := range result.outcome.Dropped {
+		j.drop(dropped, nil)
+	}
+	for i, r := range result.outcome.Desired {
+		j.warnOfRefusal(c, r)
+		desired, err := j.renderNested(ctx, c, r.Desired)
+		if err != nil {
+			return nil, err
+		}
+		j.resources[first+i].Desired = desired
+	}
+	return result, nil
+}
+
+// renderNested returns a composed resource as it is to be printed: if it is an
+// XR, then once, with its own references and status.
+func (j *job) renderNested(ctx context.Context, parent *composite, desired *structpb.Struct) (*structpb.Struct, error) {
+	c, err := j.admitNested(parent, desired)
+	if c == nil && err == nil {
+		return desired, nil
+	}
+	var result *reconciled
+	if err == nil {
+		if err := j.checkNesting(c); err != nil {
+			return nil, err
+		}
+		result, err = j.descend(ctx, c, nil)
+	}
+	if _, whole := err.(nestingError); whole { //nolint:errorlint // It is never wrapped.
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("composed %s: %w", object.Identify(desired), err)
+	}
+	if j.options.FullXR {
+		desired = c.object
+	}
+	written := xfn.Overlay(result.written, nil)
+	delete(written.Fields, "apiVersion")
+	delete(written.Fields, "metadata")
+	return xfn.Merge(desired, written), nil
+}
+
+// nestingError has the whole chain of composite resources in its text.
+type nestingError string
+
+func (e nestingError) Error() string { return string(e) }
+
+// checkNesting allows a Composition to recur as long as the spec changes, as in a countdown.
+func (j *job) checkNesting(c *composite) error {
+	var chain []string
+	cycle := false
+	for link := c; link != nil; link = link.parent {
+		chain = append(chain, fmt.Sprintf("%s (%s)", object.Identify(link.object).Kind, link.composition.Metadata.Name))
+		cycle = cycle || link != c && link.composition == c.composition && proto.Equal(object.Child(link.object, "spec"), object.Child(c.object, "spec"))
+	}
+	slices.Reverse(chain)
+	switch j.nested++; {
+	case cycle:
+		return nestingError("its Compositions form a cycle: " + strings.Join(chain, " -> "))
+	case len(chain) > maxDepth:
+		return nestingError(fmt.Sprintf("its XRs nest past the depth limit of %d, perhaps in a cycle: %s -> ...", maxDepth, strings.Join(chain[:4], " -> ")))
+	case j.nested > maxNested:
+		return nestingError(fmt.Sprintf("it composes over %d XRs", maxNested))
+	}
+	return nil
+}
+
+// drop records a deletion, and those that follow from it by ownership.
+func (j *job) drop(r compose.Composed, owners []object.Identity) {
+	id := object.Identify(r.Observed)
+	if slices.Contains(owners, id) {
+		return
+	}
+	why := fmt.Sprintf("%q is no longer desired", r.Name)
+	if len(owners) > 0 {
+		why = "it belongs to " + owners[len(owners)-1].String()
+	}
+	j.resources, j.Deleted = append(j.resources, r), append(j.Deleted, id.String()+": "+why)
+	for _, owned := range j.observed.of(r.Observed) {
+		j.drop(compose.Composed{Observed: owned}, append(slices.Clip(owners), id))
+	}
+}
+
+// warnOfRefusal points out what "crossplane render" accepts and a cluster does not.
+func (j *job) warnOfRefusal(c *composite, r compose.Composed) {
+	id := object.Identify(r.Desired)
+	if id.APIVersion == "" {
+		j.warnf(c, "a cluster would refuse composed resource %q: it has no apiVersion", r.Name)
+	}
+	kind := krm.Type{Group: id.Group(), Version: strings.TrimPrefix(id.APIVersion, id.Group()+"/"), Kind: id.Kind}
+	if object.Identify(c.object).Namespace != "" && kind.Scope() == krm.ClusterScoped {
+		j.warnf(c, "a cluster would refuse composed resource %q: a namespaced XR cannot compose a %s, which is cluster-scoped", r.Name, id.Kind)
+	}
+	var long []string
+	for key, value := range object.Child(r.Desired, "metadata", "labels").GetFields() {
+		if len(value.GetStringValue()) > maxLabelValue {
+			long = append(long, key)
+		}
+	}
+	if len(long) > 0 {
+		j.warnf(c, "a cluster would refuse composed resource %q: the label %s is over %d characters", r.Name, slices.Min(long), maxLabelValue)
+	}
+}
+
+// about names a nested XR before a message, since the report names only the root.
+func about(c *composite, message string) string {
+	if c.parent == nil {
+		return message
+	}
+	return fmt.Sprintf("composed %s: %s", object.Identify(c.object), message)
+}
+
+// warnf adds a warning that is not one of Crossplane's events.
+func (j *job) warnf(c *composite, format string, args ...any) {
+	j.Warnings = append(j.Warnings, about(c, fmt.Sprintf(format, args...)))
+}
+
+func (j *job) record(c *composite, event compose.Event) {
+	event.Message = about(c, event.Message)
+	if j.events = append(j.events, event); event.Warning {
+		j.Warnings = append(j.Warnings, event.Message)
+	}
+}
