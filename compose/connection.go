@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -42,7 +41,7 @@ func (o *Outcome) ConnectionSecret(owner *structpb.Struct, keys []string) *struc
 			data[key] = structpb.NewStringValue(base64.StdEncoding.EncodeToString(value))
 		}
 	}
-	metadata := object.Strings("namespace", cmp.Or(object.Identify(owner).Namespace, xfn.Text(ref, "namespace")), "name", xfn.Text(ref, "name"))
+	metadata := object.Strings("namespace", cmp.Or(object.Identify(owner).Namespace, object.Text(ref, "namespace")), "name", object.Text(ref, "name"))
 	metadata.Fields["ownerReferences"] = object.List(object.ControllerReference(owner))
 	secret := object.Strings("apiVersion", "v1", "kind", "Secret", "type", crossplane.ConnectionSecretType)
 	secret.Fields["metadata"], secret.Fields["data"] = structpb.NewStructValue(metadata), object.Map(data)

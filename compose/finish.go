@@ -12,7 +12,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -46,10 +45,10 @@ func (r *run) finish() error {
 
 // own gives a desired resource its name, and the metadata that ties it to the composite resource.
 func (r *run) own(name string, desired, observed *structpb.Struct) (*structpb.Struct, error) {
-	if !xfn.HasKind(desired) {
+	if !object.HasKind(desired) {
 		return nil, errors.New("it needs a kind and a well-formed apiVersion")
 	}
-	metadata := xfn.Overlay(object.Child(desired, "metadata"), nil).GetFields()
+	metadata := object.Overlay(object.Child(desired, "metadata"), nil).GetFields()
 	maps.Copy(metadata, naming(r.Composite, name, desired, observed))
 	maps.DeleteFunc(metadata, func(_ string, value *structpb.Value) bool { return value == nil })
 	if got := metadata["name"].GetStringValue(); !validName(got, object.Identify(desired)) {
@@ -67,7 +66,7 @@ func (r *run) own(name string, desired, observed *structpb.Struct) (*structpb.St
 	if metadata["ownerReferences"], err = ownedBy(r.Composite, desired); err != nil {
 		return nil, err
 	}
-	return xfn.With(desired, "metadata", object.Map(metadata)), nil
+	return object.With(desired, "metadata", object.Map(metadata)), nil
 }
 
 func inheritedLabels(composite *structpb.Struct) *structpb.Struct {
@@ -82,10 +81,10 @@ func inheritedLabels(composite *structpb.Struct) *structpb.Struct {
 // addStrings adds to labels or annotations. Crossplane reads them with an accessor
 // that gives up on a value that is no string, and so loses them all.
 func (r *run) addStrings(name string, metadata object.Fields, field string, added *structpb.Struct) *structpb.Value {
-	all := xfn.Overlay(metadata[field].GetStructValue(), added)
+	all := object.Overlay(metadata[field].GetStructValue(), added)
 	var mistyped []string
 	for key, value := range metadata[field].GetStructValue().GetFields() {
-		if _, isText := xfn.AsString(value); !isText && !object.IsNull(value) {
+		if _, isText := object.AsString(value); !isText && !object.IsNull(value) {
 			mistyped = append(mistyped, key)
 		} else if object.IsNull(all.Fields[key]) {
 			all.Fields[key] = structpb.NewStringValue("")
@@ -101,14 +100,14 @@ func (r *run) addStrings(name string, metadata object.Fields, field string, adde
 
 func ownedBy(composite, desired *structpb.Struct) (*structpb.Value, error) {
 	uid := object.UID(composite)
-	if other := object.Controller(desired); other != nil && xfn.Text(other, "uid") != uid {
-		return nil, fmt.Errorf("it is already controlled by %s %s", xfn.Text(other, "kind"), xfn.Text(other, "name"))
+	if other := object.Controller(desired); other != nil && object.Text(other, "uid") != uid {
+		return nil, fmt.Errorf("it is already controlled by %s %s", object.Text(other, "kind"), object.Text(other, "name"))
 	}
 	var owners []*structpb.Value
 	for _, owner := range object.Items(desired, "metadata", "ownerReferences") {
 		owners = append(owners, typedOwner(owner.GetStructValue()))
 	}
-	i := slices.IndexFunc(owners, func(owner *structpb.Value) bool { return xfn.Text(owner.GetStructValue(), "uid") == uid })
+	i := slices.IndexFunc(owners, func(owner *structpb.Value) bool { return object.Text(owner.GetStructValue(), "uid") == uid })
 	if i < 0 {
 		return object.List(append(owners, object.ControllerReference(composite))...), nil
 	}
@@ -120,10 +119,10 @@ func ownedBy(composite, desired *structpb.Struct) (*structpb.Value, error) {
 func typedOwner(owner *structpb.Struct) *structpb.Value {
 	fields := object.Fields{}
 	for _, key := range []string{"apiVersion", "kind", "name", "uid"} {
-		fields[key] = structpb.NewStringValue(xfn.Text(owner, key))
+		fields[key] = structpb.NewStringValue(object.Text(owner, key))
 	}
 	for _, key := range []string{"controller", "blockOwnerDeletion"} {
-		if flag, ok := xfn.Field(owner, key).GetKind().(*structpb.Value_BoolValue); ok {
+		if flag, ok := object.Field(owner, key).GetKind().(*structpb.Value_BoolValue); ok {
 			fields[key] = structpb.NewBoolValue(flag.BoolValue)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -73,7 +72,7 @@ func toResourceList(req *fnv1.RunFunctionRequest) (list *function.ResourceList, 
 }
 
 func toResource(o *structpb.Struct) (*resource.Resource, error) {
-	root, err := yamltree.FromValue(xfn.ToMap(o, xfn.Integers))
+	root, err := yamltree.FromValue(object.ToMap(o, object.Integers))
 	return resource.New(root), err
 }
 
@@ -97,7 +96,7 @@ func fromItems(items []*resource.Resource, sent map[*resource.Resource]sentItem,
 			}
 			taken[item.name] = true
 		}
-		value, err := xfn.FromGo(r.Root.Value())
+		value, err := object.FromGo(r.Root.Value())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", r, err)
 		}

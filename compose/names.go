@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -26,13 +25,13 @@ func naming(composite *structpb.Struct, name string, desired, observed *structpb
 	if observed != nil {
 		named = object.Child(observed, "metadata")
 		for _, key := range []string{"name", "generateName", "namespace"} {
-			if fields[key] = nil; xfn.Text(named, key) != "" {
-				fields[key] = xfn.Field(named, key)
+			if fields[key] = nil; object.Text(named, key) != "" {
+				fields[key] = object.Field(named, key)
 			}
 		}
 	}
-	if xfn.Text(named, "name") == "" {
-		prefix := cmp.Or(xfn.Text(named, "generateName"), object.Label(composite, crossplane.CompositeLabel)+"-")
+	if object.Text(named, "name") == "" {
+		prefix := cmp.Or(object.Text(named, "generateName"), object.Label(composite, crossplane.CompositeLabel)+"-")
 		fields["generateName"] = structpb.NewStringValue(prefix)
 		fields["name"] = structpb.NewStringValue(generatedName(prefix, object.UID(composite), name))
 	}

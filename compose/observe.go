@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -30,7 +29,7 @@ func (r *run) observe(ctx context.Context) (state *fnv1.State, err error) {
 		return nil, err
 	}
 	for _, o := range existing {
-		if owner := object.Controller(o); owner != nil && xfn.Text(owner, "uid") != object.UID(r.Composite) {
+		if owner := object.Controller(o); owner != nil && object.Text(owner, "uid") != object.UID(r.Composite) {
 			continue
 		}
 		name := object.Annotation(o, crossplane.ResourceNameAnnotation)
@@ -56,7 +55,7 @@ func (r *run) connectionDetails(ctx context.Context, o *structpb.Struct) (map[st
 		return nil, nil
 	}
 	id := object.Identify(o)
-	data, _, err := r.Secrets.ReadSecret(ctx, cmp.Or(id.Namespace, xfn.Text(ref, "namespace")), xfn.Text(ref, "name"))
+	data, _, err := r.Secrets.ReadSecret(ctx, cmp.Or(id.Namespace, object.Text(ref, "namespace")), object.Text(ref, "name"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the connection details of %s: %w", id, err)
 	}

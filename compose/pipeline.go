@@ -13,7 +13,6 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/redact"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
@@ -82,7 +81,7 @@ type run struct {
 // Run calls each step in turn. The outcome is never nil: after an error it has
 // what the steps reported until then.
 func (p *Pipeline) Run(ctx context.Context, req Request) (*Outcome, error) {
-	r := &run{Request: req, steps: p.steps, outcome: &Outcome{Context: xfn.OrEmpty(req.Context)}, desired: &fnv1.State{}}
+	r := &run{Request: req, steps: p.steps, outcome: &Outcome{Context: object.OrEmpty(req.Context)}, desired: &fnv1.State{}}
 	if req.MaxMessageSize > 0 {
 		ctx = xfnrpc.WithMaxMessage(ctx, req.MaxMessageSize)
 	}

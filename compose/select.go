@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -50,7 +49,7 @@ func wanted(composite *structpb.Struct, definition *crossplane.Definition) (name
 	if definition == nil && settings == nil || definition != nil && definition.Scope() == crossplane.ScopeLegacyCluster {
 		settings = object.Child(composite, "spec")
 	}
-	name = cmp.Or(spec.EnforcedCompositionRef.Name, xfn.Text(settings, "compositionRef", "name"))
+	name = cmp.Or(spec.EnforcedCompositionRef.Name, object.Text(settings, "compositionRef", "name"))
 	if selector := object.Child(settings, "compositionSelector"); name == "" && selector != nil {
 		return "", object.Child(selector, "matchLabels")
 	}

@@ -72,7 +72,7 @@ func (j job) mounts() (options []string) {
 		options = append(options, "--tmpfs=/tmp:rw,exec,mode=1777")
 	}
 	for _, m := range j.access.Mounts {
-		options = append(options, engine.MountOption(m))
+		options = append(options, m.Flag())
 	}
 	return options
 }

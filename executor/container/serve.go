@@ -12,7 +12,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/run/engine"
 	"github.com/fnpipe/fnpipe/internal/run/fnserver"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
@@ -33,7 +32,7 @@ func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error
 		command = append(command, "--address="+address.String())
 	}
 	r := j.newRun(life, slices.Concat([]string{
-		"--network=" + j.network(), engine.MountOption(oci.Mount{Type: oci.Bind, Source: relay, Target: relayPath}),
+		"--network=" + j.network(), oci.Mount{Type: oci.Bind, Source: relay, Target: relayPath}.Flag(),
 		"--entrypoint=" + relayPath, j.image.ID, address.String(),
 	}, command)...)
 	stdin, err := r.cmd.StdinPipe()

@@ -2,6 +2,7 @@ package oci
 
 import (
 	"cmp"
+	"encoding/csv"
 	"fmt"
 	"os"
 	"path"
@@ -64,6 +65,19 @@ type Mount struct {
 	// Source is a volume's name or an absolute path, and Target an absolute path.
 	Source, Target string
 	Writable       bool
+}
+
+// Flag returns the mount as a flag of a container engine's "run". Engines read it as a line of CSV.
+func (m Mount) Flag() string {
+	fields := []string{"type=" + string(m.Type), "target=" + m.Target}
+	if m.Type == Tmpfs {
+		fields = append(fields, "tmpfs-mode=1777")
+	} else if fields = append(fields, "source="+m.Source); !m.Writable {
+		fields = append(fields, "readonly")
+	}
+	var line strings.Builder
+	_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // a Builder cannot fail
+	return "--mount=" + strings.TrimSuffix(line.String(), "\n")
 }
 
 // ParseMount reads kpt's form, type=bind,src=PATH,dst=PATH[,rw=true]. A relative

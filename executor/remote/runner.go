@@ -23,9 +23,12 @@ func (r *Runner) Offers(ctx context.Context, req executor.Request) ([]executor.O
 	}
 	ctx, cancel := context.WithTimeout(ctx, resolvePatience)
 	defer cancel()
-	step := runnerapi.NewStep(req)
+	step := runnerapi.NewStep(runnerapi.Request{Function: req.Function, Protocol: req.Protocol, Limits: req.Limits})
 	// A planner permits the network when it wants the newest release, or has found none.
-	question := &runnerapi.ResolveRequest{Step: step, Pin: runnerapi.NewRelease(req.Pin), Newest: req.Network, Exact: req.Exact}
+	question := &runnerapi.ResolveRequest{Step: step, Newest: req.Network, Exact: req.Exact}
+	if req.Pin != nil {
+		question.Pin = &runnerapi.Release{Version: req.Pin.Version, Digests: req.Pin.Digests}
+	}
 	answer := &runnerapi.ResolveResponse{}
 	if err := r.invoke(ctx, runnerapi.ResolveMethod, req.Function.String(), question, answer); err != nil {
 		return nil, err

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
-
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 )
 
 // Fields are the entries of an object.
@@ -19,7 +17,7 @@ type Identity struct{ APIVersion, Kind, Namespace, Name string }
 // Identify returns an object's identity.
 func Identify(o *structpb.Struct) Identity {
 	metadata := Child(o, "metadata")
-	return Identity{xfn.Text(o, "apiVersion"), xfn.Text(o, "kind"), xfn.Text(metadata, "namespace"), xfn.Text(metadata, "name")}
+	return Identity{Text(o, "apiVersion"), Text(o, "kind"), Text(metadata, "namespace"), Text(metadata, "name")}
 }
 
 // Group returns the API group, which is empty for the core one.
@@ -46,29 +44,29 @@ func (id Identity) String() string {
 
 // Child returns the object at the keys, or nil.
 func Child(o *structpb.Struct, keys ...string) *structpb.Struct {
-	return xfn.Field(o, keys...).GetStructValue()
+	return Field(o, keys...).GetStructValue()
 }
 
 // Items returns the list at the keys, or nil.
 func Items(o *structpb.Struct, keys ...string) []*structpb.Value {
-	return xfn.Field(o, keys...).GetListValue().GetValues()
+	return Field(o, keys...).GetListValue().GetValues()
 }
 
 // UID returns an object's UID, or "".
-func UID(o *structpb.Struct) string { return xfn.Text(o, "metadata", "uid") }
+func UID(o *structpb.Struct) string { return Text(o, "metadata", "uid") }
 
 // Label returns a label's value, or "".
-func Label(o *structpb.Struct, key string) string { return xfn.Text(o, "metadata", "labels", key) }
+func Label(o *structpb.Struct, key string) string { return Text(o, "metadata", "labels", key) }
 
 // Annotation returns an annotation's value, or "".
 func Annotation(o *structpb.Struct, key string) string {
-	return xfn.Text(o, "metadata", "annotations", key)
+	return Text(o, "metadata", "annotations", key)
 }
 
 // Controller returns the owner reference that controls an object, or nil.
 func Controller(o *structpb.Struct) *structpb.Struct {
 	for _, owner := range Items(o, "metadata", "ownerReferences") {
-		if xfn.Field(owner.GetStructValue(), "controller").GetBoolValue() {
+		if Field(owner.GetStructValue(), "controller").GetBoolValue() {
 			return owner.GetStructValue()
 		}
 	}
@@ -99,7 +97,7 @@ func Set(o *structpb.Struct, value *structpb.Value, keys ...string) *structpb.St
 	if len(keys) > 1 {
 		value = structpb.NewStructValue(Set(Child(o, keys[0]), value, keys[1:]...))
 	}
-	return xfn.With(o, keys[0], value)
+	return With(o, keys[0], value)
 }
 
 // SetText is [Set] for a string.

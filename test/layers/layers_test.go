@@ -4,6 +4,7 @@ package layers
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -13,21 +14,33 @@ import (
 
 const module = "github.com/fnpipe/fnpipe/"
 
-// layers go from the top down. A package may reach only its own layer and those
-// below, also by way of the internal packages that are in none.
+// layers go from the top down. A package has the layer of its folder, and
+// imports only from that layer and those below it. Tests are free.
 var layers = [][]string{
-	{"cmd/...", "examples/...", "hack/..."},
-	{"internal/app/cli", "internal/app/mcp", "internal/cluster/runner", "internal/cluster/controller/..."},
+	{"cmd", "examples", "hack", "test", "internal/testkit"},
+	{"internal/app"},
+	{"internal/cluster"},
 	{"lifecycle"},
-	{"build/...", "deploy/..."},
+	{"internal/delivery"},
+	{"build", "deploy"},
 	{"project"},
+	{"internal/authoring"},
+	{"internal/xr"},
 	{"render", "compose"},
-	{"plan", "executor/...", "internal/cluster/runner/pod"},
-	{"functionconfig", "internal/builtin/..."},
+	{"plan", "executor", "functionconfig"},
+	{"internal/builtin"},
+	{"internal/run"},
+	{"internal/image"},
+	{"internal/schema"},
+	{"internal/object"},
+	{"internal/kube"},
 	{"function"},
-	{"resource/..."},
-	{"api/...", "schemas", "docs"},
+	{"resource"},
+	{"api", "schemas", "docs"},
+	{"internal/base"},
 }
+
+const maxRooms = 14
 
 type goPackage struct {
 	ImportPath, Name string
@@ -68,19 +81,46 @@ func matches(path string, patterns ...string) bool {
 }
 
 func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(layer []string) bool { return matches(path, layer...) })
+	return slices.IndexFunc(layers, func(folders []string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return matches(path, folder+"/...") })
+	})
 }
 
 func TestImportsPointDown(t *testing.T) {
-	for _, p := range packages(t, "...") {
+	all := packages(t, "...")
+	for _, p := range all {
 		own := layerOf(p.ImportPath)
-		if own < 0 && !matches(p.ImportPath, "internal/...", "test/...") {
-			t.Errorf("%s is public, and in no layer", p.ImportPath)
+		if own < 0 {
+			t.Errorf("%s is in no layer", p.ImportPath)
 		}
-		for _, dependency := range p.Deps {
-			if other := layerOf(dependency); other >= 0 && other < own {
-				t.Errorf("%s reaches %s, which is above it", p.ImportPath, dependency)
+		for _, other := range all {
+			if slices.Contains(p.Imports, other.ImportPath) && layerOf(other.ImportPath) < own {
+				t.Errorf("%s imports %s, which is above it", p.ImportPath, other.ImportPath)
 			}
+		}
+	}
+}
+
+func TestInternalHasFewRooms(t *testing.T) {
+	rooms, err := os.ReadDir("../../internal")
+	if err != nil || len(rooms) > maxRooms {
+		t.Errorf("internal has %d folders, want at most %d (%v)", len(rooms), maxRooms, err)
+	}
+}
+
+func TestNoPackageNeedsTwoOfOneName(t *testing.T) {
+	all := packages(t, "...")
+	for _, p := range all {
+		byName := map[string]string{}
+		for _, other := range all {
+			// An API's package is named after its version.
+			if !slices.Contains(p.Imports, other.ImportPath) || matches(other.ImportPath, "api/...") {
+				continue
+			}
+			if twin, taken := byName[other.Name]; taken {
+				t.Errorf("%s imports both %s and %s", p.ImportPath, twin, other.ImportPath)
+			}
+			byName[other.Name] = other.ImportPath
 		}
 	}
 }
@@ -109,7 +149,7 @@ func TestWhatIsLinked(t *testing.T) {
 
 func TestLibrariesNeitherLogNorReadFlags(t *testing.T) {
 	for _, p := range packages(t, "...") {
-		if p.Name == "main" || matches(p.ImportPath, "internal/...", "test/...") {
+		if p.Name == "main" || matches(p.ImportPath, "internal/...", "test/...", "hack/...") {
 			continue
 		}
 		for _, path := range p.Imports {

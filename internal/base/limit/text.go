@@ -3,12 +3,9 @@
 package limit
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 const (
@@ -16,8 +13,6 @@ const (
 	MaxText = 64 << 20
 	// MaxSource is the size in bytes of the longest script or template.
 	MaxSource = 2 << 20
-	// maxMarks bounds text for a parser that has no limits of its own.
-	maxMarks = 2_000_000
 )
 
 // ErrTooLong is the error for a string over [MaxText].
@@ -83,27 +78,6 @@ func Matches(re *regexp.Regexp, text string, most int) error {
 	})
 	if count > most {
 		return fmt.Errorf("the pattern has more than the limit of %d matches and groups", most)
-	}
-	return nil
-}
-
-// Data refuses YAML or JSON that go-yaml or encoding/json would need too much
-// memory for. It leaves malformed text to them.
-func Data(text string) error {
-	if len(text) > maxMarks {
-		marks := 0 // at least half the number of keys and values, whatever the parser
-		for _, mark := range []string{",", ":", "[", "{", "?", "- ", "-\t", "-\n", "-\r"} {
-			marks += strings.Count(text, mark)
-		}
-		if marks > maxMarks {
-			return fmt.Errorf("the data has more than the limit of %d entries and items", maxMarks)
-		}
-	}
-	if strings.Contains(text, "&") && strings.Contains(text, "*") {
-		_, err := yamltree.Parse(text)
-		if fault, ok := errors.AsType[*yamltree.Error](err); ok && fault.PastLimit {
-			return err
-		}
 	}
 	return nil
 }

@@ -133,7 +133,8 @@ func (e *Engine) planner() (planner *plan.Planner, done func()) {
 
 // choose plans one step. Unless it is nil or empty, pin is the only release that will do.
 func choose(ctx context.Context, planner *plan.Planner, sent *runnerapi.Step, pin *runnerapi.Release) (plan.Choice, error) {
-	req, err := sent.Parse()
+	asked, err := sent.Parse()
+	req := executor.Request{Function: asked.Function, Protocol: asked.Protocol, Limits: asked.Limits}
 	if err != nil {
 		return plan.Choice{}, invalid(err)
 	}
@@ -167,7 +168,7 @@ func (e *Engine) Resolve(ctx context.Context, req *runnerapi.ResolveRequest) (*r
 		return &runnerapi.ResolveResponse{Reason: refusal(choice)}, nil
 	}
 	return &runnerapi.ResolveResponse{
-		Executor: choice.Executor, Reason: choice.Reason, Release: runnerapi.NewRelease(&offer.Release), Aliases: offer.Aliases,
+		Executor: choice.Executor, Reason: choice.Reason, Release: &runnerapi.Release{Version: offer.Version, Digests: offer.Digests}, Aliases: offer.Aliases,
 		Origin: offer.Origin, Protocol: string(offer.Protocol()), EnforcesMemory: offer.EnforcesMemory, EnforcesCpu: offer.EnforcesCPU,
 	}, nil
 }

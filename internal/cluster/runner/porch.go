@@ -9,7 +9,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
@@ -24,7 +23,7 @@ func (e *Engine) Evaluate(ctx context.Context, req *runnerapi.EvaluateFunctionRe
 	if err != nil {
 		return nil, invalid(err)
 	}
-	step := runnerapi.NewStep(executor.Request{Function: ref, Protocol: function.ProtocolKRM})
+	step := runnerapi.NewStep(runnerapi.Request{Function: ref, Protocol: function.ProtocolKRM})
 	rsp, err := e.Run(ctx, &runnerapi.RunRequest{Step: step, Input: req.ResourceList})
 	switch {
 	case err != nil:

@@ -18,7 +18,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -40,7 +39,7 @@ func (d Document) Position() string { return fmt.Sprintf("%s:%d", d.File, d.Tree
 
 // Decode stores the object in a struct, following "json" tags.
 func (d Document) Decode(into any) error {
-	tree, err := yamltree.FromValue(xfn.ToMap(d.Object, xfn.Integers))
+	tree, err := yamltree.FromValue(object.ToMap(d.Object, object.Integers))
 	if err == nil {
 		err = tree.Decode(into)
 	}
@@ -220,5 +219,5 @@ func parseValue(text string) (*structpb.Value, error) {
 	if err := yaml11.Unmarshal([]byte(text), &data); err != nil {
 		return nil, err
 	}
-	return xfn.FromGo(data)
+	return object.FromGo(data)
 }

@@ -3,12 +3,10 @@ package engine
 import (
 	"context"
 	"crypto/rand"
-	"encoding/csv"
 	"io"
 	"strings"
 	"time"
 
-	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
@@ -63,17 +61,4 @@ func (e *Engine) Watch(ctx context.Context, container string, ended <-chan struc
 // Remove removes a container if it is there, even after ctx has ended.
 func (e *Engine) Remove(ctx context.Context, container string) {
 	_, _ = e.Ask(context.WithoutCancel(ctx), "rm", "--force", "--volumes", container)
-}
-
-// MountOption returns the flag of "run" for a mount. Engines read it as a line of CSV.
-func MountOption(m oci.Mount) string {
-	fields := []string{"type=" + string(m.Type), "target=" + m.Target}
-	if m.Type == oci.Tmpfs {
-		fields = append(fields, "tmpfs-mode=1777")
-	} else if fields = append(fields, "source="+m.Source); !m.Writable {
-		fields = append(fields, "readonly")
-	}
-	var line strings.Builder
-	_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // a Builder cannot fail
-	return "--mount=" + strings.TrimSuffix(line.String(), "\n")
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 )
 
@@ -43,8 +42,15 @@ const (
 // Host returns the name in the certificate of the runner in a namespace.
 func Host(namespace string) string { return Name + "." + namespace + ".svc" }
 
-// NewStep returns a request's step as it is sent.
-func NewStep(req executor.Request) *Step {
+// Request is what a [Step] asks for.
+type Request struct {
+	Function function.Reference
+	Protocol function.Protocol
+	Limits   function.Limits
+}
+
+// NewStep returns a request as it is sent.
+func NewStep(req Request) *Step {
 	ref := req.Function
 	return &Step{
 		Id: ref.ID, Repository: ref.Repository, Tag: string(ref.Tag), Digest: ref.Digest, Protocol: string(req.Protocol),
@@ -53,7 +59,7 @@ func NewStep(req executor.Request) *Step {
 }
 
 // Parse checks a step that was received.
-func (s *Step) Parse() (req executor.Request, err error) {
+func (s *Step) Parse() (req Request, err error) {
 	const maxMillis = int64(24 * time.Hour / time.Millisecond)
 	req.Protocol = function.Protocol(s.GetProtocol())
 	if req.Protocol != function.ProtocolKRM && req.Protocol != function.ProtocolComposition {
@@ -74,12 +80,4 @@ func (s *Step) Parse() (req executor.Request, err error) {
 		req.Function, err = function.ByImage(s.Repository+":"+s.Tag+"@"+s.Digest, "", "")
 	}
 	return req, err
-}
-
-// NewRelease returns a release, which may be nil, as it is sent.
-func NewRelease(release *executor.Release) *Release {
-	if release == nil {
-		return nil
-	}
-	return &Release{Version: release.Version, Digests: release.Digests}
 }

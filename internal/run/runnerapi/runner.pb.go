@@ -2,7 +2,7 @@
 // versions:
 // 	protoc-gen-go v1.36.11-devel
 // 	protoc        v3.21.12
-// source: internal/runnerapi/runner.proto
+// source: internal/run/runnerapi/runner.proto
 
 package runnerapi
 
@@ -41,7 +41,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[0]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -53,7 +53,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[0]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -66,7 +66,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_internal_runnerapi_runner_proto_rawDescGZIP(), []int{0}
+	return file_internal_run_runnerapi_runner_proto_rawDescGZIP(), []int{0}
 }
 
 func (x *Step) GetId() string {
@@ -137,7 +137,7 @@ type Release struct {
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[1]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -149,7 +149,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[1]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -162,7 +162,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_internal_runnerapi_runner_proto_rawDescGZIP(), []int{1}
+	return file_internal_run_runnerapi_runner_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Release) GetVersion() string {
@@ -194,7 +194,7 @@ type ResolveRequest struct {
 
 func (x *ResolveRequest) Reset() {
 	*x = ResolveRequest{}
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[2]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -206,7 +206,7 @@ func (x *ResolveRequest) String() string {
 func (*ResolveRequest) ProtoMessage() {}
 
 func (x *ResolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[2]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -219,7 +219,7 @@ func (x *ResolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveRequest.ProtoReflect.Descriptor instead.
 func (*ResolveRequest) Descriptor() ([]byte, []int) {
-	return file_internal_runnerapi_runner_proto_rawDescGZIP(), []int{2}
+	return file_internal_run_runnerapi_runner_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ResolveRequest) GetStep() *Step {
@@ -269,7 +269,7 @@ type ResolveResponse struct {
 
 func (x *ResolveResponse) Reset() {
 	*x = ResolveResponse{}
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[3]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -281,7 +281,7 @@ func (x *ResolveResponse) String() string {
 func (*ResolveResponse) ProtoMessage() {}
 
 func (x *ResolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[3]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -294,7 +294,7 @@ func (x *ResolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveResponse.ProtoReflect.Descriptor instead.
 func (*ResolveResponse) Descriptor() ([]byte, []int) {
-	return file_internal_runnerapi_runner_proto_rawDescGZIP(), []int{3}
+	return file_internal_run_runnerapi_runner_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ResolveResponse) GetExecutor() string {
@@ -367,7 +367,7 @@ type RunRequest struct {
 
 func (x *RunRequest) Reset() {
 	*x = RunRequest{}
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[4]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -379,7 +379,7 @@ func (x *RunRequest) String() string {
 func (*RunRequest) ProtoMessage() {}
 
 func (x *RunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[4]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -392,7 +392,7 @@ func (x *RunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunRequest.ProtoReflect.Descriptor instead.
 func (*RunRequest) Descriptor() ([]byte, []int) {
-	return file_internal_runnerapi_runner_proto_rawDescGZIP(), []int{4}
+	return file_internal_run_runnerapi_runner_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RunRequest) GetStep() *Step {
@@ -439,7 +439,7 @@ type RunResponse struct {
 
 func (x *RunResponse) Reset() {
 	*x = RunResponse{}
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[5]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -451,7 +451,7 @@ func (x *RunResponse) String() string {
 func (*RunResponse) ProtoMessage() {}
 
 func (x *RunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_runnerapi_runner_proto_msgTypes[5]
+	mi := &file_internal_run_runnerapi_runner_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -464,7 +464,7 @@ func (x *RunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunResponse.ProtoReflect.Descriptor instead.
 func (*RunResponse) Descriptor() ([]byte, []int) {
-	return file_internal_runnerapi_runner_proto_rawDescGZIP(), []int{5}
+	return file_internal_run_runnerapi_runner_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RunResponse) GetOutput() []byte {
@@ -502,11 +502,11 @@ func (x *RunResponse) GetOutOfMemory() bool {
 	return false
 }
 
-var File_internal_runnerapi_runner_proto protoreflect.FileDescriptor
+var File_internal_run_runnerapi_runner_proto protoreflect.FileDescriptor
 
-const file_internal_runnerapi_runner_proto_rawDesc = "" +
+const file_internal_run_runnerapi_runner_proto_rawDesc = "" +
 	"\n" +
-	"\x1finternal/runnerapi/runner.proto\x12\x16fnpipe.runner.v1alpha1\"\xe3\x01\n" +
+	"#internal/run/runnerapi/runner.proto\x12\x16fnpipe.runner.v1alpha1\"\xe3\x01\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1e\n" +
 	"\n" +
@@ -552,22 +552,22 @@ const file_internal_runnerapi_runner_proto_rawDesc = "" +
 	"\rout_of_memory\x18\x05 \x01(\bR\voutOfMemory2\xb4\x01\n" +
 	"\x06Runner\x12Z\n" +
 	"\aResolve\x12&.fnpipe.runner.v1alpha1.ResolveRequest\x1a'.fnpipe.runner.v1alpha1.ResolveResponse\x12N\n" +
-	"\x03Run\x12\".fnpipe.runner.v1alpha1.RunRequest\x1a#.fnpipe.runner.v1alpha1.RunResponseB-Z+github.com/fnpipe/fnpipe/internal/runnerapib\x06proto3"
+	"\x03Run\x12\".fnpipe.runner.v1alpha1.RunRequest\x1a#.fnpipe.runner.v1alpha1.RunResponseB1Z/github.com/fnpipe/fnpipe/internal/run/runnerapib\x06proto3"
 
 var (
-	file_internal_runnerapi_runner_proto_rawDescOnce sync.Once
-	file_internal_runnerapi_runner_proto_rawDescData []byte
+	file_internal_run_runnerapi_runner_proto_rawDescOnce sync.Once
+	file_internal_run_runnerapi_runner_proto_rawDescData []byte
 )
 
-func file_internal_runnerapi_runner_proto_rawDescGZIP() []byte {
-	file_internal_runnerapi_runner_proto_rawDescOnce.Do(func() {
-		file_internal_runnerapi_runner_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_internal_runnerapi_runner_proto_rawDesc), len(file_internal_runnerapi_runner_proto_rawDesc)))
+func file_internal_run_runnerapi_runner_proto_rawDescGZIP() []byte {
+	file_internal_run_runnerapi_runner_proto_rawDescOnce.Do(func() {
+		file_internal_run_runnerapi_runner_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_internal_run_runnerapi_runner_proto_rawDesc), len(file_internal_run_runnerapi_runner_proto_rawDesc)))
 	})
-	return file_internal_runnerapi_runner_proto_rawDescData
+	return file_internal_run_runnerapi_runner_proto_rawDescData
 }
 
-var file_internal_runnerapi_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
-var file_internal_runnerapi_runner_proto_goTypes = []any{
+var file_internal_run_runnerapi_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_internal_run_runnerapi_runner_proto_goTypes = []any{
 	(*Step)(nil),            // 0: fnpipe.runner.v1alpha1.Step
 	(*Release)(nil),         // 1: fnpipe.runner.v1alpha1.Release
 	(*ResolveRequest)(nil),  // 2: fnpipe.runner.v1alpha1.ResolveRequest
@@ -576,7 +576,7 @@ var file_internal_runnerapi_runner_proto_goTypes = []any{
 	(*RunResponse)(nil),     // 5: fnpipe.runner.v1alpha1.RunResponse
 	nil,                     // 6: fnpipe.runner.v1alpha1.Release.DigestsEntry
 }
-var file_internal_runnerapi_runner_proto_depIdxs = []int32{
+var file_internal_run_runnerapi_runner_proto_depIdxs = []int32{
 	6, // 0: fnpipe.runner.v1alpha1.Release.digests:type_name -> fnpipe.runner.v1alpha1.Release.DigestsEntry
 	0, // 1: fnpipe.runner.v1alpha1.ResolveRequest.step:type_name -> fnpipe.runner.v1alpha1.Step
 	1, // 2: fnpipe.runner.v1alpha1.ResolveRequest.pin:type_name -> fnpipe.runner.v1alpha1.Release
@@ -594,26 +594,26 @@ var file_internal_runnerapi_runner_proto_depIdxs = []int32{
 	0, // [0:6] is the sub-list for field type_name
 }
 
-func init() { file_internal_runnerapi_runner_proto_init() }
-func file_internal_runnerapi_runner_proto_init() {
-	if File_internal_runnerapi_runner_proto != nil {
+func init() { file_internal_run_runnerapi_runner_proto_init() }
+func file_internal_run_runnerapi_runner_proto_init() {
+	if File_internal_run_runnerapi_runner_proto != nil {
 		return
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
-			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_runnerapi_runner_proto_rawDesc), len(file_internal_runnerapi_runner_proto_rawDesc)),
+			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_run_runnerapi_runner_proto_rawDesc), len(file_internal_run_runnerapi_runner_proto_rawDesc)),
 			NumEnums:      0,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
-		GoTypes:           file_internal_runnerapi_runner_proto_goTypes,
-		DependencyIndexes: file_internal_runnerapi_runner_proto_depIdxs,
-		MessageInfos:      file_internal_runnerapi_runner_proto_msgTypes,
+		GoTypes:           file_internal_run_runnerapi_runner_proto_goTypes,
+		DependencyIndexes: file_internal_run_runnerapi_runner_proto_depIdxs,
+		MessageInfos:      file_internal_run_runnerapi_runner_proto_msgTypes,
 	}.Build()
-	File_internal_runnerapi_runner_proto = out.File
-	file_internal_runnerapi_runner_proto_goTypes = nil
-	file_internal_runnerapi_runner_proto_depIdxs = nil
+	File_internal_run_runnerapi_runner_proto = out.File
+	file_internal_run_runnerapi_runner_proto_goTypes = nil
+	file_internal_run_runnerapi_runner_proto_depIdxs = nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -106,11 +106,11 @@ func (s *schema) compileOwn() (err error) {
 		}
 	}
 	if s.Default != nil {
-		if s.fallback, err = xfn.FromGo(s.Default); err != nil {
+		if s.fallback, err = object.FromGo(s.Default); err != nil {
 			return err
 		}
 	}
-	enum, err := xfn.FromGo(s.Enum)
+	enum, err := object.FromGo(s.Enum)
 	if err != nil {
 		return err
 	}

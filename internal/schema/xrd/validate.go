@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -26,7 +25,7 @@ func (v *validator) check(s *schema, value *structpb.Value, path string) {
 		return
 	}
 	if want, ok := s.admitsType(value); !ok {
-		v.failf(path, "must be %s, not %s", want, xfn.TypeOf(value))
+		v.failf(path, "must be %s, not %s", want, object.TypeOf(value))
 		return
 	}
 	if len(s.enum) > 0 && !slices.ContainsFunc(s.enum, func(option *structpb.Value) bool { return proto.Equal(option, value) }) {
@@ -46,7 +45,7 @@ func (v *validator) check(s *schema, value *structpb.Value, path string) {
 }
 
 func (s *schema) admitsType(value *structpb.Value) (want string, ok bool) {
-	got := xfn.TypeOf(value)
+	got := object.TypeOf(value)
 	whole := got == "a number" && value.GetNumberValue() == math.Trunc(value.GetNumberValue())
 	switch {
 	case s.IntOrString:

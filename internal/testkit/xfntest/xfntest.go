@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -107,7 +107,7 @@ func (c Case) check(t *testing.T, rsp *fnv1.RunFunctionResponse) {
 func Request(t testing.TB, input, rest string) *fnv1.RunFunctionRequest {
 	t.Helper()
 	req := &fnv1.RunFunctionRequest{}
-	recode(t, xfn.OrEmpty(Value(t, rest).GetStructValue()), req)
+	recode(t, object.OrEmpty(Value(t, rest).GetStructValue()), req)
 	req.Input = Value(t, input).GetStructValue()
 	return req
 }
@@ -119,7 +119,7 @@ func Value(t testing.TB, text string) *structpb.Value {
 	if err := yaml.Unmarshal([]byte(text), &data); err != nil {
 		t.Fatalf("%v in %s", err, text)
 	}
-	value, err := xfn.FromGo(data)
+	value, err := object.FromGo(data)
 	if err != nil {
 		t.Fatal(err)
 	}

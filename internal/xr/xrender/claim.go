@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/schema/xrd"
 )
@@ -28,14 +27,14 @@ func inNamespace(claim *structpb.Struct) *structpb.Struct {
 // compositeFor returns the composite resource that Crossplane makes for a claim.
 func compositeFor(claim *structpb.Struct, t *xrd.Type, existing *observed) *structpb.Struct {
 	id := object.Identify(claim)
-	spec := xfn.Overlay(object.Child(claim, "spec"), nil)
+	spec := object.Overlay(object.Child(claim, "spec"), nil)
 	for _, claimOnly := range []string{"resourceRef", "compositeDeletePolicy", "writeConnectionSecretToRef", "publishConnectionDetailsTo"} {
 		delete(spec.Fields, claimOnly)
 	}
 	spec.Fields["claimRef"] = structpb.NewStructValue(object.Strings("apiVersion", id.APIVersion, "kind", id.Kind, "namespace", id.Namespace, "name", id.Name))
 
 	metadata := object.Strings("name", compositeName(claim, existing))
-	metadata.Fields["labels"] = structpb.NewStructValue(xfn.Overlay(unreserved(claim, "labels"),
+	metadata.Fields["labels"] = structpb.NewStructValue(object.Overlay(unreserved(claim, "labels"),
 		object.Strings(crossplane.ClaimNameLabel, id.Name, crossplane.ClaimNamespaceLabel, id.Namespace)))
 	if annotations := unreserved(claim, "annotations"); len(annotations.GetFields()) > 0 {
 		metadata.Fields["annotations"] = structpb.NewStructValue(annotations)
@@ -49,7 +48,7 @@ func compositeFor(claim *structpb.Struct, t *xrd.Type, existing *observed) *stru
 // gets a hash where a cluster would put five random characters.
 func compositeName(claim *structpb.Struct, existing *observed) string {
 	id := object.Identify(claim)
-	if name := xfn.Text(claim, "spec", "resourceRef", "name"); name != "" {
+	if name := object.Text(claim, "spec", "resourceRef", "name"); name != "" {
 		return name
 	}
 	if name := existing.claimed[id.Unversioned()]; name != "" || id.Name == "" {
@@ -61,7 +60,7 @@ func compositeName(claim *structpb.Struct, existing *observed) string {
 
 // unreserved returns the labels or annotations that are not Kubernetes' own.
 func unreserved(claim *structpb.Struct, field string) *structpb.Struct {
-	kept := xfn.Overlay(object.Child(claim, "metadata", field), nil)
+	kept := object.Overlay(object.Child(claim, "metadata", field), nil)
 	maps.DeleteFunc(kept.Fields, func(key string, _ *structpb.Value) bool {
 		domain, _, _ := strings.Cut(key, "/")
 		return strings.HasSuffix(domain, "kubernetes.io") || strings.HasSuffix(domain, "k8s.io")

@@ -6,7 +6,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -35,7 +34,7 @@ type conditions []condition
 
 // conditionsOf reads an object's conditions. ok is false if its status could hold none.
 func conditionsOf(o *structpb.Struct) (list conditions, ok bool) {
-	value := xfn.Field(o, "status", "conditions")
+	value := object.Field(o, "status", "conditions")
 	if value.GetListValue() != nil {
 		list = conditions{}
 	} else if !object.IsNull(value) {
@@ -45,13 +44,13 @@ func conditionsOf(o *structpb.Struct) (list conditions, ok bool) {
 	for _, item := range value.GetListValue().GetValues() {
 		fields := item.GetStructValue()
 		text := func(key string) string {
-			text, isText := xfn.AsString(xfn.Field(fields, key))
-			ok = ok && fields != nil && (isText || object.IsNull(xfn.Field(fields, key)))
+			text, isText := object.AsString(object.Field(fields, key))
+			ok = ok && fields != nil && (isText || object.IsNull(object.Field(fields, key)))
 			return text
 		}
 		list = append(list, condition{
 			compose.Condition{Type: text("type"), Status: text("status"), Reason: text("reason"), Message: text("message")},
-			text("lastTransitionTime"), xfn.Field(fields, "observedGeneration").GetNumberValue(),
+			text("lastTransitionTime"), object.Field(fields, "observedGeneration").GetNumberValue(),
 		})
 	}
 	return list, ok
@@ -90,7 +89,7 @@ func (list conditions) value() *structpb.Value {
 func marked(o *structpb.Struct, marks ...compose.Condition) *structpb.Struct {
 	list, _ := conditionsOf(o)
 	for _, c := range marks {
-		list = list.set(condition{c, fixedTime, xfn.Field(o, "metadata", "generation").GetNumberValue()})
+		list = list.set(condition{c, fixedTime, object.Field(o, "metadata", "generation").GetNumberValue()})
 	}
 	return object.Set(o, list.value(), "status", "conditions")
 }

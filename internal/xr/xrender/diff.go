@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/base/textdiff"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
@@ -45,18 +44,18 @@ func diffSide(side string, id object.Identity, o *structpb.Struct) (name, text s
 	if o == nil {
 		return "/dev/null", "", nil
 	}
-	metadata := xfn.Overlay(object.Child(o, "metadata"), nil)
+	metadata := object.Overlay(object.Child(o, "metadata"), nil)
 	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		delete(metadata.Fields, key)
 	}
-	data, err := manifest.Marshal(xfn.With(xfn.With(withStringData(o), "status", nil), "metadata", structpb.NewStructValue(metadata)))
+	data, err := manifest.Marshal(object.With(object.With(withStringData(o), "status", nil), "metadata", structpb.NewStructValue(metadata)))
 	return path.Join(side, id.Kind, id.Namespace, id.Name), string(data), err
 }
 
 // ownedFields returns the set of fields that Crossplane last applied, if the object says.
 func ownedFields(o *structpb.Struct) *structpb.Struct {
 	for _, entry := range object.Items(o, "metadata", "managedFields") {
-		if strings.HasPrefix(xfn.Text(entry.GetStructValue(), "manager"), composedManager) {
+		if strings.HasPrefix(object.Text(entry.GetStructValue(), "manager"), composedManager) {
 			return object.Child(entry.GetStructValue(), "fieldsV1")
 		}
 	}
@@ -72,7 +71,7 @@ func affected(live, desired *structpb.Value, owned *structpb.Struct) *structpb.V
 	if o := live.GetStructValue(); o != nil {
 		fields := object.Fields{}
 		for key, value := range o.GetFields() {
-			if wanted, own := xfn.Field(desired.GetStructValue(), key), object.Child(owned, "f:"+key); wanted != nil || own != nil {
+			if wanted, own := object.Field(desired.GetStructValue(), key), object.Child(owned, "f:"+key); wanted != nil || own != nil {
 				fields[key] = affected(value, wanted, own)
 			}
 		}
@@ -113,7 +112,7 @@ func itemWith(key, list *structpb.Value) *structpb.Value {
 // hasKey lets an item lack one of the keys, such as a port's protocol, which gets a default.
 func hasKey(item, key *structpb.Value) bool {
 	for name, want := range key.GetStructValue().GetFields() {
-		if got := xfn.Field(item.GetStructValue(), name); got != nil && !proto.Equal(got, want) {
+		if got := object.Field(item.GetStructValue(), name); got != nil && !proto.Equal(got, want) {
 			return false
 		}
 	}

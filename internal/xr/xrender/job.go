@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
@@ -64,7 +63,7 @@ func (j *job) run(ctx context.Context, root root) error {
 	}
 	printed := result.written
 	if j.options.FullXR {
-		printed = xfn.Merge(c.object, printed)
+		printed = object.Merge(c.object, printed)
 	}
 	if j.Output, err = j.print(printed, result.outcome.Context); j.options.Mask != nil {
 		j.Output = []byte(j.options.Mask(string(j.Output)))
@@ -119,10 +118,10 @@ func (j *job) renderNested(ctx context.Context, parent *composite, desired *stru
 	if j.options.FullXR {
 		desired = c.object
 	}
-	written := xfn.Overlay(result.written, nil)
+	written := object.Overlay(result.written, nil)
 	delete(written.Fields, "apiVersion")
 	delete(written.Fields, "metadata")
-	return xfn.Merge(desired, written), nil
+	return object.Merge(desired, written), nil
 }
 
 // nestingError has the whole chain of composite resources in its text.

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
@@ -49,8 +48,8 @@ func newObserved(documents []manifest.Document) *observed {
 // referredTo returns the identity in a reference, which may leave out the namespace.
 func referredTo(ref *structpb.Struct, namespace string) object.Identity {
 	return object.Identity{
-		APIVersion: xfn.Text(ref, "apiVersion"), Kind: xfn.Text(ref, "kind"),
-		Namespace: cmp.Or(xfn.Text(ref, "namespace"), namespace), Name: xfn.Text(ref, "name"),
+		APIVersion: object.Text(ref, "apiVersion"), Kind: object.Text(ref, "kind"),
+		Namespace: cmp.Or(object.Text(ref, "namespace"), namespace), Name: object.Text(ref, "name"),
 	}.Unversioned()
 }
 
@@ -66,9 +65,9 @@ func (o *observed) Observe(_ context.Context, composite *structpb.Struct) ([]*st
 	namespace, uid := object.Identify(composite).Namespace, object.UID(composite)
 	for _, resource := range o.of(composite) {
 		id := object.Identify(resource)
-		if owner := object.Controller(resource); owner != nil && xfn.Text(owner, "uid") != uid {
+		if owner := object.Controller(resource); owner != nil && object.Text(owner, "uid") != uid {
 			errs = append(errs, fmt.Errorf("the observed %s is controlled by %s with UID %q, and this XR's is %q; if that is this XR, give it that metadata.uid",
-				id, referredTo(owner, ""), xfn.Text(owner, "uid"), uid))
+				id, referredTo(owner, ""), object.Text(owner, "uid"), uid))
 		}
 		if namespace != "" && id.Namespace != namespace {
 			errs = append(errs, fmt.Errorf("the observed %s is not in the XR's namespace, %s", id, namespace))
@@ -121,7 +120,7 @@ func (index owners) ownerOf(resource *structpb.Struct) (owner object.Identity, f
 		owner, found = index.byRef[id]
 		return owner, found
 	}
-	if owner, found = index.byUID[xfn.Text(ref, "uid")]; found {
+	if owner, found = index.byUID[object.Text(ref, "uid")]; found {
 		return owner, true
 	}
 	if owner = referredTo(ref, id.Namespace); !index.known[owner] {
@@ -178,5 +177,5 @@ func (w *World) assignObserved() error {
 func (w *World) neverComposed(o *structpb.Struct) bool {
 	id := object.Identify(o)
 	return object.Annotation(o, crossplane.ResourceNameAnnotation) == "" &&
-		(len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil || id.Kind == "Secret" && xfn.Text(o, "type") == crossplane.ConnectionSecretType)
+		(len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil || id.Kind == "Secret" && object.Text(o, "type") == crossplane.ConnectionSecretType)
 }

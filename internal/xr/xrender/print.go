@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
@@ -29,7 +28,7 @@ func (j *job) print(composite, fnContext *structpb.Struct) ([]byte, error) {
 	}
 	if j.options.Context && fnContext != nil {
 		header := object.Strings("apiVersion", renderAPIVersion, "kind", "Context")
-		documents = append(documents, xfn.With(header, "fields", structpb.NewStructValue(fnContext)))
+		documents = append(documents, object.With(header, "fields", structpb.NewStructValue(fnContext)))
 	}
 	return marshalAll(documents)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/schema/xrd"
 )
@@ -53,7 +52,7 @@ func (j *job) reconcile(ctx context.Context, c *composite) (*reconciled, error) 
 	case object.Annotation(stored, crossplane.PausedAnnotation) == "true":
 		j.record(c, compose.Event{Reason: "ReconciliationPaused", Message: "Reconciliation is paused via the pause annotation"})
 		return &reconciled{written: marked(stored, paused), outcome: &compose.Outcome{}}, nil
-	case xfn.Text(stored, "metadata", "deletionTimestamp") != "":
+	case object.Text(stored, "metadata", "deletionTimestamp") != "":
 		outcome := &compose.Outcome{}
 		for _, o := range existing {
 			outcome.Dropped = append(outcome.Dropped, compose.Composed{Name: object.Annotation(o, crossplane.ResourceNameAnnotation), Observed: o})
@@ -75,10 +74,10 @@ func (j *job) reconcile(ctx context.Context, c *composite) (*reconciled, error) 
 
 // stored returns the composite resource as the API server would hold it.
 func (j *job) stored(c *composite) *structpb.Struct {
-	metadata := xfn.Overlay(object.Child(c.object, "metadata"), object.Strings("uid", j.uidOf(c.object), "resourceVersion", "999"))
-	stored := xfn.With(c.object, "metadata", structpb.NewStructValue(metadata))
-	if status := xfn.Field(j.observed.find(object.Identify(stored)), "status"); status != nil && (c.parent != nil || object.Child(stored, "status") == nil) {
-		stored = xfn.With(stored, "status", status)
+	metadata := object.Overlay(object.Child(c.object, "metadata"), object.Strings("uid", j.uidOf(c.object), "resourceVersion", "999"))
+	stored := object.With(c.object, "metadata", structpb.NewStructValue(metadata))
+	if status := object.Field(j.observed.find(object.Identify(stored)), "status"); status != nil && (c.parent != nil || object.Child(stored, "status") == nil) {
+		stored = object.With(stored, "status", status)
 	}
 	var refs []*structpb.Value
 	for _, o := range j.observed.of(stored) {
@@ -93,7 +92,7 @@ func (j *job) stored(c *composite) *structpb.Struct {
 // configured records the choice of Composition, and what follows from it.
 func (j *job) configured(c *composite, o *structpb.Struct) *structpb.Struct {
 	name, path := c.composition.Metadata.Name, settingPath(c.definition.Legacy(), "compositionRef", "name")
-	if xfn.Text(o, path...) != name {
+	if object.Text(o, path...) != name {
 		j.record(c, compose.Event{Reason: "SelectComposition", Message: "Successfully selected composition: " + name})
 		o = object.SetText(o, name, path...)
 	}
@@ -134,7 +133,7 @@ func written(seen *structpb.Struct, legacy bool, outcome *compose.Outcome) *stru
 	id := object.Identify(seen)
 	o := object.Strings("apiVersion", id.APIVersion, "kind", id.Kind)
 	o.Fields["metadata"] = structpb.NewStructValue(object.Strings("name", id.Name, "namespace", id.Namespace))
-	o.Fields["status"] = structpb.NewStructValue(xfn.OrEmpty(outcome.Status))
+	o.Fields["status"] = structpb.NewStructValue(object.OrEmpty(outcome.Status))
 
 	list, _ := conditionsOf(o)
 	old, _ := conditionsOf(seen)

@@ -12,8 +12,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/resource"
@@ -53,7 +51,7 @@ func loadSchemas(path string) (schemas, error) {
 			return nil, err
 		}
 		document := &structpb.Struct{}
-		if err := limit.Data(text); err != nil {
+		if err := manifest.CheckLimits(text); err != nil {
 			return nil, resource.AtFile(file, err)
 		}
 		if err := document.UnmarshalJSON([]byte(text)); err != nil {
@@ -72,8 +70,8 @@ func (s schemas) add(components *structpb.Struct) {
 			continue
 		}
 		kind := kinds[0].GetStructValue()
-		apiVersion := strings.TrimPrefix(xfn.Text(kind, "group")+"/"+xfn.Text(kind, "version"), "/")
-		if key := (crossplane.TypeReference{APIVersion: apiVersion, Kind: xfn.Text(kind, "kind")}); s[key] == nil {
+		apiVersion := strings.TrimPrefix(object.Text(kind, "group")+"/"+object.Text(kind, "version"), "/")
+		if key := (crossplane.TypeReference{APIVersion: apiVersion, Kind: object.Text(kind, "kind")}); s[key] == nil {
 			s[key] = sync.OnceValues(func() (*structpb.Struct, error) {
 				f := flattener{components: components}
 				return f.flatten(schema, []string{name}).GetStructValue(), f.err
@@ -104,13 +102,13 @@ func (f *flattener) flatten(value *structpb.Value, within []string) *structpb.Va
 	if name := referenceIn(schema); slices.Contains(within, name) {
 		return structpb.NewStructValue(object.Strings("type", "object"))
 	} else if name != "" {
-		target := xfn.Field(f.components, name)
+		target := object.Field(f.components, name)
 		if target == nil {
 			f.err = fmt.Errorf("the schema %s refers to %s, which its document lacks", within[len(within)-1], name)
 		}
 		return f.flatten(target, append(slices.Clip(within), name))
 	}
-	flat := xfn.Overlay(schema, nil)
+	flat := object.Overlay(schema, nil)
 	for _, key := range []string{"items", "additionalProperties"} {
 		if inner := flat.Fields[key]; inner != nil {
 			flat.Fields[key] = f.flatten(inner, within)
@@ -128,7 +126,7 @@ func (f *flattener) flatten(value *structpb.Value, within []string) *structpb.Va
 
 // referenceIn also looks in allOf, where Kubernetes puts a reference that has a description.
 func referenceIn(schema *structpb.Struct) string {
-	if ref := xfn.Text(schema, "$ref"); ref != "" {
+	if ref := object.Text(schema, "$ref"); ref != "" {
 		return strings.TrimPrefix(ref, "#/components/schemas/")
 	}
 	for _, part := range object.Items(schema, "allOf") {

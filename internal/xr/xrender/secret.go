@@ -4,7 +4,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -30,7 +29,7 @@ func (j *job) publish(c *composite, result *reconciled, claim *structpb.Struct) 
 		return
 	}
 	j.secrets = append(j.secrets, secret)
-	if xfn.Text(claim, "spec", "writeConnectionSecretToRef", "name") != "" {
+	if object.Text(claim, "spec", "writeConnectionSecretToRef", "name") != "" {
 		if copied := result.outcome.ConnectionSecret(object.SetText(claim, j.uidOf(claim), "metadata", "uid"), keys); copied != nil {
 			j.secrets = append(j.secrets, copied)
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
@@ -59,7 +58,7 @@ func readCredentials(paths []string) (secrets []manifest.Document, err error) {
 		}
 		for _, d := range documents {
 			if object.Identify(d.Object).Kind == "" {
-				d.Object = xfn.Overlay(d.Object, object.Strings("apiVersion", "v1", "kind", "Secret"))
+				d.Object = object.Overlay(d.Object, object.Strings("apiVersion", "v1", "kind", "Secret"))
 			}
 			secrets = append(secrets, d)
 		}
@@ -73,14 +72,14 @@ func withStringData(o *structpb.Struct) *structpb.Struct {
 	if id := object.Identify(o); id.APIVersion != "v1" || id.Kind != "Secret" || object.Child(o, "stringData") == nil {
 		return o
 	}
-	data := xfn.Overlay(object.Child(o, "data"), nil)
+	data := object.Overlay(object.Child(o, "data"), nil)
 	for key, value := range object.Child(o, "stringData").GetFields() {
-		if text, ok := xfn.AsString(value); ok {
+		if text, ok := object.AsString(value); ok {
 			value = structpb.NewStringValue(base64.StdEncoding.EncodeToString([]byte(text)))
 		}
 		data.Fields[key] = value
 	}
-	return xfn.With(xfn.With(o, "stringData", nil), "data", structpb.NewStructValue(data))
+	return object.With(object.With(o, "stringData", nil), "data", structpb.NewStructValue(data))
 }
 
 // FindResources selects by name, by labels, or everything of a kind. Functions
@@ -103,7 +102,7 @@ func (s *store) find(apiVersion string, selector *fnv1.ResourceSelector) (found 
 		return found
 	}
 	for _, o := range s.byType[crossplane.TypeReference{APIVersion: apiVersion, Kind: kind}] {
-		if (namespace == "" || namespace == xfn.Text(o, "metadata", "namespace")) && hasLabels(o, selector.GetMatchLabels().GetLabels()) {
+		if (namespace == "" || namespace == object.Text(o, "metadata", "namespace")) && hasLabels(o, selector.GetMatchLabels().GetLabels()) {
 			found = append(found, o)
 		}
 	}
@@ -113,7 +112,7 @@ func (s *store) find(apiVersion string, selector *fnv1.ResourceSelector) (found 
 func hasLabels(o *structpb.Struct, labels map[string]string) bool {
 	own := object.Child(o, "metadata", "labels").GetFields()
 	for key, want := range labels {
-		if got, ok := xfn.AsString(own[key]); !ok || got != want {
+		if got, ok := object.AsString(own[key]); !ok || got != want {
 			return false
 		}
 	}
@@ -126,9 +125,9 @@ func (s *store) ReadSecret(_ context.Context, namespace, name string) (map[strin
 	secret, found := s.objects[id]
 	data := map[string][]byte{}
 	for key, value := range object.Child(secret, "data").GetFields() {
-		text, ok := xfn.AsString(value)
+		text, ok := object.AsString(value)
 		if !ok && !object.IsNull(value) {
-			return nil, false, fmt.Errorf("the key %q of %s is %s; put it in quotes", key, id, xfn.TypeOf(value))
+			return nil, false, fmt.Errorf("the key %q of %s is %s; put it in quotes", key, id, object.TypeOf(value))
 		}
 		decoded, err := base64.StdEncoding.DecodeString(text)
 		if err != nil {

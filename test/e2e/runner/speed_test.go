@@ -24,7 +24,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/hack/bench/workload"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
@@ -75,7 +74,7 @@ func (b *bench) run(image string, memory int64) error {
 	if err != nil {
 		return err
 	}
-	step := runnerapi.NewStep(executor.Request{Function: ref, Protocol: function.ProtocolKRM, Limits: function.Limits{Memory: memory}})
+	step := runnerapi.NewStep(runnerapi.Request{Function: ref, Protocol: function.ProtocolKRM, Limits: function.Limits{Memory: memory}})
 	rsp := &runnerapi.RunResponse{}
 	ctx := metadata.AppendToOutgoingContext(b.t.Context(), "authorization", "Bearer "+token)
 	if err := b.conn.Invoke(ctx, runnerapi.RunMethod, &runnerapi.RunRequest{Step: step, Input: b.input}, rsp); err != nil {

@@ -6,24 +6,24 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // healthy judges the Kubernetes kinds that have no Ready condition to go by.
 func healthy(resource *structpb.Struct) bool {
-	spec, status := xfn.Field(resource, "spec").GetStructValue(), xfn.Field(resource, "status").GetStructValue()
-	switch xfn.Text(resource, "apiVersion") + " " + xfn.Text(resource, "kind") {
+	spec, status := object.Field(resource, "spec").GetStructValue(), object.Field(resource, "status").GetStructValue()
+	switch object.Text(resource, "apiVersion") + " " + object.Text(resource, "kind") {
 	case "v1 ConfigMap", "v1 Secret", "v1 Namespace", "v1 ServiceAccount":
 		return true
 	case "v1 Service":
-		return xfn.Text(spec, "type") != "LoadBalancer" || hasAddress(status)
+		return object.Text(spec, "type") != "LoadBalancer" || hasAddress(status)
 	case "networking.k8s.io/v1 Ingress":
 		return hasAddress(status)
 	case "v1 PersistentVolumeClaim":
-		return xfn.Text(status, "phase") == "Bound"
+		return object.Text(status, "phase") == "Bound"
 	case "v1 Pod":
 		// A running pod has a Ready condition.
-		return xfn.Text(status, "phase") == "Succeeded"
+		return object.Text(status, "phase") == "Succeeded"
 	case "apps/v1 Deployment":
 		return allEqual(status, replicas(spec), "updatedReplicas", "availableReplicas") && firstTrue(status, "Available") != ""
 	case "apps/v1 StatefulSet":
@@ -39,7 +39,7 @@ func healthy(resource *structpb.Struct) bool {
 	case "batch/v1 Job":
 		return firstTrue(status, "Complete", "Failed", "Suspended") == "Complete"
 	case "batch/v1 CronJob":
-		return xfn.Field(spec, "suspend").GetBoolValue() || lastRunIsFine(status)
+		return object.Field(spec, "suspend").GetBoolValue() || lastRunIsFine(status)
 	case "autoscaling/v2 HorizontalPodAutoscaler":
 		first := firstTrue(status, "ScalingActive", "ScalingLimited",
 			"FailedGetScale", "FailedUpdateScale", "FailedGetResourceMetric", "InvalidSelector")
@@ -49,32 +49,32 @@ func healthy(resource *structpb.Struct) bool {
 }
 
 func hasAddress(status *structpb.Struct) bool {
-	return len(xfn.Field(status, "loadBalancer", "ingress").GetListValue().GetValues()) > 0
+	return len(object.Field(status, "loadBalancer", "ingress").GetListValue().GetValues()) > 0
 }
 
 func atOneRevision(status *structpb.Struct) bool {
-	current, hasCurrent := xfn.AsString(xfn.Field(status, "currentRevision"))
-	update, hasUpdate := xfn.AsString(xfn.Field(status, "updateRevision"))
+	current, hasCurrent := object.AsString(object.Field(status, "currentRevision"))
+	update, hasUpdate := object.AsString(object.Field(status, "updateRevision"))
 	return hasCurrent && hasUpdate && current == update
 }
 
 func lastRunIsFine(status *structpb.Struct) bool {
-	scheduled, err := time.Parse(time.RFC3339, xfn.Text(status, "lastScheduleTime"))
+	scheduled, err := time.Parse(time.RFC3339, object.Text(status, "lastScheduleTime"))
 	if err != nil {
 		return false
 	}
-	if len(xfn.Field(status, "active").GetListValue().GetValues()) > 0 {
+	if len(object.Field(status, "active").GetListValue().GetValues()) > 0 {
 		return true
 	}
-	succeeded, err := time.Parse(time.RFC3339, xfn.Text(status, "lastSuccessfulTime"))
+	succeeded, err := time.Parse(time.RFC3339, object.Text(status, "lastSuccessfulTime"))
 	return err == nil && !succeeded.Before(scheduled)
 }
 
 // firstTrue returns the type of the first true condition that has one of the types.
 func firstTrue(status *structpb.Struct, types ...string) string {
-	for _, item := range xfn.Field(status, "conditions").GetListValue().GetValues() {
+	for _, item := range object.Field(status, "conditions").GetListValue().GetValues() {
 		condition := item.GetStructValue()
-		if name := xfn.Text(condition, "type"); xfn.Text(condition, "status") == "True" && slices.Contains(types, name) {
+		if name := object.Text(condition, "type"); object.Text(condition, "status") == "True" && slices.Contains(types, name) {
 			return name
 		}
 	}
@@ -98,8 +98,8 @@ func allEqual(status *structpb.Struct, wanted int64, fields ...string) bool {
 	return true
 }
 
-func count(object *structpb.Struct, keys ...string) (int64, bool) {
-	value := xfn.Field(object, keys...)
+func count(o *structpb.Struct, keys ...string) (int64, bool) {
+	value := object.Field(o, keys...)
 	_, ok := value.GetKind().(*structpb.Value_NumberValue)
 	return int64(value.GetNumberValue()), ok
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/selection"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -62,8 +63,8 @@ func (p *program) run(_ context.Context, call *xfn.Call) error {
 			call.Warnf("EnvironmentConfigs with different toFieldPath values set the same field; in a cluster, which one wins changes from run to run")
 		}
 	}
-	incoming := xfn.Field(call.Request.GetContext(), xfn.EnvironmentKey).GetStructValue()
-	call.SetContext(xfn.EnvironmentKey, xfn.TypedEnvironment(xfn.Merge(p.defaults, xfn.Merge(incoming, data))))
+	incoming := object.Field(call.Request.GetContext(), xfn.EnvironmentKey).GetStructValue()
+	call.SetContext(xfn.EnvironmentKey, xfn.TypedEnvironment(object.Merge(p.defaults, object.Merge(incoming, data))))
 	return nil
 }
 
@@ -97,8 +98,8 @@ func (s source) layers(answer *fnv1.Resources, optional bool) ([]*structpb.Struc
 	}
 	layers := make([]*structpb.Struct, len(configs))
 	for i, config := range configs {
-		if layers[i], err = s.place(xfn.Field(config, "data")); err != nil {
-			return nil, fmt.Errorf("EnvironmentConfig %q: %w", xfn.Text(config, "metadata", "name"), err)
+		if layers[i], err = s.place(object.Field(config, "data")); err != nil {
+			return nil, fmt.Errorf("EnvironmentConfig %q: %w", object.Text(config, "metadata", "name"), err)
 		}
 	}
 	return layers, nil
@@ -137,8 +138,8 @@ func merge(groups []group) *structpb.Struct {
 	var merged *structpb.Struct
 	for _, g := range groups {
 		for _, layer := range g.layers {
-			merged = xfn.Merge(merged, layer)
+			merged = object.Merge(merged, layer)
 		}
 	}
-	return xfn.OrEmpty(merged)
+	return object.OrEmpty(merged)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // condition is what getResourceCondition returns. Templates name its fields and
@@ -76,7 +77,7 @@ func findCondition(conditionType string, resource any) (xfn.Condition, bool) {
 	}
 	// The rest of a status can be large, and is not needed.
 	conditions, _ := dig(resource, "status", "conditions")
-	status, err := xfn.FromGo(map[string]any{"conditions": conditions})
+	status, err := object.FromGo(map[string]any{"conditions": conditions})
 	if err != nil {
 		return xfn.Condition{}, false
 	}

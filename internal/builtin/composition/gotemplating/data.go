@@ -6,7 +6,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // dict is part of a template's data. It leaves out what is unset, as protobuf's
@@ -70,7 +70,7 @@ func putList[V, Out any](into dict, key string, items []V, convert func(V) Out) 
 	into[key] = out
 }
 
-func structData(s *structpb.Struct) dict { return xfn.ToMap(s, xfn.Integers) }
+func structData(s *structpb.Struct) dict { return object.ToMap(s, object.Integers) }
 
 func (t *traits) metaData(meta *fnv1.RequestMeta) dict {
 	out := dict{}

@@ -12,9 +12,9 @@ import (
 	yaml11 "go.yaml.in/yaml/v2"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/base/limit"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
 // document is one object of a template's output.
@@ -25,10 +25,10 @@ type document struct {
 }
 
 func (d document) String() string {
-	if name := xfn.Text(d.fields, "metadata", "annotations", nameAnnotation); name != "" {
+	if name := object.Text(d.fields, "metadata", "annotations", nameAnnotation); name != "" {
 		return fmt.Sprintf("resource %q", name)
 	}
-	return fmt.Sprintf("the %s at line %d of the output", xfn.Text(d.fields, "kind"), d.line)
+	return fmt.Sprintf("the %s at line %d of the output", object.Text(d.fields, "kind"), d.line)
 }
 
 // decoder reads output as Kubernetes reads a stream: as JSON values if it opens
@@ -41,7 +41,7 @@ type decoder struct {
 }
 
 func (t *traits) decode(ctx context.Context, text string, discreet bool) ([]document, error) {
-	if err := limit.Data(text); err != nil {
+	if err := manifest.CheckLimits(text); err != nil {
 		return nil, err
 	}
 	d := &decoder{discreet: discreet}
@@ -128,12 +128,12 @@ func (d *decoder) explain(err error, text string, startLine int) error {
 }
 
 func (d *decoder) add(data any, line int) error {
-	value, err := xfn.FromGo(data)
+	value, err := object.FromGo(data)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the document at line %d: %w", line, err)
 	case fieldpath.IsNull(value):
-	case !xfn.HasKind(value.GetStructValue()):
+	case !object.HasKind(value.GetStructValue()):
 		return fmt.Errorf("the document at line %d must be an object with a kind and a well-formed apiVersion", line)
 	default:
 		d.documents = append(d.documents, document{value.GetStructValue(), line})

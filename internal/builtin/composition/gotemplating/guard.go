@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
 var (
@@ -66,7 +67,7 @@ func preconditions(name string) precondition {
 	case "regexFindAll", "mustRegexFindAll", "regexSplit", "mustRegexSplit":
 		return withRegexp(func(re *regexp.Regexp, a []reflect.Value) error { return limit.Matches(re, a[1].String(), maxItems) })
 	case "fromJson", "mustFromJson", "fromYaml":
-		return func(a []reflect.Value) error { return limit.Data(a[0].String()) }
+		return func(a []reflect.Value) error { return manifest.CheckLimits(a[0].String()) }
 	case "concat", "keys":
 		return checkGathering
 	case "uniq", "mustUniq":

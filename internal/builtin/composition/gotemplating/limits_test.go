@@ -11,7 +11,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/testkit/xfntest"
 )
 
@@ -127,7 +127,7 @@ func TestConcurrentCallsAreIndependent(t *testing.T) {
 		wg.Go(func() {
 			tag := fmt.Sprint("tag", i)
 			rsp, err := f.RunFunction(t.Context(), &fnv1.RunFunctionRequest{Meta: &fnv1.RequestMeta{Tag: tag}, Input: input.GetStructValue()})
-			if got := xfn.Text(rsp.GetDesired().GetResources()["a"].GetResource(), "v"); err != nil || got != tag {
+			if got := object.Text(rsp.GetDesired().GetResources()["a"].GetResource(), "v"); err != nil || got != tag {
 				t.Errorf("%s gives %v, %v", tag, rsp, err)
 			}
 		})

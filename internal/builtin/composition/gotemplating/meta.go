@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // addMeta handles the documents that are instructions rather than resources.
@@ -31,7 +32,7 @@ func (r *reply) addMeta(kind string, d document) error {
 
 // read decodes a field that must be present, though it may be null.
 func (d document) read(field string, into any) error {
-	value := xfn.Field(d.fields, field)
+	value := object.Field(d.fields, field)
 	if value == nil {
 		return fmt.Errorf("%s is required", field)
 	}
@@ -40,9 +41,9 @@ func (d document) read(field string, into any) error {
 }
 
 func (r *reply) addConnectionDetails(d document) {
-	data := xfn.Field(d.fields, "data").GetStructValue().GetFields()
+	data := object.Field(d.fields, "data").GetStructValue().GetFields()
 	if key, found := firstNonString(data); found {
-		r.call.Warnf("%s is ignored as a whole, because data.%s is %s, not a string", d, key, xfn.TypeOf(data[key]))
+		r.call.Warnf("%s is ignored as a whole, because data.%s is %s, not a string", d, key, object.TypeOf(data[key]))
 		return
 	}
 	if r.composite.ConnectionDetails == nil {
@@ -109,6 +110,6 @@ func (r *reply) addContext(d document) error {
 	if err := d.read("data", &data); err != nil || len(data.GetFields()) == 0 {
 		return err
 	}
-	r.call.Response.Context = xfn.Overlay(r.call.Response.GetContext(), xfn.Merge(r.mergeBase(), data))
+	r.call.Response.Context = object.Overlay(r.call.Response.GetContext(), object.Merge(r.mergeBase(), data))
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 type input struct {
@@ -90,7 +91,7 @@ func (p *program) scriptFor(call *xfn.Call) (*script, error) {
 		return p.inline, nil
 	}
 	key := p.in.Environment.Key
-	text, ok := xfn.AsString(xfn.Field(call.Request.GetContext(), xfn.EnvironmentKey, key))
+	text, ok := object.AsString(object.Field(call.Request.GetContext(), xfn.EnvironmentKey, key))
 	if !ok {
 		return nil, fmt.Errorf("the environment has no string under the key %q to use as the template", key)
 	}
@@ -110,7 +111,7 @@ func (p *program) setTTL(call *xfn.Call) {
 			call.Warnf("the input's ttl is ignored: %v", err)
 		}
 	}
-	if text, ok := xfn.AsString(xfn.Field(call.Composite(), "metadata", "annotations", ttlAnnotation)); ok && p.hasTTL {
+	if text, ok := object.AsString(object.Field(call.Composite(), "metadata", "annotations", ttlAnnotation)); ok && p.hasTTL {
 		ttl, err := time.ParseDuration(text)
 		if err != nil {
 			call.Warnf("the annotation %s counts as zero: %v", ttlAnnotation, err)

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 type requirement struct {
@@ -78,17 +79,17 @@ func (r *reply) publish(fetched map[string]*fnv1.Resources) {
 	for key, resources := range fetched {
 		items := make([]*structpb.Value, len(resources.GetItems()))
 		for i, item := range resources.GetItems() {
-			items[i] = objectWith("resource", structpb.NewStructValue(xfn.OrEmpty(item.GetResource())))
+			items[i] = objectWith("resource", structpb.NewStructValue(object.OrEmpty(item.GetResource())))
 		}
 		lists[key] = structpb.NewStructValue(&structpb.Struct{})
 		if len(items) > 0 {
 			lists[key] = objectWith("items", structpb.NewListValue(&structpb.ListValue{Values: items}))
 		}
 	}
-	earlier := xfn.Field(r.mergeBase(), xfn.ExtraResourcesKey).GetStructValue()
-	r.call.SetContext(xfn.ExtraResourcesKey, xfn.Overlay(earlier, &structpb.Struct{Fields: lists}))
+	earlier := object.Field(r.mergeBase(), xfn.ExtraResourcesKey).GetStructValue()
+	r.call.SetContext(xfn.ExtraResourcesKey, object.Overlay(earlier, &structpb.Struct{Fields: lists}))
 }
 
 func objectWith(key string, value *structpb.Value) *structpb.Value {
-	return structpb.NewStructValue(xfn.With(nil, key, value))
+	return structpb.NewStructValue(object.With(nil, key, value))
 }

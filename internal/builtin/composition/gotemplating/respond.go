@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -34,7 +35,7 @@ func (t *traits) respond(call *xfn.Call, documents []document) error {
 	r := &reply{
 		traits:    t,
 		call:      call,
-		composite: &fnv1.Resource{Resource: xfn.OrEmpty(incoming.GetResource()), ConnectionDetails: maps.Clone(incoming.GetConnectionDetails())},
+		composite: &fnv1.Resource{Resource: object.OrEmpty(incoming.GetResource()), ConnectionDetails: maps.Clone(incoming.GetConnectionDetails())},
 		resources: call.DesiredResources(),
 		named:     make(map[string]bool, len(documents)),
 	}
@@ -57,8 +58,8 @@ func (r *reply) add(d document) error {
 		return err
 	}
 	name, named := annotations[nameAnnotation]
-	apiVersion, kind, composite := xfn.Text(d.fields, "apiVersion"), xfn.Text(d.fields, "kind"), r.call.Composite()
-	isOwnKind := apiVersion == xfn.Text(composite, "apiVersion") && kind == xfn.Text(composite, "kind")
+	apiVersion, kind, composite := object.Text(d.fields, "apiVersion"), object.Text(d.fields, "kind"), r.call.Composite()
+	isOwnKind := apiVersion == object.Text(composite, "apiVersion") && kind == object.Text(composite, "kind")
 	switch {
 	case isOwnKind && named && !r.composesOwnKind:
 		r.call.Warnf("%s has the composite's own kind, so it only sets the composite's status; composing it needs release v0.8.0 or later", d)
@@ -77,23 +78,23 @@ func (r *reply) add(d document) error {
 
 // annotationsOf returns the document's own map, not a copy.
 func annotationsOf(fields *structpb.Struct) (map[string]*structpb.Value, error) {
-	if metadata := xfn.Field(fields, "metadata"); !fieldpath.IsNull(metadata) && metadata.GetStructValue() == nil {
+	if metadata := object.Field(fields, "metadata"); !fieldpath.IsNull(metadata) && metadata.GetStructValue() == nil {
 		return nil, errors.New("metadata must be an object")
 	}
-	annotations := xfn.Field(fields, "metadata", "annotations")
+	annotations := object.Field(fields, "metadata", "annotations")
 	if annotations != nil && annotations.GetStructValue() == nil {
-		return nil, fmt.Errorf("metadata.annotations must be an object, not %s", xfn.TypeOf(annotations))
+		return nil, fmt.Errorf("metadata.annotations must be an object, not %s", object.TypeOf(annotations))
 	}
 	values := annotations.GetStructValue().GetFields()
 	if key, found := firstNonString(values); found {
-		return nil, fmt.Errorf("the annotation %s must be a string, not %s; quote it", key, xfn.TypeOf(values[key]))
+		return nil, fmt.Errorf("the annotation %s must be a string, not %s; quote it", key, object.TypeOf(values[key]))
 	}
 	return values, nil
 }
 
 func firstNonString(values map[string]*structpb.Value) (first string, found bool) {
 	for key, value := range values {
-		if _, ok := xfn.AsString(value); !ok && (!found || key < first) {
+		if _, ok := object.AsString(value); !ok && (!found || key < first) {
 			first, found = key, true
 		}
 	}
@@ -142,16 +143,16 @@ func (r *reply) addComposite(d document, annotations map[string]*structpb.Value)
 	} else if annotations[readyAnnotation] != nil {
 		r.call.Warnf("the composite's ready annotation is ignored before release v0.12.0")
 	}
-	old, added := xfn.Field(r.composite.GetResource(), "status"), xfn.Field(d.fields, "status")
+	old, added := object.Field(r.composite.GetResource(), "status"), object.Field(d.fields, "status")
 	for _, status := range []*structpb.Value{old, added} {
 		if !fieldpath.IsNull(status) && status.GetStructValue() == nil {
-			return fmt.Errorf("the composite's status must be an object, not %s", xfn.TypeOf(status))
+			return fmt.Errorf("the composite's status must be an object, not %s", object.TypeOf(status))
 		}
 	}
 	if old == nil && added == nil && r.readiesComposite {
 		return nil
 	}
-	merged := xfn.Merge(old.GetStructValue(), added.GetStructValue())
-	r.composite.Resource = xfn.With(r.composite.GetResource(), "status", structpb.NewStructValue(merged))
+	merged := object.Merge(old.GetStructValue(), added.GetStructValue())
+	r.composite.Resource = object.With(r.composite.GetResource(), "status", structpb.NewStructValue(merged))
 	return nil
 }

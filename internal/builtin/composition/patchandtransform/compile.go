@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // program is a checked input, with its paths parsed and its patch sets inlined.
@@ -130,13 +131,13 @@ func (p *program) compileTemplate(in resourceInput, sets map[string][]*patch) (*
 
 func (p *program) compileBase(in resourceInput) (*structpb.Struct, error) {
 	base := in.Base.GetStructValue()
-	if in.Base != nil && !xfn.HasKind(base) {
+	if in.Base != nil && !object.HasKind(base) {
 		return nil, errors.New("base must be an object with a kind and a well-formed apiVersion")
 	}
 	if base == nil || p.keepsBaseName {
 		return base, nil
 	}
-	if xfn.Text(base, "metadata", "name")+xfn.Text(base, "metadata", "namespace") != "" {
+	if object.Text(base, "metadata", "name")+object.Text(base, "metadata", "namespace") != "" {
 		p.warnings = append(p.warnings, fmt.Sprintf(
 			"resource %q: release %s drops a base's name and namespace; set them with a patch, or use v0.4.0 or later", in.Name, p.release))
 	}

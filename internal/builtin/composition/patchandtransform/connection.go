@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -44,7 +45,7 @@ func readField(path fieldpath.Path) func(*fnv1.Resource) ([]byte, bool) {
 		if err != nil {
 			return nil, false
 		}
-		content, err := textOrJSON(xfn.ToGo(value, xfn.Floats))
+		content, err := textOrJSON(object.ToGo(value, object.Floats))
 		return content, err == nil
 	}
 }
@@ -53,7 +54,7 @@ func readField(path fieldpath.Path) func(*fnv1.Resource) ([]byte, bool) {
 // publishes connection details itself.
 func (r *render) composeSecret() error {
 	composite := r.call.Composite()
-	if !r.composesSecret || len(r.details) == 0 || xfn.Field(composite, "spec", "crossplane") == nil {
+	if !r.composesSecret || len(r.details) == 0 || object.Field(composite, "spec", "crossplane") == nil {
 		return nil
 	}
 	ref, err := r.patchSecretRef(r.baseSecretRef(composite))
@@ -66,7 +67,7 @@ func (r *render) composeSecret() error {
 	}
 	secret := stringFields("apiVersion", "v1", "kind", "Secret", "type", "connection.crossplane.io/v1alpha1")
 	secret.Fields["data"] = structpb.NewStructValue(&structpb.Struct{Fields: data})
-	r.desired[xfn.Text(composite, "metadata", "name")+"-connection-secret"] = &fnv1.Resource{
+	r.desired[object.Text(composite, "metadata", "name")+"-connection-secret"] = &fnv1.Resource{
 		Resource: withIdentity(secret, ref.Name, ref.Namespace),
 		Ready:    fnv1.Ready_READY_TRUE,
 	}
@@ -75,7 +76,7 @@ func (r *render) composeSecret() error {
 
 // baseSecretRef prefers the composite's own reference, then the input's.
 func (r *render) baseSecretRef(composite *structpb.Struct) secretRef {
-	if own := xfn.Field(composite, "spec", "writeConnectionSecretToRef"); own != nil {
+	if own := object.Field(composite, "spec", "writeConnectionSecretToRef"); own != nil {
 		var ref secretRef
 		if _, err := (xfn.Schema{}).Decode("", own, &ref); err == nil {
 			return ref
@@ -84,22 +85,22 @@ func (r *render) baseSecretRef(composite *structpb.Struct) secretRef {
 	if r.secretRef != (secretRef{}) {
 		return r.secretRef
 	}
-	return secretRef{xfn.Text(composite, "metadata", "name") + "-connection", xfn.Text(composite, "metadata", "namespace")}
+	return secretRef{object.Text(composite, "metadata", "name") + "-connection", object.Text(composite, "metadata", "namespace")}
 }
 
 func (r *render) patchSecretRef(ref secretRef) (secretRef, error) {
 	target := &r.objects[desiredResource]
-	*target = object{fields: stringFields("apiVersion", "v1", "kind", "SecretReference", "name", ref.Name, "namespace", ref.Namespace)}
+	*target = content{fields: stringFields("apiVersion", "v1", "kind", "SecretReference", "name", ref.Name, "namespace", ref.Namespace)}
 	for _, p := range r.secretPatches {
 		// An optional copy may fail for any reason, and a combine for none.
 		if err := r.apply(p, ""); err != nil && (!p.optional || isCombine(p.kind)) {
 			return ref, fmt.Errorf("%s: %w", p, err)
 		}
 	}
-	if name, ok := xfn.AsString(xfn.Field(target.fields, "name")); ok {
+	if name, ok := object.AsString(object.Field(target.fields, "name")); ok {
 		ref.Name = name
 	}
-	if namespace, ok := xfn.AsString(xfn.Field(target.fields, "namespace")); ok {
+	if namespace, ok := object.AsString(object.Field(target.fields, "namespace")); ok {
 		ref.Namespace = namespace
 	}
 	return ref, nil

@@ -9,7 +9,7 @@ import (
 	"dario.cat/mergo"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -25,7 +25,7 @@ type mergePolicy struct {
 }
 
 // write returns target's fields with value written at path.
-func (m mergePolicy) write(target object, path fieldpath.Path, value *structpb.Value, numbers xfn.Numbers) (*structpb.Struct, error) {
+func (m mergePolicy) write(target content, path fieldpath.Path, value *structpb.Value, numbers object.Numbers) (*structpb.Struct, error) {
 	if m.fault != nil {
 		return nil, m.fault
 	}
@@ -37,10 +37,10 @@ func (m mergePolicy) write(target object, path fieldpath.Path, value *structpb.V
 		return nil, err
 	}
 	if m.integers {
-		numbers = xfn.Integers
+		numbers = object.Integers
 	}
 	if !fieldpath.IsNull(old) {
-		if value, err = m.combine(xfn.ToGo(old, target.numbers), xfn.ToGo(value, numbers)); err != nil {
+		if value, err = m.combine(object.ToGo(old, target.numbers), object.ToGo(value, numbers)); err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +63,7 @@ func (m mergePolicy) combine(old, added any) (*structpb.Value, error) {
 	if err := mergo.Merge(&holder, map[string]any{"": added}, options...); err != nil {
 		return nil, fmt.Errorf("cannot merge: %w", err)
 	}
-	return xfn.FromGo(holder[""])
+	return object.FromGo(holder[""])
 }
 
 // withoutItemsOf drops what an array already has. Arrays further in keep their duplicates.

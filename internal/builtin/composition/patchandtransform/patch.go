@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -38,11 +38,11 @@ func (r route) phase() int {
 	return 3
 }
 
-// object is the present state of a place. The releases pass an object through
+// content is the present state of a place. The releases pass an object through
 // JSON each time they patch it, which turns its whole numbers into integers.
-type object struct {
+type content struct {
 	fields  *structpb.Struct
-	numbers xfn.Numbers
+	numbers object.Numbers
 }
 
 type patch struct {
@@ -65,7 +65,7 @@ func (p *patch) String() string { return fmt.Sprintf("%s (%s)", p.label, p.kind)
 
 // apply patches target from source. It calls warn about values that are the
 // release's own but are unlikely to be what the author meant.
-func (p *patch) apply(source object, target *object, warn func(string)) error {
+func (p *patch) apply(source content, target *content, warn func(string)) error {
 	value, numbers, err := p.evaluate(source, warn)
 	if err != nil {
 		return err
@@ -89,34 +89,34 @@ func (p *patch) apply(source object, target *object, warn func(string)) error {
 		}
 		target.fields = fields
 	}
-	target.numbers = xfn.Integers
-	if !xfn.HasKind(target.fields) {
+	target.numbers = object.Integers
+	if !object.HasKind(target.fields) {
 		return errors.New("what it patches has no kind or a malformed apiVersion (an environment gets them by default from release v0.6.0)")
 	}
 	return nil
 }
 
 // evaluate returns the value to write, and how its whole numbers are typed.
-func (p *patch) evaluate(source object, warn func(string)) (*structpb.Value, xfn.Numbers, error) {
+func (p *patch) evaluate(source content, warn func(string)) (*structpb.Value, object.Numbers, error) {
 	inputs := make([]any, len(p.from))
 	for i, path := range p.from {
 		value, err := path.Get(source.fields)
 		if err != nil {
-			return nil, xfn.Floats, err
+			return nil, object.Floats, err
 		}
 		if p.format == nil && len(p.transforms) == 0 && p.fault == nil {
 			return value, source.numbers, nil
 		}
-		inputs[i] = xfn.ToGo(value, source.numbers)
+		inputs[i] = object.ToGo(value, source.numbers)
 	}
 	if p.fault != nil {
-		return nil, xfn.Floats, p.fault
+		return nil, object.Floats, p.fault
 	}
 	data := inputs[0]
 	if p.format != nil {
 		var err error
 		if data, err = boundedFormat(*p.format, inputs, warn); err != nil {
-			return nil, xfn.Floats, err
+			return nil, object.Floats, err
 		}
 	}
 	for i, transform := range p.transforms {
@@ -126,9 +126,9 @@ func (p *patch) evaluate(source object, warn func(string)) (*structpb.Value, xfn
 			err = limit.ErrTooLong
 		}
 		if err != nil {
-			return nil, xfn.Floats, fmt.Errorf("transforms[%d]: %w", i, err)
+			return nil, object.Floats, fmt.Errorf("transforms[%d]: %w", i, err)
 		}
 	}
-	value, err := xfn.FromGo(data)
-	return value, xfn.Floats, err
+	value, err := object.FromGo(data)
+	return value, object.Floats, err
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -77,8 +78,8 @@ func checkField(in checkInput, test func(*structpb.Value) (bool, error)) (check,
 
 func equals(want *structpb.Value) func(*structpb.Value) (bool, error) {
 	return func(got *structpb.Value) (bool, error) {
-		if xfn.TypeOf(got) != xfn.TypeOf(want) {
-			return false, fmt.Errorf("found %s, not %s", xfn.TypeOf(got), xfn.TypeOf(want))
+		if object.TypeOf(got) != object.TypeOf(want) {
+			return false, fmt.Errorf("found %s, not %s", object.TypeOf(got), object.TypeOf(want))
 		}
 		return got.AsInterface() == want.AsInterface(), nil
 	}

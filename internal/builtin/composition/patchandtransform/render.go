@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -17,7 +18,7 @@ import (
 type render struct {
 	*program
 	call    *xfn.Call
-	objects [places]object
+	objects [places]content
 	desired map[string]*fnv1.Resource
 	details map[string][]byte
 	// heldBack is set once a resource is left out for want of a value.
@@ -55,9 +56,9 @@ func (p *program) start(call *xfn.Call) *render {
 	observed, desired := call.Composite(), call.Request.GetDesired().GetComposite()
 	maps.Copy(r.details, desired.GetConnectionDetails())
 	r.objects[observedComposite].fields = observed
-	r.objects[desiredComposite].fields = xfn.Overlay(desired.GetResource(),
-		stringFields("apiVersion", xfn.Text(observed, "apiVersion"), "kind", xfn.Text(observed, "kind")))
-	env := xfn.OrEmpty(xfn.Field(call.Request.GetContext(), xfn.EnvironmentKey).GetStructValue())
+	r.objects[desiredComposite].fields = object.Overlay(desired.GetResource(),
+		stringFields("apiVersion", object.Text(observed, "apiVersion"), "kind", object.Text(observed, "kind")))
+	env := object.OrEmpty(object.Field(call.Request.GetContext(), xfn.EnvironmentKey).GetStructValue())
 	if p.typedEnvironment {
 		env = xfn.TypedEnvironment(env)
 	}
@@ -98,12 +99,12 @@ func (r *render) apply(p *patch, resource string) error {
 
 func (r *render) compose(t *template) error {
 	target := &r.objects[desiredResource]
-	if *target = (object{t.base, xfn.Integers}); t.base == nil {
+	if *target = (content{t.base, object.Integers}); t.base == nil {
 		earlier, ok := r.desired[t.name]
 		if !ok {
 			return errors.New("it has no base, and no earlier step composed it")
 		}
-		*target = object{earlier.GetResource(), xfn.Floats}
+		*target = content{earlier.GetResource(), object.Floats}
 	}
 	out := &fnv1.Resource{}
 	observed, exists := r.call.Request.GetObserved().GetResources()[t.name]
@@ -129,7 +130,7 @@ func (r *render) compose(t *template) error {
 func (r *render) observe(t *template, observed *fnv1.Resource) (fnv1.Ready, error) {
 	resource, target := observed.GetResource(), &r.objects[desiredResource]
 	r.objects[observedResource].fields = resource
-	target.fields = withIdentity(target.fields, xfn.Text(resource, "metadata", "name"), xfn.Text(resource, "metadata", "namespace"))
+	target.fields = withIdentity(target.fields, object.Text(resource, "metadata", "name"), object.Text(resource, "metadata", "namespace"))
 	for _, d := range t.details {
 		if value, ok := d.read(observed); ok {
 			r.details[d.name] = value
@@ -187,15 +188,15 @@ func (r *render) applyByPhase(t *template, exists bool) (keep bool, _ error) {
 
 // withIdentity sets a resource's name and namespace, removing those that are empty.
 func withIdentity(resource *structpb.Struct, name, namespace string) *structpb.Struct {
-	old := xfn.Field(resource, "metadata")
+	old := object.Field(resource, "metadata")
 	if old.GetStructValue() == nil && (old != nil || name+namespace == "") {
 		return resource
 	}
-	metadata := xfn.Overlay(old.GetStructValue(), stringFields("name", name, "namespace", namespace))
+	metadata := object.Overlay(old.GetStructValue(), stringFields("name", name, "namespace", namespace))
 	for _, key := range []string{"name", "namespace"} {
-		if xfn.Text(metadata, key) == "" {
+		if object.Text(metadata, key) == "" {
 			delete(metadata.Fields, key)
 		}
 	}
-	return xfn.With(resource, "metadata", structpb.NewStructValue(metadata))
+	return object.With(resource, "metadata", structpb.NewStructValue(metadata))
 }

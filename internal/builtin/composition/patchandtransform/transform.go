@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -23,11 +23,11 @@ func wrongInput(kind, want string, got any) error {
 }
 
 func typeOf(data any) string {
-	value, _ := xfn.FromGo(data) // Only a NaN or an infinity fails.
+	value, _ := object.FromGo(data) // Only a NaN or an infinity fails.
 	if value == nil {
 		return "a number"
 	}
-	return xfn.TypeOf(value)
+	return object.TypeOf(value)
 }
 
 // compileTransform also refuses, if checked is set, what would run but makes no sense.
@@ -110,7 +110,7 @@ func compileMap(pairs *structpb.Struct) (transform, error) {
 		if fieldpath.IsNull(value) {
 			return nil, fmt.Errorf("the map has no value for %q", key)
 		}
-		return xfn.ToGo(value, xfn.Floats), nil
+		return object.ToGo(value, object.Floats), nil
 	}, nil
 }
 
@@ -158,11 +158,11 @@ func match(in *matchInput, matchers []matcher, data any) (any, error) {
 			return nil, wrongInput("match", "a string", data)
 		}
 		if ok, err := matches(text); ok || err != nil {
-			return xfn.ToGo(in.Patterns[i].Result, xfn.Floats), err
+			return object.ToGo(in.Patterns[i].Result, object.Floats), err
 		}
 	}
 	if in.FallbackTo != "Input" {
-		return xfn.ToGo(in.FallbackValue, xfn.Floats), nil
+		return object.ToGo(in.FallbackValue, object.Floats), nil
 	}
 	if in.FallbackValue != nil {
 		return nil, errors.New("a match cannot have both a fallbackValue and fallbackTo: Input")

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
 func compileConvert(in *convertInput) (transform, error) {
@@ -83,7 +83,7 @@ func (c conversion) parse(text string) (any, error) {
 }
 
 func parseJSON[T any](text string) (any, error) {
-	if err := limit.Data(text); err != nil {
+	if err := manifest.CheckLimits(text); err != nil {
 		return nil, err
 	}
 	var out T

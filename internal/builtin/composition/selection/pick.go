@@ -9,7 +9,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -18,7 +18,7 @@ import (
 func (q *Query) Pick(answer *fnv1.Resources, optional bool) ([]*structpb.Struct, error) {
 	found := make([]*structpb.Struct, len(answer.GetItems()))
 	for i, item := range answer.GetItems() {
-		found[i] = xfn.OrEmpty(item.GetResource())
+		found[i] = object.OrEmpty(item.GetResource())
 	}
 	switch {
 	case q.Selector != nil:
@@ -58,10 +58,10 @@ func sortBy(path fieldpath.Path, resources []*structpb.Struct) error {
 		if fieldpath.IsNull(key) {
 			continue
 		}
-		if keyType != "" && keyType != xfn.TypeOf(key) {
-			return fmt.Errorf("it is %s in one resource and %s in another", keyType, xfn.TypeOf(key))
+		if keyType != "" && keyType != object.TypeOf(key) {
+			return fmt.Errorf("it is %s in one resource and %s in another", keyType, object.TypeOf(key))
 		}
-		keys[resource], keyType = key, xfn.TypeOf(key)
+		keys[resource], keyType = key, object.TypeOf(key)
 	}
 	if keyType == "" || len(resources) < 2 {
 		return nil

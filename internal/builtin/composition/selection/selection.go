@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -146,7 +147,7 @@ func (q *Query) labelsFor(composite *structpb.Struct) (map[string]string, error)
 			continue
 		}
 		value, err := q.labelPaths[i].Get(composite)
-		text, isString := xfn.AsString(value)
+		text, isString := object.AsString(value)
 		switch {
 		case isString:
 			labels[label.Key] = text
@@ -154,7 +155,7 @@ func (q *Query) labelsFor(composite *structpb.Struct) (map[string]string, error)
 		case err != nil:
 			return nil, fmt.Errorf("label %q: the composite's %w", label.Key, err)
 		default:
-			return nil, fmt.Errorf("label %q: the composite's %s is %s, not a string", label.Key, q.labelPaths[i], xfn.TypeOf(value))
+			return nil, fmt.Errorf("label %q: the composite's %s is %s, not a string", label.Key, q.labelPaths[i], object.TypeOf(value))
 		}
 	}
 	return labels, nil

@@ -7,6 +7,8 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // Context keys that Crossplane's functions agree on.
@@ -42,7 +44,7 @@ func (c *Call) SetTTL(ttl time.Duration) { c.Response.Meta.Ttl = durationpb.New(
 
 // SetContext sets one key of the response's context.
 func (c *Call) SetContext(key string, value *structpb.Struct) {
-	c.Response.Context = With(c.Response.GetContext(), key, structpb.NewStructValue(value))
+	c.Response.Context = object.With(c.Response.GetContext(), key, structpb.NewStructValue(value))
 }
 
 // DesiredResources returns the request's desired composed resources in a map
@@ -53,7 +55,7 @@ func (c *Call) DesiredResources() map[string]*fnv1.Resource {
 	resources := make(map[string]*fnv1.Resource, len(incoming))
 	for name, r := range incoming {
 		if r.GetResource() == nil || len(r.GetConnectionDetails()) > 0 {
-			r = &fnv1.Resource{Resource: OrEmpty(r.GetResource()), Ready: r.GetReady()}
+			r = &fnv1.Resource{Resource: object.OrEmpty(r.GetResource()), Ready: r.GetReady()}
 		}
 		resources[name] = r
 	}

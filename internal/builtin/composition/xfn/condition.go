@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -39,7 +40,7 @@ func FindCondition(status *structpb.Value, conditionType string) (Condition, boo
 		return Condition{}, false
 	}
 	var conditions []Condition
-	if _, err := (Schema{}).Decode("", Field(status.GetStructValue(), "conditions"), &conditions); err != nil {
+	if _, err := (Schema{}).Decode("", object.Field(status.GetStructValue(), "conditions"), &conditions); err != nil {
 		return Condition{}, false
 	}
 	found := Condition{Type: conditionType, Status: "Unknown"}
@@ -57,6 +58,6 @@ func FindCondition(status *structpb.Value, conditionType string) (Condition, boo
 // ConditionStatus returns the status of a resource's condition, or "" where
 // [FindCondition] finds nothing.
 func ConditionStatus(resource *structpb.Struct, conditionType string) string {
-	condition, _ := FindCondition(Field(resource, "status"), conditionType)
+	condition, _ := FindCondition(object.Field(resource, "status"), conditionType)
 	return condition.Status
 }

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin"
+	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
@@ -59,7 +60,7 @@ func (d *decoder) decode(path string, value *structpb.Value, into reflect.Value)
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
-	if want, got := typeFor(into), TypeOf(value); want != got {
+	if want, got := typeFor(into), object.TypeOf(value); want != got {
 		return fmt.Errorf("%s must be %s, not %s", path, want, got)
 	}
 	switch into.Kind() {

@@ -9,6 +9,8 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 func TestEachInputIsCompiledOnce(t *testing.T) {
@@ -17,11 +19,11 @@ func TestEachInputIsCompiledOnce(t *testing.T) {
 		compilations++
 		return func(context.Context, *Call) error { return errors.New(in.Kind) }, nil
 	})
-	input := func(kind string) *structpb.Struct { return With(nil, "kind", structpb.NewStringValue(kind)) }
+	input := func(kind string) *structpb.Struct { return object.With(nil, "kind", structpb.NewStringValue(kind)) }
 	same := input("A")
 	for _, in := range []*structpb.Struct{same, same, input("B"), input("A"), input("B")} {
 		rsp, err := f.RunFunction(t.Context(), &fnv1.RunFunctionRequest{Input: in})
-		if err != nil || rsp.GetResults()[0].GetMessage() != Text(in, "kind") {
+		if err != nil || rsp.GetResults()[0].GetMessage() != object.Text(in, "kind") {
 			t.Errorf("%v gives %v, %v", in, rsp, err)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
@@ -57,7 +56,7 @@ type run struct {
 	list    *function.ResourceList
 	items   []item
 	set     int
-	written limit.Writes
+	written krm.Writes
 }
 
 // item is a resource with its identity at hand, as every selector tests every resource.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
@@ -56,7 +55,7 @@ type run struct {
 	setters  *yamltree.Node
 	patterns sync.Map // a *pattern for each comment
 	matched  atomic.Int64
-	written  limit.Writes
+	written  krm.Writes
 }
 
 func (run *run) apply(r *resource.Resource) (err error) {

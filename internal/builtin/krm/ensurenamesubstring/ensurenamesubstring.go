@@ -8,7 +8,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
@@ -38,7 +37,7 @@ func process(_ context.Context, list *function.ResourceList) error {
 	if err != nil {
 		return krm.ConfigError(list.Config, err)
 	}
-	if err := new(limit.Writes).Text(len(list.Items), c.Substring); err != nil {
+	if err := new(krm.Writes).Text(len(list.Items), c.Substring); err != nil {
 		return err
 	}
 	if err := krm.CheckUnique(list.Items); err != nil {

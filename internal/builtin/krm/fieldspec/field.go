@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -65,7 +65,7 @@ func Entries(values map[string]string) []Entry {
 
 // CheckSize refuses entries that are too large to put on a number of resources.
 func CheckSize(entries []Entry, resources int) error {
-	var written limit.Writes
+	var written krm.Writes
 	for _, entry := range entries {
 		if err := written.Text(resources, entry.Key, entry.Value); err != nil {
 			return err

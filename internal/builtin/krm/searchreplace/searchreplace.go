@@ -10,7 +10,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
@@ -51,7 +50,7 @@ type search struct {
 	*query
 	list    *function.ResourceList
 	matched int
-	written limit.Writes
+	written krm.Writes
 }
 
 // put sets the one field that the query names, creating it if need be.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
@@ -34,7 +33,7 @@ func (s setImage) Process(_ context.Context, list *function.ResourceList) error 
 	if err != nil {
 		return krm.ConfigError(list.Config, err)
 	}
-	if err := new(limit.Writes).Text(len(list.Items), change.NewName+change.NewTag+change.Digest+change.TagSuffix); err != nil {
+	if err := new(krm.Writes).Text(len(list.Items), change.NewName+change.NewTag+change.Digest+change.TagSuffix); err != nil {
 		return err
 	}
 	rules = append(s.defaultRules(), rules...)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
@@ -33,7 +32,7 @@ func (s setNamespace) Process(_ context.Context, list *function.ResourceList) er
 	if err != nil {
 		return err
 	}
-	if err := new(limit.Writes).Text(len(list.Items), c.Namespace); err != nil {
+	if err := new(krm.Writes).Text(len(list.Items), c.Namespace); err != nil {
 		return err
 	}
 	if !s.rewritten && c.Matcher != "" {

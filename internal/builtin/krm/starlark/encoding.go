@@ -11,6 +11,7 @@ import (
 	yaml "go.yaml.in/yaml/v2"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
 // The yaml module uses go-yaml v2, as upstream's does: what it writes ends up in
@@ -21,7 +22,7 @@ func loadYAML(c call) (starlark.Value, error) {
 	if err := c.unpack("source", &source); err != nil {
 		return nil, err
 	}
-	if err := limit.Data(source); err != nil {
+	if err := manifest.CheckLimits(source); err != nil {
 		return nil, err
 	}
 	var value any

@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/starlarkstruct"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
 // jsonModule is starlark-go's, within the limits.
@@ -45,7 +46,7 @@ func checkDecode(c call) error {
 		if deepest, _ := nesting(text); deepest > maxDepth {
 			return fmt.Errorf("the data is nested past the limit of %d levels", maxDepth)
 		}
-		if err := limit.Data(text); err != nil {
+		if err := manifest.CheckLimits(text); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -30,12 +29,12 @@ func identify(o *unstructured.Unstructured) object.Identity {
 }
 
 func toStruct(o *unstructured.Unstructured) (*structpb.Struct, error) {
-	value, err := xfn.FromGo(o.Object)
+	value, err := object.FromGo(o.Object)
 	return value.GetStructValue(), err
 }
 
 func fromStruct(o *structpb.Struct) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: xfn.ToMap(o, xfn.Integers)}
+	return &unstructured.Unstructured{Object: object.ToMap(o, object.Integers)}
 }
 
 // decode reads a manifest as "fnpipe compose" does.

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -39,9 +38,9 @@ type report struct {
 }
 
 func (r *report) take(xr *unstructured.Unstructured, outcome *compose.Outcome, targets []*target) {
-	r.status = xfn.ToMap(outcome.Status, xfn.Integers)
+	r.status = object.ToMap(outcome.Status, object.Integers)
 	for _, item := range object.Items(outcome.Status, "conditions") {
-		text := func(key string) string { return xfn.Text(item.GetStructValue(), key) }
+		text := func(key string) string { return object.Text(item.GetStructValue(), key) }
 		if text("type") != "" {
 			c := compose.Condition{Type: text("type"), Status: cmp.Or(text("status"), "Unknown"), Reason: text("reason"), Message: text("message")}
 			r.conditions = slices.Insert(r.conditions, 0, c)

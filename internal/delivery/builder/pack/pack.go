@@ -19,7 +19,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/builderimage"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/cnb"
 	"github.com/fnpipe/fnpipe/internal/image/tartree"
-	"github.com/fnpipe/fnpipe/internal/run/engine"
 )
 
 const cacheDir = "/fnpipe-cache"
@@ -95,7 +94,7 @@ func arguments(job builderimage.Job, plan *cnb.Plan) []string {
 	key := sha256.Sum256(fmt.Append(nil, job.Project.Dir, "\n", job.Name, "\n", job.Platform))
 	cache := oci.Mount{Type: oci.Volume, Source: fmt.Sprintf("fnpipe-pack-%x", key[:8]), Target: cacheDir, Writable: true}
 	for _, mount := range append([]oci.Mount{cache}, job.Volumes...) {
-		args = append(args, engine.MountOption(mount))
+		args = append(args, mount.Flag())
 	}
 	return slices.Concat(args, []string{job.Image.ID, "-c", script, "lifecycle"}, plan.Command)
 }

@@ -1,9 +1,10 @@
-package limit
+package krm
 
 import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -21,8 +22,8 @@ type Writes struct{ bytes atomic.Int64 }
 func (w *Writes) Text(fields int, texts ...string) error {
 	size := 0
 	for _, text := range texts {
-		if len(text) > MaxText {
-			return ErrTooLong
+		if len(text) > limit.MaxText {
+			return limit.ErrTooLong
 		}
 		size += nodeSize + len(text)
 	}

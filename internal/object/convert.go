@@ -1,4 +1,4 @@
-package xfn
+package object
 
 import (
 	"fmt"

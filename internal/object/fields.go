@@ -1,4 +1,4 @@
-package xfn
+package object
 
 import (
 	"maps"
@@ -92,21 +92,10 @@ func shallowCopy(object *structpb.Struct, room int) *structpb.Struct {
 // HasKind reports whether Kubernetes would decode object: it needs a kind, and
 // an apiVersion that is well formed if there is one.
 func HasKind(object *structpb.Struct) bool {
-	return Text(object, "kind") != "" && !malformedAPIVersion(object)
+	return Text(object, "kind") != "" && !MalformedAPIVersion(object)
 }
 
-func malformedAPIVersion(object *structpb.Struct) bool {
+// MalformedAPIVersion reports whether an apiVersion has more than a group and a version.
+func MalformedAPIVersion(object *structpb.Struct) bool {
 	return strings.Count(Text(object, "apiVersion"), "/") > 1
-}
-
-// TypedEnvironment gives an environment that has no type of its own the
-// apiVersion and kind that Crossplane uses for it.
-func TypedEnvironment(environment *structpb.Struct) *structpb.Struct {
-	if Text(environment, "apiVersion")+Text(environment, "kind") != "" && !malformedAPIVersion(environment) {
-		return environment
-	}
-	out := shallowCopy(environment, 2)
-	out.Fields["apiVersion"] = structpb.NewStringValue("internal.crossplane.io/v1alpha1")
-	out.Fields["kind"] = structpb.NewStringValue("Environment")
-	return out
 }
