@@ -10,8 +10,8 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/compose"
-	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/schema/scope"
 )
 
 // Limits on the XRs that one XR may compose, at any remove.
@@ -171,8 +171,7 @@ func (j *job) warnOfRefusal(c *composite, r compose.Composed) {
 	if id.APIVersion == "" {
 		j.warnf(c, "a cluster would refuse composed resource %q: it has no apiVersion", r.Name)
 	}
-	kind := krm.Type{Group: id.Group(), Version: strings.TrimPrefix(id.APIVersion, id.Group()+"/"), Kind: id.Kind}
-	if object.Identify(c.object).Namespace != "" && kind.Scope() == krm.ClusterScoped {
+	if object.Identify(c.object).Namespace != "" && scope.Of(id.Group(), id.Kind) == scope.Cluster {
 		j.warnf(c, "a cluster would refuse composed resource %q: a namespaced XR cannot compose a %s, which is cluster-scoped", r.Name, id.Kind)
 	}
 	var long []string
