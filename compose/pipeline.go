@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -62,8 +61,7 @@ func openStep(ctx context.Context, spec crossplane.PipelineStep, choice plan.Cho
 		s.fn = krmStep{fn}
 		return s, err
 	}
-	// Of the builtins, only a template can read the request's tag.
-	s.seesTag = choice.Executor != "builtin" || strings.HasSuffix(choice.Step.Function.ID, "go-templating")
+	s.seesTag = choice.Offer != nil && !choice.Offer.IgnoresTag
 	s.fn, err = choice.Composition(ctx)
 	return s, err
 }

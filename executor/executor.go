@@ -11,12 +11,19 @@ import (
 // Executor runs functions in one way. If it holds processes or connections, it
 // also implements io.Closer.
 type Executor interface {
-	// Name is what the plan and --executor call it.
+	// Name is what the plan and --executor call it. What it can do is in its offers.
 	Name() string
 	// Offers lists the releases of a function that it could run, whether or not
 	// the request's tag admits them: that is the planner's to decide. It starts
 	// nothing and sees no package. An error says why it declines.
 	Offers(ctx context.Context, req Request) ([]Offer, error)
+}
+
+// Local is an [Executor] that makes its offers without running a program or calling a cluster.
+type Local interface {
+	Executor
+	// Folders are where it writes files of its own.
+	Folders() []string
 }
 
 // Request is all that an executor learns of a step.
@@ -25,7 +32,7 @@ type Request struct {
 	// Protocol is that of the pipeline. A composition step can also use a KRM function.
 	Protocol function.Protocol
 	Limits   function.Limits
-	// Env has variables, as NAME=VALUE, that a local executor of images sets.
+	// Env has variables, as NAME=VALUE, for an offer with [Offer.SetsEnv].
 	Env []string
 	// Pin is the release that the lock demands, or nil.
 	Pin *Release
@@ -68,6 +75,14 @@ type Offer struct {
 	Capacity function.Limits
 	// EnforcesMemory and EnforcesCPU say whether it holds a function to the step's limits.
 	EnforcesMemory, EnforcesCPU bool
+	// SetsEnv says that the function gets [Request.Env], and the variables and mounts that its executor was given.
+	SetsEnv bool
+	// Contained says that the function can change nothing on this machine but what was mounted for it.
+	Contained bool
+	// Remote says that the function runs in a process that is neither this one nor its child, and has limits of its own.
+	Remote bool
+	// IgnoresTag says that a composition function never reads its request's tag, which then need not be computed.
+	IgnoresTag bool
 
 	// Exactly one of these is set. It prepares the function for calls, which may
 	// pull an image or start a process. The context bounds only the preparing.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -22,7 +23,7 @@ func (c Choice) KRM(ctx context.Context) (function.KRM, error) {
 		return nil, err
 	}
 	return function.KRMFunc(func(ctx context.Context, list *function.ResourceList) error {
-		return c.guard(ctx, func(ctx context.Context) error { return fn.Process(ctx, list) })
+		return c.Guard(ctx, func(ctx context.Context) error { return fn.Process(ctx, list) })
 	}), nil
 }
 
@@ -36,7 +37,7 @@ func (c Choice) Composition(ctx context.Context) (function.Composition, error) {
 		return nil, err
 	}
 	return function.CompositionFunc(func(ctx context.Context, req *fnv1.RunFunctionRequest) (rsp *fnv1.RunFunctionResponse, err error) {
-		err = c.guard(ctx, func(ctx context.Context) (err error) {
+		err = c.Guard(ctx, func(ctx context.Context) (err error) {
 			rsp, err = fn.RunFunction(ctx, req)
 			return err
 		})
@@ -44,14 +45,16 @@ func (c Choice) Composition(ctx context.Context) (function.Composition, error) {
 	}), nil
 }
 
-// guard applies the timeout, and keeps a fault in a builtin from ending the process.
-func (c Choice) guard(ctx context.Context, call func(context.Context) error) (err error) {
+// Guard makes a call under the step's timeout, and keeps a panic in it from ending the process.
+// The functions that [Choice.KRM] and [Choice.Composition] return are guarded already.
+func (c Choice) Guard(ctx context.Context, call func(context.Context) error) (err error) {
 	timeout := cmp.Or(c.Step.Limits.Timeout, function.DefaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("the function crashed: %v", fault)
+			cause, _, _ := strings.Cut(fmt.Sprint(fault), "\n") // a stack may follow
+			err = fmt.Errorf("the function crashed: %s", cause)
 		}
 	}()
 	err = call(limited)

@@ -11,6 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 )
 
 // shelf is an executor with fixed offers, and more of them given the network.
@@ -124,7 +125,10 @@ func TestNewLockKeepsOtherPlatformsDigests(t *testing.T) {
 
 func TestCallsAreGuarded(t *testing.T) {
 	for want, fn := range map[string]function.KRMFunc{
-		"crashed: oops":   func(context.Context, *function.ResourceList) error { panic("oops") },
+		"crashed: oops": func(context.Context, *function.ResourceList) error { panic("oops") },
+		"crashed: in a loop": func(context.Context, *function.ResourceList) error {
+			return parallel.Each(1000, func(int) error { panic("in a loop") })
+		},
 		"timed out after": func(ctx context.Context, _ *function.ResourceList) error { <-ctx.Done(); return errors.New("killed") },
 	} {
 		choice := Choice{Offer: &executor.Offer{KRM: func(context.Context) (function.KRM, error) { return fn, nil }}}

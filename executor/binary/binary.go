@@ -42,6 +42,9 @@ type Executor struct {
 // Name returns "binary".
 func (*Executor) Name() string { return "binary" }
 
+// Folders returns none: it is an [executor.Local] that writes nothing until a program runs.
+func (*Executor) Folders() []string { return nil }
+
 // Offers offers an exec step's program, or else what FunctionConfigs, the library and PATH have, in that order.
 func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
 	switch ref := req.Function; {

@@ -61,6 +61,9 @@ func protocolOf(d definition.Definition) function.Protocol {
 // Name returns "builtin".
 func (*Executor) Name() string { return "builtin" }
 
+// Folders returns none: it is an [executor.Local] that writes nothing.
+func (*Executor) Folders() []string { return nil }
+
 // Offers offers each release that the builtin for a function is known to match.
 func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
 	ref := req.Function
@@ -118,9 +121,11 @@ func offersOf(d definition.Definition, req executor.Request) []executor.Offer {
 
 func offerOf(d definition.Definition, release definition.Release, req executor.Request) executor.Offer {
 	offer := executor.Offer{
-		Release:  executor.Release{Version: string(release)},
-		Origin:   "built in",
-		Capacity: capacity.For(req.Limits),
+		Release:    executor.Release{Version: string(release)},
+		Origin:     "built in",
+		Capacity:   capacity.For(req.Limits),
+		Contained:  true,
+		IgnoresTag: d.IgnoresTag,
 	}
 	if d.KRM != nil {
 		offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }

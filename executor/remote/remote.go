@@ -41,6 +41,7 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	return []executor.Offer{{
 		Origin:       target,
 		NeedsNetwork: !address.IsLoopback(),
+		Remote:       true,
 		Composition:  func(ctx context.Context) (function.Composition, error) { return e.connect(ctx, address) },
 	}}, nil
 }

@@ -42,6 +42,7 @@ func (r *Runner) Offers(ctx context.Context, req executor.Request) ([]executor.O
 		Origin:         fmt.Sprintf("the runner's %s executor: %s", answer.Executor, answer.Origin),
 		EnforcesMemory: answer.EnforcesMemory,
 		EnforcesCPU:    answer.EnforcesCpu,
+		Remote:         true,
 	}
 	fn := &resolved{runner: r, label: req.Function.String(), step: step, answer: answer}
 	if function.Protocol(answer.Protocol) == function.ProtocolKRM {

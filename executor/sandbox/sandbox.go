@@ -3,15 +3,18 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/xdg"
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 	"github.com/fnpipe/fnpipe/internal/run/capacity"
 	"github.com/fnpipe/fnpipe/internal/run/confine"
@@ -41,6 +44,11 @@ type Executor struct {
 
 // Name returns "sandbox".
 func (*Executor) Name() string { return "sandbox" }
+
+// Folders makes it an [executor.Local].
+func (e *Executor) Folders() []string {
+	return []string{cmp.Or(e.Images.CacheDir, xdg.CacheDir(), os.TempDir()), os.TempDir()}
+}
 
 // Offers offers the best release of the step's image.
 func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {

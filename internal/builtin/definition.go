@@ -15,6 +15,8 @@ type Definition struct {
 	// Releases lists the matched versions, oldest first. The last one also has
 	// what upstream has merged since, and serves "latest" and "unstable".
 	Releases []Release
+	// IgnoresTag spares a composition function that never reads its request's tag the cost of computing it.
+	IgnoresTag bool
 
 	// Exactly one constructor is set. It is called once for each step.
 	KRM         func(Release) function.KRM

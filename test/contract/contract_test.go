@@ -99,6 +99,13 @@ func TestOneProcessServesEveryComposite(t *testing.T) {
 	})
 }
 
+func TestACrashFailsOnlyItsOwnComposite(t *testing.T) {
+	t.Parallel()
+	each(t, processes, func(u *user) {
+		u.expect(u.compose(3, compositionStep("exit-for thing-1")), 1, "probe: leaving", "served thing-0", "served thing-2")
+	})
+}
+
 func TestFunctionAnnotationSetsVariables(t *testing.T) {
 	t.Parallel()
 	const annotation = "--function-annotations=render.crossplane.io/runtime-docker-env="

@@ -76,8 +76,8 @@ func (a *app) runStep(ctx context.Context, f *evalFlags, s frontend.Subject, ste
 		return nil, render.Report{}, errors.Join(err, f.saveResults(nil, err))
 	}
 	defer planner.Close()
-	if used, given := choices[0].Executor, f.planner.Container; (used == "builtin" || used == "binary") && len(given.Env)+len(given.Mounts) > 0 {
-		a.console.Warnf("--env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", used)
+	if given := f.planner.Container; !choices[0].Offer.SetsEnv && len(given.Env)+len(given.Mounts) > 0 {
+		a.console.Warnf("--env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", choices[0].Executor)
 	}
 	printer := a.newStepPrinter(choices)
 	printer.Started(choices[0], 0, 1)

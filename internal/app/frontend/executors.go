@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -27,13 +28,24 @@ func (o *Options) executors(out Console) ([]executor.Executor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.withRunner(images.Signatures, []executor.Executor{
+	executors := []executor.Executor{
 		&builtin.Executor{Configs: configs},
 		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library())},
+	}
+	byAddress := &remote.Executor{AllowNetwork: o.AllowNetwork}
+	if address := cmp.Or(o.Runner.Address, os.Getenv("FNPIPE_RUNNER")); address != "" {
+		// A step that was meant for a cluster must not quietly run here when that cannot be reached.
+		runner, err := o.runner(address, images.Signatures)
+		if err != nil {
+			return nil, err
+		}
+		return append(executors, byAddress, runner), nil
+	}
+	return append(executors,
 		&sandbox.Executor{Images: images, Access: access},
 		&container.Executor{Engine: os.Getenv("KRM_FN_RUNTIME"), Images: images, Access: access},
-		&remote.Executor{AllowNetwork: o.AllowNetwork},
-	})
+		byAddress,
+	), nil
 }
 
 // Container has the settings for a function that runs from an image.

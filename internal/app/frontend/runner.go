@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
-	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/internal/delivery/runnerforward"
@@ -24,13 +21,8 @@ type Runner struct {
 	Cluster                                kube.Options
 }
 
-// withRunner puts the runner in place of the executors that run images on this machine:
-// a step that was meant for a cluster must not quietly run here when that cannot be reached.
-func (o *Options) withRunner(signatures oci.Signatures, local []executor.Executor) ([]executor.Executor, error) {
-	address := cmp.Or(o.Runner.Address, os.Getenv("FNPIPE_RUNNER"))
+func (o *Options) runner(address string, signatures oci.Signatures) (*remote.Runner, error) {
 	switch {
-	case address == "":
-		return local, nil
 	case o.Offline:
 		return nil, errors.New("--offline forbids the network, so there can be no --runner or $FNPIPE_RUNNER")
 	case o.Container.Given():
@@ -45,8 +37,7 @@ func (o *Options) withRunner(signatures oci.Signatures, local []executor.Executo
 	if err != nil {
 		return nil, fmt.Errorf("--runner: %w, or cluster[/NAMESPACE]", err)
 	}
-	runsImages := func(e executor.Executor) bool { return e.Name() == "sandbox" || e.Name() == "container" }
-	return append(slices.DeleteFunc(local, runsImages), runner), nil
+	return runner, nil
 }
 
 func (r Runner) options(address string) (remote.RunnerOptions, error) {

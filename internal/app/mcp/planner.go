@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
-	"github.com/fnpipe/fnpipe/internal/base/xdg"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -41,23 +40,18 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 	return planner, err
 }
 
-// readOnly leaves an executor as it is only if it is known to change nothing.
+// readOnly lets an executor do only what it states to change nothing.
 func (c *call) readOnly(e executor.Executor) executor.Executor {
-	switch e.Name() {
-	case "builtin":
-		return e
-	case "sandbox":
-		for _, dir := range []string{xdg.CacheDir(), os.TempDir()} {
-			if dir != "" && c.folder.wouldContain(dir) {
-				return declining{e, fmt.Errorf("it writes to %s, which is inside the folder of a read-only server", dir)}
-			}
-		}
-		return e
-	case "binary":
-		return neverStarting{e}
-	default:
+	local, ok := e.(executor.Local)
+	if !ok {
 		return declining{e, errors.New("a read-only server does not use it; that needs --allow-write")}
 	}
+	for _, dir := range local.Folders() {
+		if c.folder.wouldContain(dir) {
+			return declining{e, fmt.Errorf("it writes to %s, which is inside the folder of a read-only server", dir)}
+		}
+	}
+	return containedOnly{e}
 }
 
 // declining does not even ask for offers, which may run an engine or call a cluster.
@@ -70,18 +64,29 @@ func (d declining) Offers(context.Context, executor.Request) ([]executor.Offer, 
 	return nil, d.reason
 }
 
-// neverStarting makes its offers, so that no other release quietly runs in place of the user's own.
-type neverStarting struct{ executor.Executor }
+// containedOnly starts only contained functions. It still offers the others, so that
+// no other release quietly runs in place of the user's own.
+type containedOnly struct{ executor.Executor }
 
-func (n neverStarting) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
-	offers, err := n.Executor.Offers(ctx, req)
+func (c containedOnly) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	offers, err := c.Executor.Offers(ctx, req)
 	refusal := errors.New(`it is a program of this machine, which a read-only server does not run; that needs --allow-write, or use its image with the executors ["builtin", "sandbox"]`)
 	for i := range offers {
-		if offer := &offers[i]; offer.KRM != nil {
+		switch offer := &offers[i]; {
+		case offer.Contained:
+		case offer.KRM != nil:
 			offer.KRM = func(context.Context) (function.KRM, error) { return nil, refusal }
-		} else {
+		default:
 			offer.Composition = func(context.Context) (function.Composition, error) { return nil, refusal }
 		}
 	}
 	return offers, err
+}
+
+// Close stops what the executor has started.
+func (c containedOnly) Close() error {
+	if closer, ok := c.Executor.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
 }

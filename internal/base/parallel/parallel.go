@@ -2,13 +2,17 @@
 package parallel
 
 import (
+	"errors"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
 
 // Each calls work for 0 up to count. After a failure it starts no more, and it
 // returns the error with the lowest index, so the outcome does not depend on timing.
+// A panic in work is raised again in the caller's goroutine, where it can be recovered.
 func Each(count int, work func(i int) error) error {
 	var (
 		next     atomic.Int64
@@ -19,7 +23,7 @@ func Each(count int, work func(i int) error) error {
 	)
 	drain := func() {
 		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			if err := work(i); err != nil {
+			if err := catching(work, i); err != nil {
 				next.Store(int64(count))
 				mu.Lock()
 				if i < failedAt {
@@ -34,7 +38,27 @@ func Each(count int, work func(i int) error) error {
 	}
 	drain()
 	workers.Wait()
+	if fault, ok := errors.AsType[*panicError](first); ok {
+		panic(fault)
+	}
 	return first
+}
+
+// panicError keeps the stack of the goroutine that panicked.
+type panicError struct {
+	value any
+	stack []byte
+}
+
+func (e *panicError) Error() string { return fmt.Sprintf("%v\n%s", e.value, e.stack) }
+
+func catching(work func(i int) error, i int) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &panicError{value, debug.Stack()}
+		}
+	}()
+	return work(i)
 }
 
 // EachIfMany is [Each] for small pieces of work, a few of which are not worth a goroutine.

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 	"github.com/fnpipe/fnpipe/internal/cluster/wrapper"
@@ -74,8 +75,13 @@ func (e *Engine) Run(ctx context.Context, req *runnerapi.RunRequest) (*runnerapi
 	return rsp, nil
 }
 
+// call takes a slot only once the function is ready, so that a slow start holds up no other function.
 func (e *Engine) call(ctx context.Context, choice plan.Choice, input []byte, rsp *runnerapi.RunResponse) error {
-	if e.pods == nil || choice.Executor != e.pods.Name() {
+	run, err := prepare(ctx, choice.Offer, input, rsp)
+	if err != nil {
+		return err
+	}
+	if !choice.Offer.Remote {
 		select {
 		case e.slots <- struct{}{}:
 			defer func() { <-e.slots }()
@@ -83,32 +89,19 @@ func (e *Engine) call(ctx context.Context, choice plan.Choice, input []byte, rsp
 			return ctx.Err()
 		}
 	}
-	if choice.Offer.KRM == nil {
-		return callComposition(ctx, choice, input, rsp)
-	}
-	fn, err := choice.Offer.KRM(ctx)
-	if err != nil {
-		return err
-	}
-	run := func(ctx context.Context) error { return callParsed(ctx, fn, input, rsp) }
-	if verbatim, ok := fn.(verbatimKRM); ok {
-		run = func(ctx context.Context) error { return callVerbatim(ctx, verbatim, input, rsp) }
-	}
-	return guarded(ctx, choice, run)
+	return choice.Guard(ctx, run)
 }
 
-// guarded gives a call the timeout and the protection that the plan gives every step.
-func guarded(ctx context.Context, choice plan.Choice, run func(context.Context) error) error {
-	offer := *choice.Offer
-	offer.KRM = func(context.Context) (function.KRM, error) {
-		return function.KRMFunc(func(ctx context.Context, _ *function.ResourceList) error { return run(ctx) }), nil
+func prepare(ctx context.Context, offer *executor.Offer, input []byte, rsp *runnerapi.RunResponse) (run func(context.Context) error, err error) {
+	if offer.KRM == nil {
+		fn, err := offer.Composition(ctx)
+		return func(ctx context.Context) error { return callComposition(ctx, fn, input, rsp) }, err
 	}
-	choice.Offer = &offer
-	fn, err := choice.KRM(ctx)
-	if err != nil {
-		return err
+	fn, err := offer.KRM(ctx)
+	if verbatim, ok := fn.(verbatimKRM); ok {
+		return func(ctx context.Context) error { return callVerbatim(ctx, verbatim, input, rsp) }, err
 	}
-	return fn.Process(ctx, nil)
+	return func(ctx context.Context) error { return callParsed(ctx, fn, input, rsp) }, err
 }
 
 func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runnerapi.RunResponse) error {
@@ -145,14 +138,10 @@ func callParsed(ctx context.Context, fn function.KRM, input []byte, rsp *runnera
 	return err
 }
 
-func callComposition(ctx context.Context, choice plan.Choice, input []byte, rsp *runnerapi.RunResponse) error {
+func callComposition(ctx context.Context, fn function.Composition, input []byte, rsp *runnerapi.RunResponse) error {
 	req := &fnv1.RunFunctionRequest{}
 	if err := proto.Unmarshal(input, req); err != nil {
 		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", errBadInput, err)
-	}
-	fn, err := choice.Composition(ctx)
-	if err != nil {
-		return err
 	}
 	output, err := fn.RunFunction(ctx, req)
 	if err == nil {

@@ -198,6 +198,35 @@ func (h held) Offers(context.Context, executor.Request) ([]executor.Offer, error
 	return []executor.Offer{{Aliases: []string{"latest"}, KRM: func(context.Context) (function.KRM, error) { return fn, nil }}}, nil
 }
 
+// starting is an executor whose function says that it has begun to start, and never finishes.
+type starting chan struct{}
+
+func (starting) Name() string { return "starting" }
+
+func (s starting) Offers(context.Context, executor.Request) ([]executor.Offer, error) {
+	return []executor.Offer{{Aliases: []string{"latest"}, KRM: func(ctx context.Context) (function.KRM, error) {
+		s <- struct{}{}
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}}}, nil
+}
+
+func TestCallersOfASlowFunctionLeaveRoomForOthers(t *testing.T) {
+	f, slow := newFixture(t), make(starting)
+	f.Engine.pods = slow
+	f.Engine.Configure(nil)
+	run := func(ctx context.Context, id string) error {
+		step := runnerapi.NewStep(runnerapi.Request{Function: function.Reference{ID: id}, Protocol: function.ProtocolKRM})
+		_, err := f.Engine.Run(ctx, &runnerapi.RunRequest{Step: step, Input: []byte("{apiVersion: config.kubernetes.io/v1, kind: ResourceList, items: []}")})
+		return err
+	}
+	for range cap(f.Engine.slots) + 1 {
+		go func() { _ = run(t.Context(), "slow") }()
+		<-slow
+	}
+	check(t, run(t.Context(), "set-labels"))
+}
+
 func TestDrainingFailsTheHealthCheckAndFinishesCalls(t *testing.T) {
 	f, call := newFixture(t), make(held)
 	f.Engine.pods = call

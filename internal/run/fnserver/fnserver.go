@@ -9,12 +9,10 @@ import (
 	"net"
 	"net/netip"
 	"strings"
-	"sync"
 	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
-	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
@@ -38,91 +36,89 @@ type Process struct {
 // Launcher starts a function that writes to log, and is killed when life ends.
 type Launcher func(life context.Context, log io.Writer) (Process, error)
 
-// Pool starts each function once. Its zero value is ready for use.
-type Pool struct {
-	mu      sync.Mutex
-	running map[string]*server
-}
+// errExited marks a call whose process ended before it answered.
+var errExited = errors.New("the function exited")
 
-// Open returns the function that key identifies, and launches it if it is not running.
-func (p *Pool) Open(ctx context.Context, key string, launch Launcher) (function.Composition, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if running, ok := p.running[key]; ok {
-		return running, nil
-	}
-	started, err := start(ctx, launch)
-	if err != nil {
-		return nil, err
-	}
-	if p.running == nil {
-		p.running = map[string]*server{}
-	}
-	p.running[key] = started
-	return started, nil
-}
-
-// Close stops every process and waits for it.
-func (p *Pool) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var errs []error
-	for _, running := range p.running {
-		errs = append(errs, running.client.Close())
-		running.kill()
-	}
-	for _, running := range p.running {
-		<-running.exited
-	}
-	p.running = nil
-	return errors.Join(errs...)
-}
-
+// server is one process of a function.
 type server struct {
-	client *xfnrpc.Client
-	log    process.Log
-	kill   context.CancelFunc
-	// end says how the process ended, once exited is closed.
+	log  process.Log
+	kill context.CancelFunc
+
+	// Once started is closed, either client or startErr is set.
+	started  chan struct{}
+	client   *xfnrpc.Client
+	startErr error
+
+	// Once exited is closed, end says how the process ended.
 	exited chan struct{}
 	end    error
 }
 
-func start(ctx context.Context, launch Launcher) (*server, error) {
-	life, kill := context.WithCancel(context.WithoutCancel(ctx))
-	s := &server{kill: kill, exited: make(chan struct{})}
-	started, err := launch(life, &s.log)
+// start launches a process in the background.
+func start(ctx context.Context, launch Launcher) *server {
+	life, kill := context.WithCancel(ctx)
+	s := &server{kill: kill, started: make(chan struct{}), exited: make(chan struct{})}
+	go func() {
+		defer kill()
+		if err := s.connect(life, launch); err != nil {
+			s.startErr = s.withLog(err)
+			close(s.started)
+			return
+		}
+		close(s.started)
+		<-s.exited
+		_ = s.client.Close()
+	}()
+	return s
+}
+
+// connect returns when the process listens, or when there is none any more.
+func (s *server) connect(life context.Context, launch Launcher) error {
+	launched, err := launch(life, &s.log)
 	if err != nil {
-		kill()
-		return nil, s.withLog(fmt.Errorf("cannot start the function: %w", err))
+		close(s.exited)
+		return fmt.Errorf("cannot start the function: %w", err)
 	}
 	go func() {
 		defer close(s.exited)
-		s.end = started.Wait()
+		s.end = launched.Wait()
 	}()
-	if s.client, err = xfnrpc.Await(ctx, started.Dial, s.exited); err != nil {
-		kill()
-		if <-s.exited; errors.Is(err, xfnrpc.ErrExited) {
-			err = fmt.Errorf("%w: %w", err, s.end)
-		}
-		return nil, s.withLog(err)
+	if s.client, err = xfnrpc.Await(life, launched.Dial, s.exited); err == nil {
+		return nil
 	}
-	return s, nil
+	s.kill()
+	<-s.exited
+	if errors.Is(err, xfnrpc.ErrExited) {
+		return fmt.Errorf("%w: %w", err, s.end)
+	}
+	return err
 }
 
-func (s *server) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+func (s *server) hasExited() bool {
+	select {
+	case <-s.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *server) call(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 	rsp, err := s.client.RunFunction(ctx, req)
+	if err == nil {
+		return rsp, nil
+	}
 	if errors.Is(err, xfnrpc.ErrConnectionLost) {
 		select {
 		case <-s.exited:
-			err = fmt.Errorf("the function exited: %w", s.end)
 		case <-time.After(exitGrace):
 		case <-ctx.Done():
 		}
 	}
-	if err != nil {
-		return nil, s.withLog(err)
+	if s.hasExited() {
+		err = fmt.Errorf("%w: %w", errExited, s.end)
 	}
-	return rsp, nil
+	return nil, s.withLog(err)
 }
 
 // withLog keeps both ends of a long log: Go puts a crash's cause first, and Python last.

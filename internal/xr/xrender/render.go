@@ -137,7 +137,7 @@ func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *
 		for _, note := range choice.Notes {
 			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))
 		}
-		if choice.Step.Env != "" && choice.Executor != "sandbox" && choice.Executor != "container" {
+		if choice.Step.Env != "" && !choice.Offer.SetsEnv {
 			p.notes = append(p.notes, fmt.Sprintf("step %q: the annotation %s has no effect in %s", choice.Step.Name, crossplane.EnvAnnotation, choice.Executor))
 		}
 	}

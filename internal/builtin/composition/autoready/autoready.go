@@ -16,7 +16,8 @@ import (
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
-	ID: "function-auto-ready",
+	ID:         "function-auto-ready",
+	IgnoresTag: true,
 	Releases: []builtin.Release{
 		"v0.2.1", "v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.5.0", "v0.5.1", "v0.5.2",
 		"v0.6.0", "v0.6.1", "v0.6.2", "v0.6.3", "v0.6.4", "v0.6.5", "v0.6.6", "v0.6.7", "v0.7.0",

@@ -17,7 +17,8 @@ import (
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
-	ID: "function-environment-configs",
+	ID:         "function-environment-configs",
+	IgnoresTag: true,
 	Releases: []builtin.Release{
 		"v0.0.3", "v0.0.4", "v0.0.5", "v0.0.6", "v0.0.7", "v0.1.0", "v0.2.0", "v0.3.0",
 		"v0.4.0", "v0.5.0", "v0.6.0", "v0.7.0", "v0.7.1",

@@ -16,8 +16,9 @@ import (
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
-	ID:       "function-extra-resources",
-	Releases: []builtin.Release{"v0.0.1", "v0.0.2", "v0.0.3", "v0.1.0", "v0.2.0", "v0.3.0"},
+	ID:         "function-extra-resources",
+	IgnoresTag: true,
+	Releases:   []builtin.Release{"v0.0.1", "v0.0.2", "v0.0.3", "v0.1.0", "v0.2.0", "v0.3.0"},
 	Composition: func(release builtin.Release) function.Composition {
 		return xfn.New(xfn.Schema{Release: release, Strict: true}, func(in *input) (xfn.Program, error) {
 			return compile(in, release)

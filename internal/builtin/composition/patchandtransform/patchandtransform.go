@@ -10,7 +10,8 @@ import (
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
-	ID: "function-patch-and-transform",
+	ID:         "function-patch-and-transform",
+	IgnoresTag: true,
 	Releases: []builtin.Release{
 		"v0.1.4", "v0.2.0", "v0.2.1", "v0.3.0", "v0.4.0", "v0.5.0", "v0.6.0", "v0.7.0",
 		"v0.8.0", "v0.8.1", "v0.8.2", "v0.9.0", "v0.9.1", "v0.9.2", "v0.9.3",

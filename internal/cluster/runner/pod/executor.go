@@ -88,6 +88,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 		Origin:         w.image(),
 		EnforcesMemory: true,
 		EnforcesCPU:    true,
+		Remote:         true,
 	}
 	if fn := (&Function{e, w}); w.Protocol == function.ProtocolKRM {
 		offer.KRM = func(context.Context) (function.KRM, error) { return fn, nil }
