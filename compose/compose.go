@@ -51,6 +51,9 @@ type Request struct {
 	Confine bool
 	// Context is the first step's context, and may be nil.
 	Context *structpb.Struct
+	// RedactContext asks for the last step's context without the credentials, connection
+	// details and values of Secrets in it. Events, conditions and errors never have them.
+	RedactContext bool
 	// MaxMessageSize bounds each gRPC message, in bytes. Zero means 64 MiB.
 	MaxMessageSize int
 
@@ -118,7 +121,7 @@ type FatalError struct{ Message string }
 
 func (e *FatalError) Error() string { return e.Message }
 
-// StepError is the failure of one step. Its text holds no credential.
+// StepError is the failure of one step. Its text holds no secret.
 type StepError struct {
 	// Position is where the step is written, if that is known.
 	Position       string

@@ -35,9 +35,6 @@ func (r *run) credentials(ctx context.Context, specs []crossplane.Credential) (m
 		} else if !found {
 			return nil, missing
 		}
-		for _, value := range data {
-			r.secrets = append(r.secrets, value)
-		}
 		credentials[spec.Name] = &fnv1.Credentials{Source: &fnv1.Credentials_CredentialData{CredentialData: &fnv1.CredentialData{Data: data}}}
 	}
 	return credentials, nil

@@ -11,8 +11,8 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/redact"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -72,8 +72,8 @@ type run struct {
 	steps             []*step
 	outcome           *Outcome
 	observed, desired *fnv1.State
-	// secrets holds the credentials given out so far, since one step can pass them to the next.
-	secrets redact.Secrets
+	// secrets has those of every call so far, since one step can pass them to the next.
+	secrets sensitive.Values
 }
 
 // Run calls each step in turn. The outcome is never nil: after an error it has
@@ -104,7 +104,13 @@ func (r *run) all(ctx context.Context) (err error) {
 			return stepError(s.spec, r.secrets.Error(err))
 		}
 	}
-	return r.secrets.Error(r.finish())
+	if err := r.finish(); err != nil {
+		return r.secrets.Error(err)
+	}
+	if r.RedactContext && r.outcome.Context != nil {
+		r.outcome.Context, err = structpb.NewStruct(r.secrets.Data(r.outcome.Context.AsMap()).(map[string]any))
+	}
+	return err
 }
 
 func (r *run) step(ctx context.Context, s *step) error {
@@ -137,7 +143,7 @@ func (r *run) addConditions(conditions []*fnv1.Condition) {
 			status = "False"
 		}
 		r.outcome.Conditions = append(r.outcome.Conditions, Condition{
-			Type: c.GetType(), Status: status, Reason: c.GetReason(), Message: c.GetMessage(),
+			Type: c.GetType(), Status: status, Reason: c.GetReason(), Message: r.secrets.Text(c.GetMessage()),
 			ForClaim: c.GetTarget() == fnv1.Target_TARGET_COMPOSITE_AND_CLAIM,
 		})
 	}

@@ -55,6 +55,8 @@ func (r *run) settle(ctx context.Context, s *step, credentials map[string]*fnv1.
 		}
 		req.Meta = meta
 		rsp, err := s.fn.RunFunction(ctx, req)
+		r.secrets.AddRequest(req)
+		r.secrets.AddResponse(rsp)
 		if err != nil || slices.ContainsFunc(rsp.GetResults(), isFatal) || proto.Equal(rsp.GetRequirements(), previous) {
 			return rsp, err
 		}

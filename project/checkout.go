@@ -50,7 +50,7 @@ func inRepository(address string, err error) error {
 	var secrets redact.Secrets
 	if u, err := url.Parse(address); err == nil && u.User != nil && strings.HasPrefix(u.Scheme, "http") {
 		password, _ := u.User.Password()
-		secrets = append(secrets, []byte(cmp.Or(password, u.User.Username())))
+		secrets.Add(cmp.Or(password, u.User.Username()))
 		u.User = nil
 		address = u.String()
 	}

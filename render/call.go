@@ -12,11 +12,12 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
-// Report is what happened in one step.
+// Report is what happened in one step. Its results, stderr and error show no value of a Secret.
 type Report struct {
 	Step     Step
 	Choice   plan.Choice
@@ -63,11 +64,11 @@ func Eval(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 			r.Package, r.Path = ".", r.File()
 		}
 	}
-	return call(ctx, step, choice, resources, "")
+	return call(ctx, step, choice, resources, "", &sensitive.Values{})
 }
 
 // call runs a step. If it fails, the resources may have been edited in part.
-func call(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, dir string) ([]*resource.Resource, Report) {
+func call(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, dir string, secrets *sensitive.Values) ([]*resource.Resource, Report) {
 	start := time.Now()
 	list := &function.ResourceList{Config: step.currentConfig(resources), Dir: dir}
 	for _, r := range resources {
@@ -81,6 +82,10 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 	}
 	sent := slices.Clone(list.Items)
 	selected := setOf(sent)
+	noteSecrets(secrets, resources)
+	if list.Config != nil {
+		secrets.AddTree(list.Config.Root)
+	}
 
 	fn, err := choice.KRM(ctx)
 	if err == nil {
@@ -93,6 +98,7 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 		err = step.place(list.Items, selected)
 	}
 	report := Report{Step: step, Choice: choice, Results: list.Results, Stderr: list.Stderr, Err: err}
+	report.redact(secrets, sent, list.Items)
 	if err == nil && !step.Validator && !slices.Equal(sent, list.Items) {
 		report.Deleted = deleted(sent, list.Items)
 		if len(step.Spec.Selectors)+len(step.Spec.Exclude) == 0 {

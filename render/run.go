@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -33,6 +34,7 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 		return Outcome{Err: fmt.Errorf("the plan has %d steps, but the package has %d", len(choices), steps)}
 	}
 	var outcome Outcome
+	secrets := &sensitive.Values{}
 	for _, n := range p.order {
 		if len(n.steps) == 0 {
 			continue
@@ -44,7 +46,7 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 				observer.Started(choices[done], done, len(choices))
 			}
 			var report Report
-			resources, report = p.runStep(ctx, step, choices[done], resources)
+			resources, report = p.runStep(ctx, step, choices[done], resources, secrets)
 			if observer != nil {
 				observer.Finished(report)
 			}
@@ -64,14 +66,14 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 	return outcome
 }
 
-func (p *Package) runStep(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource) ([]*resource.Resource, Report) {
+func (p *Package) runStep(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, secrets *sensitive.Values) ([]*resource.Resource, Report) {
 	var before []*resource.Resource
 	if p.saveOnFailure && !step.Validator {
 		for _, r := range resources {
 			before = append(before, r.Clone())
 		}
 	}
-	resources, report := call(ctx, step, choice, resources, p.Tree.Dir)
+	resources, report := call(ctx, step, choice, resources, p.Tree.Dir, secrets)
 	if report.Err != nil && before != nil {
 		return before, report
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
@@ -96,6 +97,9 @@ func assembleAll(groups map[string][]*Resource, fileNamed func(string) (*file, e
 func CheckPath(name string) error {
 	if name == "." || !filepath.IsLocal(filepath.FromSlash(name)) {
 		return fmt.Errorf("the path %q is outside the package", name)
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("the path %q has a control character", name)
 	}
 	for element := range strings.SplitSeq(name, "/") {
 		if strings.EqualFold(element, ".git") || element == filetx.StagingDir {

@@ -131,9 +131,9 @@ func TestToolsAgreeWithCommands(t *testing.T) {
 		}
 	}
 	want := w.prints("compose", "api/xrs", "api/composition.yaml", "--function-credentials=api/credentials.yaml", "--context-values=region=eu", "-r")
-	want = strings.NewReplacer("NDcxMQ==", "'[redacted 1]'", "cloud-access-key", "[redacted]").Replace(want)
+	want = strings.NewReplacer("NDcxMQ==", "'***'", "cloud-access-key", "[redacted]").Replace(want)
 	got := c.Call("compose", composing(args{"context": args{"region": "eu"}, "includeResults": true})).Field("composites", 0, "output")
-	if diff := cmp.Diff(want, strings.ReplaceAll(got, `"[redacted 1]"`, "'[redacted 1]'")); diff != "" {
+	if diff := cmp.Diff(want, strings.ReplaceAll(got, `"***"`, "'***'")); diff != "" {
 		t.Error(diff)
 	}
 }

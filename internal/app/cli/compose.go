@@ -86,6 +86,7 @@ func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
 	flags.BoolVarP(&f.options.Context, "include-context", "c", false, "print the last step's context, as a document of kind Context")
 	flags.BoolVar(&f.options.ConnectionSecret, "include-connection-secret", false, "print the XR's connection Secret")
 	flags.BoolVar(&f.options.Diff, "diff", false, "print only how the desired resources differ from the observed ones")
+	flags.BoolVar(&f.options.ShowSecrets, "show-secrets", false, "show the values of Secrets in a diff and in the context")
 	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted")
 }
 

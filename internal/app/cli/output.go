@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/object/format"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -24,11 +25,12 @@ const (
 )
 
 // previewFlags turn a command that edits files into one that only tells.
-type previewFlags struct{ diff, check bool }
+type previewFlags struct{ diff, check, showSecrets bool }
 
 func (f *previewFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.diff, "diff", false, "print what would change, and write nothing")
 	cmd.Flags().BoolVar(&f.check, "check", false, "exit 1 if anything would change, and write nothing")
+	cmd.Flags().BoolVar(&f.showSecrets, "show-secrets", false, "show the values of Secrets in the diff")
 }
 
 func (f *previewFlags) preview() bool { return f.diff || f.check }
@@ -100,7 +102,7 @@ func (a *app) emit(ctx context.Context, output string, resources []*resource.Res
 func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, changes []resource.Change) error {
 	frontend.WarnOfOverwritten(a.console, changes)
 	if f.preview() {
-		return a.preview(f, changes)
+		return a.preview(f, tree, changes)
 	}
 	a.console.Busy("writing " + plural(len(changes), "file"))
 	if err := tree.Apply(ctx, changes); err != nil {
@@ -115,15 +117,16 @@ func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, 
 	return nil
 }
 
-func (a *app) preview(f previewFlags, changes []resource.Change) error {
+func (a *app) preview(f previewFlags, tree *resource.Tree, changes []resource.Change) error {
 	a.console.Idle()
-	for _, c := range changes {
-		if !f.diff {
-			a.console.Printf("would %s %s", frontend.Verb(c), console.Plain(c.Name))
-			continue
-		}
-		if err := frontend.WriteDiff(a.stdout, c, console.WantsColour(a.stdout)); err != nil {
+	if f.diff {
+		diff := sensitive.Diff{ShowSecrets: f.showSecrets, Colour: console.WantsColour(a.stdout)}
+		if err := frontend.WriteDiff(a.stdout, diff, tree, changes); err != nil {
 			return err
+		}
+	} else {
+		for _, c := range changes {
+			a.console.Printf("would %s %s", frontend.Verb(c), console.Plain(c.Name))
 		}
 	}
 	if f.check && len(changes) > 0 {

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/fnpipe/fnpipe/internal/base/textdiff"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -19,15 +20,31 @@ func Verb(c resource.Change) string {
 	}
 }
 
-// WriteDiff prints a change as git would.
-func WriteDiff(w io.Writer, c resource.Change, colour bool) error {
-	oldName, newName := "a/"+c.Name, "b/"+c.Name
-	if c.Created {
-		oldName = "/dev/null"
-	} else if c.Deleted {
-		newName = "/dev/null"
+// WriteDiff prints a tree's changes as git would, but for the values of Secrets.
+func WriteDiff(w io.Writer, diff sensitive.Diff, tree *resource.Tree, changes []resource.Change) error {
+	// A copy of a secret may stand in another file than its Secret.
+	diff.Known = &sensitive.Values{}
+	for _, r := range tree.Resources {
+		if sensitive.MayHold(r.APIVersion(), r.Kind()) {
+			diff.Known.AddTree(r.Root)
+		}
 	}
-	return textdiff.Write(w, oldName, newName, c.Before, c.After, colour)
+	for _, c := range changes {
+		diff.Known.AddText(c.Before)
+		diff.Known.AddText(c.After)
+	}
+	for _, c := range changes {
+		before, after := textdiff.Side{Name: "a/" + c.Name, Text: c.Before}, textdiff.Side{Name: "b/" + c.Name, Text: c.After}
+		if c.Created {
+			before.Name = "/dev/null"
+		} else if c.Deleted {
+			after.Name = "/dev/null"
+		}
+		if err := diff.Write(w, before, after); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // WarnOfOverwritten names the resources that changes would lose.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
@@ -85,7 +86,7 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 	}
 	changes, err := pkg.Changes(outcome, false)
 	if err == nil {
-		err = c.describeChanges(out, changes, in.DiffOf)
+		err = c.describeChanges(out, pkg.Tree, changes, in.DiffOf)
 	}
 	if err == nil && writing && (outcome.Err == nil || len(changes) > 0) {
 		err = pkg.Tree.Apply(ctx, changes)
@@ -94,21 +95,19 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 	return out, errors.Join(outcome.Err, err)
 }
 
-func (c *call) describeChanges(out *renderOutput, changes []resource.Change, prefix string) error {
+func (c *call) describeChanges(out *renderOutput, tree *resource.Tree, changes []resource.Change, prefix string) error {
 	frontend.WarnOfOverwritten(c.log, changes)
-	var diff strings.Builder
+	var wanted []resource.Change
 	for _, change := range changes {
 		out.Changes = append(out.Changes, changedFile{change.Name, frontend.Verb(change)})
-		if !strings.HasPrefix(change.Name, prefix) {
-			continue
-		}
-		change.Before, change.After = c.secrets.mask(change.Before), c.secrets.mask(change.After)
-		if err := frontend.WriteDiff(&diff, change, false); err != nil {
-			return err
+		if strings.HasPrefix(change.Name, prefix) {
+			wanted = append(wanted, change)
 		}
 	}
+	var diff strings.Builder
+	err := frontend.WriteDiff(&diff, sensitive.Diff{}, tree, wanted)
 	out.Diff = diff.String()
-	return nil
+	return err
 }
 
 // stepRecorder is a [render.Observer].
@@ -122,11 +121,6 @@ func (r stepRecorder) Started(choice plan.Choice, done, total int) {
 }
 
 func (r stepRecorder) Finished(report render.Report) {
-	for _, result := range report.Results {
-		if ref := result.ResourceRef; ref != nil && ref.Kind == "Secret" && result.Field != nil {
-			result.Field.CurrentValue, result.Field.ProposedValue = nil, nil
-		}
-	}
 	r.out.Steps = append(r.out.Steps, renderedStep{
 		Name: report.Step.Name, Package: report.Step.Package, Function: report.Step.Label(), Version: report.Choice.Version(),
 		Executor: report.Choice.Executor, ExitCode: report.ExitCode(), Results: report.Results, Stderr: report.Stderr, Deleted: report.Deleted,

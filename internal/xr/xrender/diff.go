@@ -13,6 +13,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/base/textdiff"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 )
 
 // composedManager starts the name of the field manager that applies composed resources.
@@ -20,6 +21,11 @@ const composedManager = "apiextensions.crossplane.io/composed"
 
 // printDiff shows what applying each composed resource would change.
 func (j *job) printDiff() ([]byte, error) {
+	diff := sensitive.Diff{Known: j.givenSecrets().Extend(), ShowSecrets: j.options.ShowSecrets, Colour: j.options.Colour}
+	for _, r := range j.resources {
+		diff.Known.AddObject(r.Observed)
+		diff.Known.AddObject(r.Desired)
+	}
 	var out bytes.Buffer
 	for _, r := range j.resources {
 		observed := r.Observed
@@ -27,29 +33,35 @@ func (j *job) printDiff() ([]byte, error) {
 			observed = affected(structpb.NewStructValue(observed), structpb.NewStructValue(r.Desired), owned).GetStructValue()
 		}
 		id := object.Identify(cmp.Or(r.Desired, r.Observed))
-		oldName, before, oldErr := diffSide("observed", id, observed)
-		newName, after, newErr := diffSide("desired", id, r.Desired)
-		if mask := j.options.Mask; mask != nil {
-			before, after = mask(before), mask(after)
-		}
-		if err := errors.Join(oldErr, newErr, textdiff.Write(&out, oldName, newName, before, after, j.options.Colour)); err != nil {
+		before, oldErr := diffSide("observed", id, observed)
+		after, newErr := diffSide("desired", id, r.Desired)
+		if err := errors.Join(oldErr, newErr, diff.Write(&out, before, after)); err != nil {
 			return nil, err
 		}
 	}
 	return out.Bytes(), nil
 }
 
+// secretValues returns values that are ready to be extended by many jobs at once.
+func (s *store) secretValues() *sensitive.Values {
+	var values sensitive.Values
+	for _, o := range s.objects {
+		values.AddObject(o)
+	}
+	return values.Extend()
+}
+
 // diffSide leaves out what only the API server and controllers write.
-func diffSide(side string, id object.Identity, o *structpb.Struct) (name, text string, err error) {
+func diffSide(side string, id object.Identity, o *structpb.Struct) (textdiff.Side, error) {
 	if o == nil {
-		return "/dev/null", "", nil
+		return textdiff.Side{Name: "/dev/null"}, nil
 	}
 	metadata := object.Overlay(object.Child(o, "metadata"), nil)
 	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		delete(metadata.Fields, key)
 	}
 	data, err := manifest.Marshal(object.With(object.With(withStringData(o), "status", nil), "metadata", structpb.NewStructValue(metadata)))
-	return path.Join(side, id.Kind, id.Namespace, id.Name), string(data), err
+	return textdiff.Side{Name: path.Join(side, id.Kind, id.Namespace, id.Name), Text: string(data)}, err
 }
 
 // ownedFields returns the set of fields that Crossplane last applied, if the object says.

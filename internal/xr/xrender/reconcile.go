@@ -115,8 +115,9 @@ func (j *job) runPipeline(ctx context.Context, c *composite, seen *structpb.Stru
 	}
 	outcome, err := pipeline.Run(ctx, compose.Request{
 		Composite: seen, Legacy: c.definition.HasConnectionSecret(), Context: j.context, MaxMessageSize: j.options.MaxMessageSize,
-		Confine:  c.composition.APIVersion == crossplane.OwnAPIVersion,
-		Observer: j.observed, Resources: j.store, Schemas: j.schemas, Secrets: j.store,
+		Confine:       c.composition.APIVersion == crossplane.OwnAPIVersion,
+		RedactContext: j.options.Context && !j.options.ShowSecrets,
+		Observer:      j.observed, Resources: j.store, Schemas: j.schemas, Secrets: j.store,
 	})
 	for _, event := range outcome.Events {
 		j.record(c, event)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -18,7 +19,9 @@ type Options struct {
 	Results, FullXR, Context, ConnectionSecret bool
 	// Diff prints observed against desired resources in place of all else.
 	Diff, Colour bool
-	// Mask, if it is set, edits YAML before it is printed or compared. It must be safe for concurrent use.
+	// ShowSecrets leaves the values of Secrets in a diff, and in the context.
+	ShowSecrets bool
+	// Mask, if it is set, edits YAML before it is printed. It must be safe for concurrent use.
 	Mask func(yaml string) string
 	// Timeout bounds the pipeline of each XR, unless it is zero.
 	Timeout        time.Duration
@@ -51,6 +54,8 @@ type renderer struct {
 	// pipelines plans and opens each Composition when it is first needed, so that
 	// a folder may hold others that cannot run here.
 	pipelines map[*crossplane.Composition]func() (*pipeline, error)
+	// givenSecrets has the values of the Secrets among the inputs.
+	givenSecrets func() *sensitive.Values
 }
 
 type pipeline struct {
@@ -69,7 +74,7 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 	defer workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner)}
+	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner), givenSecrets: sync.OnceValue(w.store.secretValues)}
 
 	count := options.Concurrency
 	if count <= 0 {

@@ -35,16 +35,16 @@ func (d document) String() string {
 // with a brace, and otherwise as YAML 1.1, in which a bare on is true.
 type decoder struct {
 	documents []document
-	// discreet keeps the output's text out of errors. A template can change a
-	// credential past recognition, so redacting would not be enough.
-	discreet bool
+	// hasSecrets says whether to keep the output's text out of errors. A template can
+	// change a secret past recognition, so redacting would not be enough.
+	hasSecrets func() bool
 }
 
-func (t *traits) decode(ctx context.Context, text string, discreet bool) ([]document, error) {
+func (t *traits) decode(ctx context.Context, text string, hasSecrets func() bool) ([]document, error) {
 	if err := manifest.CheckLimits(text); err != nil {
 		return nil, err
 	}
-	d := &decoder{discreet: discreet}
+	d := &decoder{hasSecrets: hasSecrets}
 	line := 1
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		read, err := d.decodeJSON(text)
@@ -116,12 +116,14 @@ func (d *decoder) explain(err error, text string, startLine int) error {
 	number, problem, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: line "), ": ")
 	line, notLocated := strconv.Atoi(number)
 	lines := strings.Split(text, "\n")
+	discreet := d.hasSecrets() || strings.Contains(text, "stringData") || strings.Contains(text, "kind: Secret") ||
+		strings.Contains(text, "CompositeConnectionDetails")
 	switch {
-	case notLocated != nil && d.discreet:
-		return fmt.Errorf("the document at line %d is not valid YAML (the detail is withheld, because the step has credentials)", startLine)
+	case notLocated != nil && discreet:
+		return fmt.Errorf("the document at line %d is not valid YAML (the detail is withheld, because it may show a secret)", startLine)
 	case notLocated != nil:
 		return fmt.Errorf("the document at line %d: %w", startLine, err)
-	case d.discreet || line < 1 || line > len(lines):
+	case discreet || line < 1 || line > len(lines):
 		return fmt.Errorf("line %d: invalid YAML: %s", startLine+line-1, problem)
 	}
 	return fmt.Errorf("line %d: invalid YAML: %s, near %.80q", startLine+line-1, problem, strings.TrimSpace(lines[line-1]))

@@ -78,7 +78,7 @@ func (p *program) run(ctx context.Context, call *xfn.Call) error {
 	if err != nil {
 		return err
 	}
-	documents, err := p.decode(ctx, output, len(call.Request.GetCredentials()) > 0)
+	documents, err := p.decode(ctx, output, func() bool { return !call.Secrets().Empty() })
 	if err != nil {
 		return fmt.Errorf("the template's output: %w", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 )
 
 // Context keys that Crossplane's functions agree on.
@@ -24,6 +25,8 @@ const defaultTTL = time.Minute
 type Call struct {
 	Request  *fnv1.RunFunctionRequest
 	Response *fnv1.RunFunctionResponse
+
+	secrets *sensitive.Values
 }
 
 func newCall(req *fnv1.RunFunctionRequest) *Call {
@@ -62,6 +65,16 @@ func (c *Call) DesiredResources() map[string]*fnv1.Resource {
 	return resources
 }
 
+// Secrets returns the secret values of the request. A result hides them here, and not only
+// in our own pipeline, since Crossplane may be the caller.
+func (c *Call) Secrets() *sensitive.Values {
+	if c.secrets == nil {
+		c.secrets = &sensitive.Values{}
+		c.secrets.AddRequest(c.Request)
+	}
+	return c.secrets
+}
+
 // Warnf adds a warning result.
 func (c *Call) Warnf(format string, args ...any) {
 	c.addResult(fnv1.Severity_SEVERITY_WARNING, fmt.Sprintf(format, args...))
@@ -72,7 +85,7 @@ func (c *Call) fail(err error) { c.addResult(fnv1.Severity_SEVERITY_FATAL, err.E
 func (c *Call) addResult(severity fnv1.Severity, message string) {
 	c.Response.Results = append(c.Response.Results, &fnv1.Result{
 		Severity: severity,
-		Message:  shorten(withoutCredentials(message, c.Request.GetCredentials())),
+		Message:  shorten(c.Secrets().Text(message)),
 		Target:   fnv1.Target_TARGET_COMPOSITE.Enum(),
 	})
 }

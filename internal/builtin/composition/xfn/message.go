@@ -1,24 +1,8 @@
 package xfn
 
-import (
-	"maps"
-	"slices"
-	"strings"
-
-	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-
-	"github.com/fnpipe/fnpipe/internal/base/redact"
-)
+import "strings"
 
 const maxMessageBytes = 8 << 10
-
-func withoutCredentials(message string, credentials map[string]*fnv1.Credentials) string {
-	var secrets redact.Secrets
-	for _, credential := range credentials {
-		secrets = slices.AppendSeq(secrets, maps.Values(credential.GetCredentialData().GetData()))
-	}
-	return secrets.Text(message)
-}
 
 // shorten keeps both ends of a long message, since a cause comes last, and makes
 // it the valid UTF-8 that protobuf demands.

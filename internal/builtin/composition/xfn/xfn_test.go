@@ -46,21 +46,13 @@ func TestCacheIsBounded(t *testing.T) {
 	}
 }
 
-func TestRedact(t *testing.T) {
-	credentials := map[string]*fnv1.Credentials{"c": {Source: &fnv1.Credentials_CredentialData{CredentialData: &fnv1.CredentialData{
-		Data: map[string][]byte{"short": []byte("pass"), "long": []byte("pass\"<word\n"), "key": []byte("first line\nsecond line"), "empty": nil},
-	}}}}
-	for message, want := range map[string]string{
-		`pass"<word and pass`:       "[redacted] and [redacted]",
-		`"pass\"<word"`:             `"[redacted]"`,
-		`"pass\"\u003cword"`:        `"[redacted]"`,
-		"cGFzcw== [112 97 115 115]": "[redacted] [[redacted]]",
-		"first line\n  second line": "[redacted]\n  [redacted]",
-		"nothing secret":            "nothing secret",
-	} {
-		if got := withoutCredentials(message, credentials); got != want {
-			t.Errorf("%q gives %q, want %q", message, got, want)
-		}
+func TestResultsShowNoSecret(t *testing.T) {
+	secret := strings.Repeat("correct-horse", 4)
+	call := newCall(&fnv1.RunFunctionRequest{Observed: &fnv1.State{Composite: &fnv1.Resource{ConnectionDetails: map[string][]byte{"k": []byte(secret)}}}})
+	// The message is cut where the secret is.
+	call.Warnf("%s%s%s", strings.Repeat(".", maxMessageBytes/2-len(secret)/2), secret, strings.Repeat(".", maxMessageBytes))
+	if got := call.Response.GetResults()[0].GetMessage(); strings.Contains(got, "horse") || !strings.Contains(got, "[redacted]") {
+		t.Error(strings.Trim(got, "."))
 	}
 }
 
