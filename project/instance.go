@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
@@ -82,7 +83,8 @@ func (p *Project) launch(ctx context.Context, program Program, options RunOption
 	if err == nil {
 		err = record.write()
 	}
-	if close(started); err != nil {
+	close(started)
+	if err != nil {
 		i.Stop()
 		return nil, cmp.Or(context.Cause(ctx), i.err, fmt.Errorf("%w%s", err, unseen.Ending()))
 	}
@@ -115,21 +117,25 @@ func awaitHealthy(ctx context.Context, url string, exited <-chan struct{}) error
 	}
 	transport := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: 5 * time.Second}
 	failure := fmt.Errorf("nothing answers at %s", url)
-	for {
+	err = poll.Until(ctx, 40*time.Millisecond, func() (bool, error) {
 		if response, err := transport.RoundTrip(request); err == nil {
-			if _ = response.Body.Close(); response.StatusCode < http.StatusBadRequest {
-				return nil
-			}
+			_ = response.Body.Close()
 			failure = fmt.Errorf("%s answers %s", url, response.Status)
+			if response.StatusCode < http.StatusBadRequest {
+				return true, nil
+			}
 		}
 		select {
-		case <-time.After(20 * time.Millisecond):
 		case <-exited:
-			return failure
-		case <-ctx.Done():
-			return failure
+			return false, failure
+		default:
+			return false, nil
 		}
+	})
+	if err != nil {
+		return failure
 	}
+	return nil
 }
 
 // reservation keeps a port from being taken while a function is built.

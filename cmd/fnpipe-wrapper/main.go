@@ -53,8 +53,8 @@ func run(args []string) error {
 func serve(server wrapper.Server) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	exporter := tracing.FromEnvironment("fnpipe-wrapper", func(err error) { slog.Warn(err.Error()) })
-	defer exporter.Flush()
+	flush := tracing.Export("fnpipe-wrapper", func(err error) { slog.Warn(err.Error()) })
+	defer flush()
 	server.Log = os.Stderr
-	return server.Run(exporter.Attach(ctx), func() (net.Listener, error) { return net.Listen("tcp", fmt.Sprint(":", wrapper.Port)) })
+	return server.Run(ctx, func() (net.Listener, error) { return net.Listen("tcp", fmt.Sprint(":", wrapper.Port)) })
 }

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/run/confine"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
@@ -89,10 +91,11 @@ func (c *patientConn) Write(p []byte) (int, error) {
 }
 
 func (c *patientConn) run() {
-	conn, err := net.Dial("tcp", c.address)
-	for ; err != nil; conn, err = net.Dial("tcp", c.address) {
-		time.Sleep(10 * time.Millisecond)
-	}
+	var conn net.Conn
+	_ = poll.Until(context.Background(), 20*time.Millisecond, func() (bool, error) { // the function's exit ends this process
+		conn, _ = net.Dial("tcp", c.address)
+		return conn != nil, nil
+	})
 	c.mu.Lock()
 	c.conn = conn
 	_, _ = conn.Write(c.pending) // a failure shows in the next write

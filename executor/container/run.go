@@ -62,7 +62,8 @@ func (r *run) watch() {
 // release follows the client's exit.
 func (r *run) release() {
 	defer r.abandon()
-	if close(r.ended); r.child == nil {
+	close(r.ended)
+	if r.child == nil {
 		return
 	}
 	<-r.watched

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
@@ -93,24 +94,21 @@ func (r *Runner) invoke(ctx context.Context, method, label string, req, rsp any)
 		return err
 	}
 	var firstFailure time.Time
-	for delay := 20 * time.Millisecond; ; delay = min(2*delay, time.Second) {
+	_ = poll.Until(ctx, time.Second, func() (done bool, _ error) { // the last call's error says more
 		if err = r.conn.Invoke(ctx, method, req, rsp); status.Code(err) != codes.Unavailable {
 			r.patience.Store(int64(restartPatience))
-			return r.explain(err)
+			return true, nil
 		}
 		if firstFailure.IsZero() {
 			firstFailure = time.Now()
 		}
-		if time.Since(firstFailure) >= time.Duration(r.patience.Load()) {
-			r.patience.CompareAndSwap(int64(firstPatience), 0) // a plan's other steps need not wait too
-			return r.explain(err)
+		if time.Since(firstFailure) < time.Duration(r.patience.Load()) {
+			return false, nil
 		}
-		select {
-		case <-ctx.Done():
-			return r.explain(err)
-		case <-time.After(delay):
-		}
-	}
+		r.patience.CompareAndSwap(int64(firstPatience), 0) // a plan's other steps need not wait too
+		return true, nil
+	})
+	return r.explain(err)
 }
 
 func (r *Runner) withHeaders(ctx context.Context) (context.Context, error) {

@@ -2,17 +2,20 @@ package kube
 
 import (
 	"context"
-	"errors"
-	"net/http"
-	"net/url"
+	"encoding/json"
 	"slices"
-	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 )
 
 // FieldManager is the name under which the CLI owns the fields that it applies.
 const FieldManager = "fnpipe"
 
-// Kind is a type of namespaced object.
+// Kind is a type of object.
 type Kind struct{ APIVersion, Name, Plural string }
 
 // The kinds that Kubernetes itself serves.
@@ -26,11 +29,6 @@ var (
 	Events          = Kind{"v1", "Event", "events"}
 	Deployments     = Kind{"apps/v1", "Deployment", "deployments"}
 )
-
-// Path returns the path of the kind's objects in a namespace or, given a name, of one.
-func (k Kind) Path(namespace string, elements ...string) string {
-	return Path(k.APIVersion, namespace, append([]string{k.Plural}, elements...)...)
-}
 
 // Meta is an object's metadata.
 type Meta struct {
@@ -69,15 +67,31 @@ func (c Conditions) Get(conditionType string) Condition {
 	return Condition{}
 }
 
-// Serves reports whether the cluster has a kind. It needs no right to the kind's objects.
-func (c *Client) Serves(ctx context.Context, kind Kind) (bool, error) {
-	type resource struct{ Name string }
-	var group struct{ Resources []resource }
-	err := c.Get(ctx, Path(kind.APIVersion, ""), &group)
-	if IsNotFound(err) {
-		return false, nil
+// objects are those of a kind in a namespace or, if that is empty, in the whole cluster.
+func (c *Client) objects(kind Kind, namespace string) dynamic.ResourceInterface {
+	return c.dynamic.Resource(schema.FromAPIVersionAndKind(kind.APIVersion, "").GroupVersion().WithResource(kind.Plural)).Namespace(namespace)
+}
+
+// decode stores the answer to a request that did not fail, unless into is nil.
+func (c *Client) decode(answer any, err error, into any) error {
+	if err != nil || into == nil {
+		return c.explain(err)
 	}
-	return slices.Contains(group.Resources, resource{kind.Plural}), err
+	return convert(answer, into)
+}
+
+func convert(from, into any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}
+
+// Get reads an object, and decodes it unless into is nil.
+func (c *Client) Get(ctx context.Context, kind Kind, namespace, name string, into any) error {
+	found, err := c.objects(kind, namespace).Get(ctx, name, metav1.GetOptions{})
+	return c.decode(found, err, into)
 }
 
 // Selector narrows a list, as kubectl's --selector and --field-selector do.
@@ -86,63 +100,61 @@ type Selector struct{ Labels, Fields string }
 // List returns a kind's objects in a namespace or, if that is empty, in all.
 func List[T any](ctx context.Context, c *Client, kind Kind, namespace string, selector Selector) ([]T, error) {
 	var list struct{ Items []T }
-	query := url.Values{"labelSelector": {selector.Labels}, "fieldSelector": {selector.Fields}}
-	err := c.Get(ctx, kind.Path(namespace)+"?"+query.Encode(), &list)
+	found, err := c.objects(kind, namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.Labels, FieldSelector: selector.Fields})
+	err = c.decode(found, err, &list)
 	return list.Items, err
 }
 
 // Apply is a forced server-side apply, which an unknown field fails. It decodes the
 // resulting object, unless into is nil. If object has a UID, the live one must have it too.
 func (c *Client) Apply(ctx context.Context, kind Kind, namespace, name string, object, into any) error {
-	return c.Do(ctx, http.MethodPatch, kind.Path(namespace, name)+applyQuery, applyType, object, into)
+	return c.apply(ctx, kind, namespace, name, object, into)
 }
 
 // Admits returns the error that Apply would, and changes nothing.
 func (c *Client) Admits(ctx context.Context, kind Kind, namespace, name string, object any) error {
-	return c.Do(ctx, http.MethodPatch, kind.Path(namespace, name)+applyQuery+"&dryRun=All", applyType, object, nil)
+	return c.apply(ctx, kind, namespace, name, object, nil, metav1.DryRunAll)
 }
 
-const (
-	writeQuery = "?fieldManager=" + FieldManager + "&fieldValidation=Strict"
-	applyQuery = writeQuery + "&force=true"
-	applyType  = "application/apply-patch+yaml"
-)
+func (c *Client) apply(ctx context.Context, kind Kind, namespace, name string, object, into any, dryRun ...string) error {
+	text, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	options := metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict, Force: new(true), DryRun: dryRun}
+	applied, err := c.objects(kind, namespace).Patch(ctx, name, types.ApplyPatchType, text, options)
+	return c.decode(applied, err, into)
+}
 
-// Create makes a new object, which may have a generateName, and decodes it unless into is nil.
-func (c *Client) Create(ctx context.Context, kind Kind, namespace string, object, into any) error {
-	return c.Do(ctx, http.MethodPost, kind.Path(namespace)+writeQuery, "", object, into)
+// Merge applies a JSON merge patch.
+func (c *Client) Merge(ctx context.Context, kind Kind, namespace, name string, patch any, subresource ...string) error {
+	text, err := json.Marshal(patch)
+	if err == nil {
+		_, err = c.objects(kind, namespace).Patch(ctx, name, types.MergePatchType, text, metav1.PatchOptions{}, subresource...)
+	}
+	return c.explain(err)
+}
+
+// Create makes a new object, or a subresource of the one that it names, and decodes it unless into is nil.
+func (c *Client) Create(ctx context.Context, kind Kind, namespace string, object, into any, subresource ...string) error {
+	var body unstructured.Unstructured
+	if err := convert(object, &body.Object); err != nil {
+		return err
+	}
+	options := metav1.CreateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict}
+	made, err := c.objects(kind, namespace).Create(ctx, &body, options, subresource...)
+	return c.decode(made, err, into)
 }
 
 // Delete starts the removal of an object and of what it owns. If uid is set, a
 // namesake with another is spared. An object that does not exist is no error.
 func (c *Client) Delete(ctx context.Context, kind Kind, namespace, name, uid string) error {
-	if name == "" {
-		return errors.New("the object to delete has no name") // the path would be that of all
-	}
-	options := map[string]any{"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"}
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
 	if uid != "" {
-		options["preconditions"] = map[string]string{"uid": uid}
+		options.Preconditions = metav1.NewUIDPreconditions(uid)
 	}
-	if err := c.Do(ctx, http.MethodDelete, kind.Path(namespace, name), "", options, nil); !IsNotFound(err) {
-		return err
+	if err := c.objects(kind, namespace).Delete(ctx, name, options); !IsNotFound(err) {
+		return c.explain(err)
 	}
 	return nil
-}
-
-// Poll calls check, often at first and then each second, until it is done or fails.
-// If the context ends first, Poll returns its cause.
-func Poll(ctx context.Context, check func() (done bool, err error)) error {
-	for pause := 50 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
-		switch done, err := check(); {
-		case err != nil && ctx.Err() != nil:
-			return context.Cause(ctx)
-		case done || err != nil:
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
-		}
-	}
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"io"
 	"math"
-	"net/http"
-	"net/url"
 	"strconv"
 	"time"
+
+	"k8s.io/client-go/rest"
 )
 
 // Pod is what the CLI reads of a pod.
@@ -55,16 +55,18 @@ type LogOptions struct {
 
 // Logs streams a container's log. The caller closes it.
 func (c *Client) Logs(ctx context.Context, namespace, pod string, options LogOptions) (io.ReadCloser, error) {
-	query := url.Values{"container": {options.Container}, "follow": {strconv.FormatBool(options.Follow)}, "previous": {strconv.FormatBool(options.Previous)}}
+	req := c.podRequest(namespace, pod, "log").Param("container", options.Container).
+		Param("follow", strconv.FormatBool(options.Follow)).Param("previous", strconv.FormatBool(options.Previous))
 	if options.Since > 0 {
-		query.Set("sinceSeconds", strconv.Itoa(int(math.Ceil(options.Since.Seconds()))))
+		req.Param("sinceSeconds", strconv.Itoa(int(math.Ceil(options.Since.Seconds()))))
 	}
 	if options.Tail > 0 {
-		query.Set("tailLines", strconv.Itoa(options.Tail))
+		req.Param("tailLines", strconv.Itoa(options.Tail))
 	}
-	rsp, err := c.send(ctx, http.MethodGet, Pods.Path(namespace, pod, "log")+"?"+query.Encode(), http.Header{}, nil)
-	if err != nil {
-		return nil, err
-	}
-	return rsp.Body, nil
+	log, err := req.Stream(ctx)
+	return log, c.explain(err)
+}
+
+func (c *Client) podRequest(namespace, pod, subresource string) *rest.Request {
+	return c.rest.Get().AbsPath("api", "v1").Namespace(namespace).Resource("pods").Name(pod).SubResource(subresource)
 }

@@ -1,151 +1,141 @@
 package kube
 
 import (
-	"bufio"
 	"context"
-	"crypto/rand"
-	"encoding/base64"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"sync"
-)
+	"strconv"
+	"sync/atomic"
 
-// A forwarded port is a WebSocket whose messages each start with a channel's
-// number. The first two bytes on each channel repeat the port.
-const (
-	channelProtocol = "v4.channel.k8s.io"
-	dataChannel     = 0
-	portBytes       = 2
-)
-
-// The parts of a WebSocket frame's first two bytes.
-const (
-	finalBit, maskedBit = 0x80, 0x80
-	opMask, lengthMask  = 0x0f, 0x7f
-
-	opContinuation, opBinary = 0, 2
-	opClose, opPing, opPong  = 8, 9, 10
-
-	length16, length64 = 126, 127
-	// maxFrame is far more than a kubelet sends.
-	maxFrame = 16 << 20
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
 )
 
 // DialPod connects to a pod's port through the API server, as kubectl port-forward does.
+// If the kubelet cannot reach the port, reading and writing fail with its reason.
 func (c *Client) DialPod(ctx context.Context, namespace, pod string, port int) (net.Conn, error) {
-	path := fmt.Sprint(Path("v1", namespace, "pods", pod, "portforward"), "?ports=", port)
-	rsp, err := c.send(ctx, http.MethodGet, path, http.Header{
-		"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Version": {"13"}, "Sec-Websocket-Protocol": {channelProtocol},
-		"Sec-Websocket-Key": {base64.StdEncoding.EncodeToString([]byte(rand.Text()[:16]))},
-	}, nil)
+	f := &forward{pod: pod}
+	// client-go's dialers take no context.
+	opened := make(chan error)
+	go func() {
+		err := f.open(c, namespace, port)
+		select {
+		case opened <- err:
+		case <-ctx.Done():
+			if err == nil {
+				_ = f.Close()
+			}
+		}
+	}()
+	select {
+	case err := <-opened:
+		if err != nil {
+			return nil, f.failed(c.explain(err))
+		}
+		return f, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// forward is one connection. Unlike client-go's PortForwarder it opens no
+// local port, which other users could reach, and returns errors rather than logs them.
+type forward struct {
+	// Conn is one end of a pipe, which gives the streams their deadlines.
+	net.Conn
+	pod     string
+	failure atomic.Pointer[error]
+}
+
+func (f *forward) open(c *Client, namespace string, port int) error {
+	tunnel, err := c.tunnel(namespace, f.pod)
 	if err != nil {
-		return nil, fmt.Errorf("cannot forward a port to the pod %s: %w", pod, err)
+		return err
 	}
-	stream, upgraded := rsp.Body.(io.ReadWriteCloser)
-	if !upgraded {
-		rsp.Body.Close()
-		return nil, fmt.Errorf("cannot forward a port to the pod %s: the cluster answered %s, not with a WebSocket", pod, rsp.Status)
+	stream := func(kind string) (httpstream.Stream, error) {
+		headers := http.Header{}
+		headers.Set(corev1.StreamType, kind)
+		headers.Set(corev1.PortHeader, strconv.Itoa(port))
+		headers.Set(corev1.PortForwardRequestIDHeader, "0")
+		return tunnel.CreateStream(headers)
 	}
-	// The pipe gives the connection its deadlines.
-	near, far := net.Pipe()
-	s := &socket{stream: stream}
+	reasons, reasonsErr := stream(corev1.StreamTypeError)
+	data, dataErr := stream(corev1.StreamTypeData)
+	if err := errors.Join(reasonsErr, dataErr); err != nil {
+		_ = tunnel.Close()
+		return err
+	}
+	var far net.Conn
+	f.Conn, far = net.Pipe()
+	reason := make(chan []byte, 1)
 	go func() {
-		_, _ = io.Copy(s, far) // either end's failure closes both
-		stream.Close()
+		text, _ := io.ReadAll(reasons)
+		reason <- text
 	}()
 	go func() {
-		_ = s.receive(far)
-		far.Close()
+		_, _ = io.Copy(far, data)
+		_ = data.Reset() // or unsent data would hold up the reason
+		if text := <-reason; len(text) > 0 {
+			f.failure.Store(new(f.failed(errors.New(string(text)))))
+		}
+		_ = far.Close()
 	}()
-	return near, nil
+	go func() {
+		_, _ = io.Copy(data, far)
+		_, _ = io.Copy(io.Discard, far) // until the caller hangs up, or the reason is in
+		_ = tunnel.Close()
+	}()
+	return nil
 }
 
-type socket struct {
-	stream  io.ReadWriteCloser
-	writing sync.Mutex
-}
-
-func (s *socket) Write(data []byte) (int, error) {
-	return len(data), s.send(opBinary, append([]byte{dataChannel}, data...))
-}
-
-func (s *socket) send(op byte, payload []byte) error {
-	frame := []byte{finalBit | op, maskedBit}
-	switch size := len(payload); {
-	case size < length16:
-		frame[1] |= byte(size)
-	case size < 1<<16:
-		frame[1] |= length16
-		frame = binary.BigEndian.AppendUint16(frame, uint16(size))
-	default:
-		frame[1] |= length64
-		frame = binary.BigEndian.AppendUint64(frame, uint64(size))
+// tunnel speaks WebSocket, or SPDY to a cluster before 1.31.
+func (c *Client) tunnel(namespace, pod string) (httpstream.Connection, error) {
+	address := c.podRequest(namespace, pod, "portforward").URL()
+	webSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(address, c.config)
+	if err != nil {
+		return nil, err
 	}
-	var mask [4]byte
-	rand.Read(mask[:])
-	for i := range payload {
-		payload[i] ^= mask[i%len(mask)]
+	transport, upgrader, err := spdy.RoundTripperFor(c.config)
+	if err != nil {
+		return nil, err
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	_, err := s.stream.Write(append(append(frame, mask[:]...), payload...))
+	plain := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
+	tunnel, _, err := portforward.NewFallbackDialerForStreaming(webSocket, plain, func(err error) bool {
+		return httpstream.IsUpgradeFailure(err) && !IsForbidden(causeOf(err)) || httpstream.IsHTTPSProxyError(err)
+	}).Dial(portforward.PortForwardProtocolV1Name)
+	return tunnel, causeOf(err)
+}
+
+// causeOf uncovers the API server's refusal of a WebSocket. Its refusal of SPDY is only text.
+func causeOf(err error) error {
+	if failure, ok := errors.AsType[*httpstream.UpgradeFailureError](err); ok {
+		return failure.Cause
+	}
 	return err
 }
 
-// receive copies the data channel until the socket closes or the other channel reports an error.
-func (s *socket) receive(to io.Writer) error {
-	reader := bufio.NewReader(s.stream)
-	var channel byte
-	skipped := map[byte]int{}
-	for {
-		op, payload, err := readFrame(reader)
-		switch {
-		case err != nil || op == opClose:
-			return err
-		case op == opPing:
-			if err := s.send(opPong, payload); err != nil {
-				return err
-			}
-			continue
-		case op == opPong || len(payload) == 0:
-			continue
-		case op != opContinuation:
-			channel, payload = payload[0], payload[1:]
-		}
-		skip := min(portBytes-skipped[channel], len(payload))
-		skipped[channel] += skip
-		if payload = payload[skip:]; len(payload) == 0 {
-			continue
-		}
-		if channel != dataChannel {
-			return fmt.Errorf("%s", payload)
-		}
-		if _, err := to.Write(payload); err != nil {
-			return err
-		}
-	}
+func (f *forward) Read(p []byte) (int, error) {
+	n, err := f.Conn.Read(p)
+	return n, f.explain(err)
 }
 
-func readFrame(r io.Reader) (op byte, payload []byte, err error) {
-	var head [2]byte
-	if _, err := io.ReadFull(r, head[:]); err != nil {
-		return 0, nil, err
+func (f *forward) Write(p []byte) (int, error) {
+	n, err := f.Conn.Write(p)
+	return n, f.explain(err)
+}
+
+func (f *forward) explain(err error) error {
+	if failure := f.failure.Load(); err != nil && failure != nil {
+		return *failure
 	}
-	size := uint64(head[1] & lengthMask)
-	if width := map[uint64]int{length16: 2, length64: 8}[size]; width > 0 {
-		var long [8]byte
-		if _, err := io.ReadFull(r, long[len(long)-width:]); err != nil {
-			return 0, nil, err
-		}
-		size = binary.BigEndian.Uint64(long[:])
-	}
-	if size > maxFrame {
-		return 0, nil, fmt.Errorf("a WebSocket frame has %d bytes", size)
-	}
-	payload = make([]byte, size)
-	_, err = io.ReadFull(r, payload)
-	return head[0] & opMask, payload, err
+	return err
+}
+
+func (f *forward) failed(err error) error {
+	return fmt.Errorf("cannot forward a port to the pod %s: %w", f.pod, err)
 }

@@ -10,7 +10,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
@@ -30,6 +32,7 @@ var errInterrupted = errors.New("interrupted")
 // Main runs the command line, and returns its exit code.
 func Main() int {
 	tuneCollector()
+	klog.SetLogger(logr.Discard()) // client-go logs errors that it also returns
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr)}
 	ctx, stop := untilInterrupted()
 	defer stop()
@@ -44,9 +47,9 @@ func Main() int {
 
 // traced runs a command within a span, if OpenTelemetry's variables name a collector.
 func (a *app) traced(ctx context.Context, run func(context.Context) error) error {
-	exporter := tracing.FromEnvironment("fnpipe", func(err error) { a.console.Warnf("%v", err) })
-	defer exporter.Flush()
-	ctx, end := tracing.Start(tracing.Continue(exporter.Attach(ctx), os.Getenv("TRACEPARENT")), tracing.Internal, "fnpipe")
+	flush := tracing.Export("fnpipe", func(err error) { a.console.Warnf("%v", err) })
+	defer flush()
+	ctx, end := tracing.Start(tracing.Continue(ctx, os.Getenv("TRACEPARENT")), tracing.Internal, "fnpipe")
 	err := run(ctx)
 	end(err)
 	return err

@@ -83,7 +83,7 @@ func Plain(text string) string {
 func (c *Console) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.erase()
+	c.clearBar()
 	return c.out.Write(p)
 }
 
@@ -134,7 +134,7 @@ func (c *Console) Idle() {
 		c.redraw.Stop()
 		c.redraw = nil
 	}
-	c.erase()
+	c.clearBar()
 }
 
 func (c *Console) draw() {
@@ -154,7 +154,7 @@ func (c *Console) draw() {
 	c.redraw.Reset(barInterval)
 }
 
-func (c *Console) erase() {
+func (c *Console) clearBar() {
 	if c.drawn {
 		_, _ = io.WriteString(c.out, "\r\x1b[K")
 		c.drawn = false

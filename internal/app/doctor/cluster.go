@@ -29,12 +29,12 @@ func Cluster(ctx context.Context, options kube.Options, namespace string) []Find
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the cluster gave no answer in %s", patience))
 	defer cancel()
 	f := findings{group: "cluster"}
-	var version struct{ GitVersion string }
+	var version string
 	client, err := kube.New(options)
 	if err == nil {
-		err = client.Get(ctx, "/version", &version)
+		version, err = client.Version(ctx)
 	}
-	f.check("Kubernetes", err, version.GitVersion, "only --runner, trace and the commands that deploy need a cluster")
+	f.check("Kubernetes", err, version, "only --runner, trace and the commands that deploy need a cluster")
 	if err != nil {
 		return f.all
 	}
@@ -60,7 +60,7 @@ func (f *findings) deployment(ctx context.Context, client *kube.Client, namespac
 		Spec   struct{ Replicas int }
 		Status struct{ ReadyReplicas int }
 	}
-	err := client.Get(ctx, kube.Path("apps/v1", namespace, "deployments", "fnpipe-"+name), &deployment)
+	err := client.Get(ctx, kube.Deployments, namespace, "fnpipe-"+name, &deployment)
 	ready, wanted := deployment.Status.ReadyReplicas, deployment.Spec.Replicas
 	detail := fmt.Sprintf("%d of %d replicas are ready", ready, wanted)
 	look := fmt.Sprintf(`see "kubectl -n %s describe deployment fnpipe-%s"`, namespace, name)

@@ -116,7 +116,7 @@ func (c *call) learnDeployed(ctx context.Context, place lifecycle.Place, name st
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		var secret struct{ Data map[string][]byte }
-		if err := client.Get(ctx, kube.Path("v1", namespace, "secrets", name), &secret); err != nil {
+		if err := client.Get(ctx, kube.Secrets, namespace, name, &secret); err != nil {
 			c.log.Warnf("the Secret %s cannot be read, so its values are not redacted: %v", name, err)
 		}
 		for _, value := range secret.Data {

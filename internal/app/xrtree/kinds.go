@@ -7,16 +7,14 @@ import (
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
 // apiResource is a kind as discovery describes it. Name is the plural.
 type apiResource struct {
-	Name, SingularName, Kind string
-	ShortNames               []string
-	Namespaced               bool
-
+	metav1.APIResource
 	apiVersion string
 }
 
@@ -26,15 +24,17 @@ func (a apiResource) isCalled(name string) bool {
 
 // served returns the kinds of an apiVersion, and asks for them only once.
 func (r *reader) served(ctx context.Context, apiVersion string) ([]apiResource, error) {
-	load, _ := r.kinds.LoadOrStore(apiVersion, sync.OnceValues(func() ([]apiResource, error) {
-		var list struct{ Resources []apiResource }
-		if err := r.get(ctx, kube.Path(apiVersion, ""), &list); err != nil && !kube.IsNotFound(err) {
-			return nil, err
-		}
-		for i := range list.Resources {
-			list.Resources[i].apiVersion = apiVersion
-		}
-		return slices.DeleteFunc(list.Resources, func(a apiResource) bool { return strings.Contains(a.Name, "/") }), nil
+	load, _ := r.kinds.LoadOrStore(apiVersion, sync.OnceValues(func() (kinds []apiResource, err error) {
+		err = r.request(func() error {
+			resources, err := r.client.Resources(ctx, apiVersion)
+			for _, served := range resources {
+				if !strings.Contains(served.Name, "/") {
+					kinds = append(kinds, apiResource{served, apiVersion})
+				}
+			}
+			return err
+		})
+		return kinds, err
 	}))
 	return load.(func() ([]apiResource, error))()
 }
@@ -86,19 +86,8 @@ func (r *reader) findKind(ctx context.Context, typed string) (apiResource, error
 
 // versionsByGroup returns the apiVersions of one group, or with "" of each, preferred ones first.
 func (r *reader) versionsByGroup(ctx context.Context, only string) (groups [][]string, err error) {
-	var list struct {
-		Groups []struct {
-			Name     string
-			Versions []struct{ GroupVersion string }
-		}
-	}
-	if err := r.get(ctx, "/apis", &list); err != nil {
-		return nil, err
-	}
-	if only == "" {
-		groups = [][]string{{"v1"}}
-	}
-	for _, group := range list.Groups {
+	all, err := r.client.Groups(ctx)
+	for _, group := range all {
 		if only != "" && only != group.Name {
 			continue
 		}
@@ -108,7 +97,7 @@ func (r *reader) versionsByGroup(ctx context.Context, only string) (groups [][]s
 		}
 		groups = append(groups, versions)
 	}
-	return groups, nil
+	return groups, err
 }
 
 func (r *reader) search(ctx context.Context, apiVersions []string, name string) (apiResource, error) {

@@ -1,7 +1,6 @@
 package xrtree
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 )
@@ -30,10 +29,11 @@ func (r *resource) ref() Ref {
 	return Ref{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Metadata.Namespace, Name: r.Metadata.Name}
 }
 
-func (r *reader) get(ctx context.Context, path string, into any) error {
+// request makes one of a bounded number of calls.
+func (r *reader) request(call func() error) error {
 	r.slots <- struct{}{}
 	defer func() { <-r.slots }()
-	err := r.client.Get(ctx, path, into)
+	err := call()
 	// Another kind may use one of the names for something else. The rest is still decoded.
 	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"sync"
 
@@ -97,7 +96,9 @@ func (r *reader) fetch(ctx context.Context, node *Node) (*resource, error) {
 		node.Namespace = ""
 	}
 	found := &resource{}
-	return found, r.get(ctx, kube.Path(node.APIVersion, node.Namespace, kind.Name, node.Name), found)
+	return found, r.request(func() error {
+		return r.client.Get(ctx, kube.Kind{APIVersion: node.APIVersion, Plural: kind.Name}, node.Namespace, node.Name, found)
+	})
 }
 
 // expand fills a node in. above has the UIDs on the way to it, which end a cycle.
@@ -162,21 +163,25 @@ func (r *reader) addWrapped(ctx context.Context, node *Node, object *resource, a
 }
 
 func (r *reader) addMembers(ctx context.Context, node *Node, above []string) {
-	var members struct{ Items []*resource }
-	query := url.Values{"labelSelector": {membershipLabel + "=" + node.Name}}
-	if err := r.get(ctx, kube.Path(crossplane.OwnAPIVersion, node.Namespace, "objects")+"?"+query.Encode(), &members); err != nil {
+	var members []*resource
+	err := r.request(func() (err error) {
+		objects := kube.Kind{APIVersion: crossplane.OwnAPIVersion, Plural: "objects"}
+		members, err = kube.List[*resource](ctx, r.client, objects, node.Namespace, kube.Selector{Labels: membershipLabel + "=" + node.Name})
+		return err
+	})
+	if err != nil {
 		node.Error = "cannot list the members: " + err.Error()
 		return
 	}
 	// A member's own name is a hash.
-	slices.SortFunc(members.Items, func(a, b *resource) int {
+	slices.SortFunc(members, func(a, b *resource) int {
 		x, y := cmp.Or(a.Spec.ForProvider.Manifest, a).Metadata, cmp.Or(b.Spec.ForProvider.Manifest, b).Metadata
 		return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
 	})
-	if r.maxMembers > 0 && len(members.Items) > r.maxMembers {
-		node.Omitted, members.Items = len(members.Items)-r.maxMembers, members.Items[:r.maxMembers]
+	if r.maxMembers > 0 && len(members) > r.maxMembers {
+		node.Omitted, members = len(members)-r.maxMembers, members[:r.maxMembers]
 	}
-	for _, member := range members.Items {
+	for _, member := range members {
 		child := &Node{Ref: member.ref()}
 		node.Children = append(node.Children, child)
 		r.expand(ctx, child, member, above)

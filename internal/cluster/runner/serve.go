@@ -83,8 +83,9 @@ func Serve(ctx context.Context, config *rest.Config, o Options) error {
 	}
 	defer engine.Close()
 
-	front := Front{engine, health.NewServer(), tracing.FromEnvironment("fnpipe-runner", func(err error) { slog.Warn(err.Error()) })}
-	defer front.Traces.Flush()
+	flush := tracing.Export("fnpipe-runner", func(err error) { slog.Warn(err.Error()) })
+	defer flush()
+	front := Front{engine, health.NewServer()}
 	servers := map[string]*grpc.Server{o.Address: front.NewServer(serverTLS, newDoorkeeper(api, o.Namespace).admit)}
 	if o.PorchAddress != "" {
 		servers[o.PorchAddress] = front.NewPorchServer()

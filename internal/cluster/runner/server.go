@@ -34,8 +34,6 @@ const (
 type Front struct {
 	Engine *Engine
 	Health *health.Server
-	// Traces may be nil.
-	Traces *tracing.Exporter
 }
 
 // NewServer returns a server of both APIs, for callers whom admit accepts.
@@ -59,7 +57,7 @@ func (f Front) newServer(admit func(context.Context) error, options ...grpc.Serv
 		grpc.MaxRecvMsgSize(runnerapi.MaxMessage), grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(4*window),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: maxConnectionAge, Time: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}))...)
-	g := gate{admit: admit, traces: f.Traces, places: make(chan struct{}, maxRequests)}
+	g := gate{admit: admit, places: make(chan struct{}, maxRequests)}
 	grpc_health_v1.RegisterHealthServer(server, f.Health)
 	server.RegisterService(&grpc.ServiceDesc{ServiceName: runnerapi.PorchService, Streams: []grpc.StreamDesc{
 		method(g, runnerapi.EvaluateMethod, f.Engine.Evaluate),
@@ -70,7 +68,6 @@ func (f Front) newServer(admit func(context.Context) error, options ...grpc.Serv
 // gate is what every request passes.
 type gate struct {
 	admit  func(context.Context) error
-	traces *tracing.Exporter
 	places chan struct{}
 }
 
@@ -106,7 +103,7 @@ func (g gate) pass(ctx context.Context, name string, serve func(context.Context)
 	if err := g.admit(ctx); err != nil {
 		return err
 	}
-	ctx, end := tracing.Start(tracing.Continue(g.traces.Attach(ctx), header(ctx, tracing.Header)), tracing.Server, name)
+	ctx, end := tracing.Start(tracing.Continue(ctx, header(ctx, tracing.Header)), tracing.Server, name)
 	defer func() {
 		if fault := recover(); fault != nil {
 			slog.Error("a request crashed", "method", name, "fault", fault, "stack", string(debug.Stack()))

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 )
 
 // startComposition starts a gRPC function on loopback, where only this pod can
@@ -62,16 +64,15 @@ func (s Server) startComposition(ctx context.Context, ended chan error) (proxy h
 }
 
 func awaitListener(ctx context.Context, address string, ended <-chan error) error {
-	for {
+	return poll.Until(ctx, 20*time.Millisecond, func() (bool, error) {
 		if conn, err := net.Dial("tcp", address); err == nil {
-			return conn.Close()
+			return true, conn.Close()
 		}
 		select {
 		case err := <-ended:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(10 * time.Millisecond):
+			return false, err
+		default:
+			return false, nil
 		}
-	}
+	})
 }

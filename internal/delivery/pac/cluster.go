@@ -59,7 +59,7 @@ func Load(ctx context.Context, client *kube.Client, namespace string, repository
 
 // get reads an object if it is there, and refuses one that is not fnpipe's. metadata is a part of into.
 func (r *Registration) get(ctx context.Context, kind kube.Kind, name string, into any, metadata *kube.Meta) error {
-	err := r.client.Get(ctx, kind.Path(r.namespace, name), into)
+	err := r.client.Get(ctx, kind, r.namespace, name, into)
 	if kube.IsNotFound(err) {
 		return nil
 	} else if err == nil && metadata.Labels[managerLabel] != kube.FieldManager {
@@ -84,7 +84,7 @@ func CheckInstalled(ctx context.Context, client *kube.Client) error {
 func ControllerURL(ctx context.Context, client *kube.Client) string {
 	for _, namespace := range []string{"pipelines-as-code", "openshift-pipelines", "tekton-pipelines"} {
 		var info struct{ Data map[string]string }
-		if client.Get(ctx, kube.ConfigMaps.Path(namespace, "pipelines-as-code-info"), &info) == nil {
+		if client.Get(ctx, kube.ConfigMaps, namespace, "pipelines-as-code-info", &info) == nil {
 			return info.Data["controller-url"]
 		}
 	}

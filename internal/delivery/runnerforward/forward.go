@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -38,22 +36,12 @@ type forward struct {
 	renewAt time.Time
 }
 
-type pod struct {
-	Metadata struct{ Name, DeletionTimestamp string }
-	Status   struct{ Conditions []condition }
-}
-
-type condition struct{ Type, Status string }
-
 func (f *forward) dial(ctx context.Context) (net.Conn, error) {
-	var pods struct{ Items []pod }
-	query := url.Values{"labelSelector": {"app.kubernetes.io/name=" + runnerapi.Name}}
-	if err := f.cluster.Get(ctx, kube.Path("v1", f.namespace, "pods")+"?"+query.Encode(), &pods); err != nil {
+	pods, err := kube.List[kube.Pod](ctx, f.cluster, kube.Pods, f.namespace, kube.Selector{Labels: "app.kubernetes.io/name=" + runnerapi.Name})
+	if err != nil {
 		return nil, err
 	}
-	ready := slices.DeleteFunc(pods.Items, func(p pod) bool {
-		return p.Metadata.DeletionTimestamp != "" || !slices.Contains(p.Status.Conditions, condition{"Ready", "True"})
-	})
+	ready := slices.DeleteFunc(pods, func(p kube.Pod) bool { return !p.Ready() })
 	if len(ready) == 0 {
 		return nil, fmt.Errorf("no runner is ready in the namespace %s", f.namespace)
 	}
@@ -62,7 +50,7 @@ func (f *forward) dial(ctx context.Context) (net.Conn, error) {
 
 func (f *forward) tls(ctx context.Context) (*tls.Config, error) {
 	var public struct{ Data map[string]string }
-	if err := f.cluster.Get(ctx, kube.Path("v1", f.namespace, "configmaps", runnerapi.Name), &public); err != nil {
+	if err := f.cluster.Get(ctx, kube.ConfigMaps, f.namespace, runnerapi.Name, &public); err != nil {
 		return nil, err
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS13, RootCAs: x509.NewCertPool()}
@@ -78,9 +66,12 @@ func (f *forward) token(ctx context.Context) (string, error) {
 	if time.Now().Before(f.renewAt) {
 		return f.current, nil
 	}
-	request := map[string]any{"spec": map[string]any{"audiences": []string{runnerapi.Name}, "expirationSeconds": int(tokenLife.Seconds())}}
+	request := map[string]any{
+		"metadata": kube.Meta{Name: runnerapi.CallerAccount},
+		"spec":     map[string]any{"audiences": []string{runnerapi.Name}, "expirationSeconds": int(tokenLife.Seconds())},
+	}
 	var granted struct{ Status struct{ Token string } }
-	err := f.cluster.Do(ctx, http.MethodPost, kube.Path("v1", f.namespace, "serviceaccounts", runnerapi.CallerAccount, "token"), "", request, &granted)
+	err := f.cluster.Create(ctx, kube.ServiceAccounts, f.namespace, request, &granted, "token")
 	if kube.IsNotFound(err) {
 		return "", fmt.Errorf("no runner is installed in the namespace %s: %w", f.namespace, err)
 	} else if err != nil {

@@ -3,7 +3,6 @@ package tekton
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -66,6 +65,8 @@ func howToGrant(account, namespace string) string {
 	return fmt.Sprintf("%s | kubectl apply -n %s -f -", strings.TrimSpace("fnpipe remote rbac "+account), namespace)
 }
 
+var accessReviews = kube.Kind{APIVersion: "authorization.k8s.io/v1", Plural: "selfsubjectaccessreviews"}
+
 // CheckAccess says which of [Roles]' rights the client lacks, among the kinds that the cluster has.
 // A step calls it, since everyone may ask about themselves, and few about others.
 func CheckAccess(ctx context.Context, c *kube.Client, account string) error {
@@ -81,8 +82,7 @@ func CheckAccess(ctx context.Context, c *kube.Client, account string) error {
 			resource, subresource, _ := strings.Cut(r.kind.Plural, "/")
 			attributes := Object{"namespace": c.Namespace, "verb": verb, "group": r.group(), "resource": resource, "subresource": subresource}
 			var review struct{ Status struct{ Allowed bool } }
-			path := kube.Path("authorization.k8s.io/v1", "", "selfsubjectaccessreviews")
-			if err := c.Do(ctx, http.MethodPost, path, "", Object{"spec": Object{"resourceAttributes": attributes}}, &review); err != nil {
+			if err := c.Create(ctx, accessReviews, "", Object{"spec": Object{"resourceAttributes": attributes}}, &review); err != nil {
 				return err
 			} else if !review.Status.Allowed {
 				verbs = append(verbs, verb)
@@ -107,12 +107,12 @@ func CheckCluster(ctx context.Context, c *kube.Client, namespace, account, secre
 		return nil, fmt.Errorf("the cluster has no Tekton Pipelines (%s), which a remote build needs\nInstall it as https://tekton.dev/docs/installation/pipelines/ says, or build on this machine", TaskRuns.APIVersion)
 	}
 	var found struct{ ImagePullSecrets []struct{ Name string } }
-	if err := c.Get(ctx, kube.ServiceAccounts.Path(namespace, account), &found); kube.IsNotFound(err) {
+	if err := c.Get(ctx, kube.ServiceAccounts, namespace, account, &found); kube.IsNotFound(err) {
 		return nil, fmt.Errorf("the namespace %s has no ServiceAccount %s, as which the build would deploy\nMake it with: %s", namespace, account, howToGrant(account, namespace))
 	} else if err != nil && !kube.IsForbidden(err) {
 		return nil, err
 	}
-	if secret != "" && kube.IsNotFound(c.Get(ctx, kube.Secrets.Path(namespace, secret), nil)) {
+	if secret != "" && kube.IsNotFound(c.Get(ctx, kube.Secrets, namespace, secret, nil)) {
 		return nil, fmt.Errorf("the namespace %s has no Secret %s\nMake it with: kubectl create secret docker-registry %[2]s -n %[1]s", namespace, secret)
 	}
 	for _, ref := range found.ImagePullSecrets {

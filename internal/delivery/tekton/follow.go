@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
@@ -99,11 +100,11 @@ func (r *run) printLog(ctx context.Context, step string, printed int) (int, erro
 // await polls until a step's container is as wanted. It fails if the run ends first.
 func (r *run) await(ctx context.Context, step string, wanted func(kube.ContainerState) bool) (state kube.ContainerState, err error) {
 	began, answered := time.Now(), time.Now()
-	err = kube.Poll(ctx, func() (bool, error) {
+	err = poll.Until(ctx, time.Second, func() (bool, error) {
 		var pod kube.Pod
 		err := r.refresh(ctx)
 		if err == nil && r.status.PodName != "" {
-			if err = r.Client.Get(ctx, kube.Pods.Path(r.Namespace, r.status.PodName), &pod); kube.IsNotFound(err) {
+			if err = r.Client.Get(ctx, kube.Pods, r.Namespace, r.status.PodName, &pod); kube.IsNotFound(err) {
 				err = nil
 			}
 		}

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"time"
 
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
 )
@@ -128,7 +128,7 @@ func (r *run) createSecrets(ctx context.Context) error {
 
 func (r *run) refresh(ctx context.Context) error {
 	var live struct{ Status taskStatus }
-	if err := r.Client.Get(ctx, TaskRuns.Path(r.Namespace, r.name), &live); kube.IsNotFound(err) {
+	if err := r.Client.Get(ctx, TaskRuns, r.Namespace, r.name, &live); kube.IsNotFound(err) {
 		return errDeleted
 	} else if err != nil {
 		return err
@@ -158,7 +158,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 // cancel has Tekton stop the pod. If it does not, deleting the run will.
 func (r *run) cancel(ctx context.Context) {
 	patch := Object{"spec": Object{"status": "TaskRunCancelled"}}
-	if r.Client.Do(ctx, http.MethodPatch, TaskRuns.Path(r.Namespace, r.name), "application/merge-patch+json", patch, nil) == nil {
+	if r.Client.Merge(ctx, TaskRuns, r.Namespace, r.name, patch) == nil {
 		r.awaitEnd(ctx)
 	}
 }
@@ -166,7 +166,7 @@ func (r *run) cancel(ctx context.Context) {
 func (r *run) awaitEnd(ctx context.Context) {
 	ctx, done := context.WithTimeout(ctx, endPatience)
 	defer done()
-	_ = kube.Poll(ctx, func() (bool, error) { // what it does not learn, the caller does without
+	_ = poll.Until(ctx, time.Second, func() (bool, error) { // what it does not learn, the caller does without
 		err := r.refresh(ctx)
 		return r.status.ended(), err
 	})

@@ -11,8 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/image/tartree"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
@@ -62,9 +64,10 @@ func (r *run) upload(ctx context.Context, pod string) error {
 		}
 		return nil
 	}
-	err := kube.Poll(ctx, func() (bool, error) {
+	began := time.Now()
+	err := poll.Until(ctx, time.Second, func() (bool, error) {
 		err := call(http.MethodHead, nil)
-		if kube.IsForbidden(err) {
+		if kube.IsForbidden(err) || err != nil && time.Since(began) > outagePatience {
 			return false, err
 		}
 		return err == nil, nil

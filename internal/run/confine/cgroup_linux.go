@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 )
 
 const (
@@ -74,13 +77,18 @@ func set(dir, file string, value any) error {
 }
 
 func removeCgroup(dir string) {
-	for pause := time.Millisecond; pause < time.Second && errors.Is(unix.Rmdir(dir), unix.EBUSY); pause *= 2 {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = poll.Until(ctx, 20*time.Millisecond, func() (bool, error) { // one that stays is empty soon, and harmless
+		if !errors.Is(unix.Rmdir(dir), unix.EBUSY) {
+			return true, nil
+		}
 		members, _ := os.ReadFile(filepath.Join(dir, "cgroup.procs"))
 		for member := range strings.FieldsSeq(string(members)) {
 			if pid, _ := strconv.Atoi(member); pid > 0 {
 				_ = unix.Kill(pid, unix.SIGKILL)
 			}
 		}
-		time.Sleep(pause)
-	}
+		return false, nil
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
@@ -48,14 +50,8 @@ func (e *Engine) Watch(ctx context.Context, container string, ended <-chan struc
 	case <-ctx.Done():
 	}
 	defer time.AfterFunc(stopPatience, abandon).Stop()
-	for {
-		e.Remove(ctx, container)
-		select {
-		case <-ended:
-			return
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
+	e.Remove(ctx, container) // even if the same signal has just ended the client
+	wait.Until(func() { e.Remove(ctx, container) }, 200*time.Millisecond, ended)
 }
 
 // Remove removes a container if it is there, even after ctx has ended.

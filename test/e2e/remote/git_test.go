@@ -51,7 +51,7 @@ func TestConfigGit(t *testing.T) {
 			}
 			name := s.kubectl("", "get", "repositories", "--output=jsonpath={.items[0].spec.git_provider.webhook_secret.name}")
 			var secret struct{ Data map[string][]byte }
-			check(t, api.Get(t.Context(), kube.Secrets.Path(s.name, name), &secret))
+			check(t, api.Get(t.Context(), kube.Secrets, s.name, name, &secret))
 			if string(secret.Data["webhook.secret"]) != hooks[0].Secret || string(secret.Data["provider.token"]) != pactest.Token {
 				t.Errorf("the Secret has %q", secret.Data)
 			}

@@ -5,7 +5,6 @@ package remote
 import (
 	"context"
 	"log"
-	"net/http"
 	"slices"
 	"time"
 
@@ -70,7 +69,7 @@ func reconcile(ctx context.Context, run taskRun) error {
 		}
 	}
 	status := tekton.Object{"podName": pod.Name, "results": results, "conditions": []tekton.Object{{"type": "Succeeded", "status": outcome, "reason": reason}}}
-	return api.Do(ctx, http.MethodPatch, tekton.TaskRuns.Path(pod.Namespace, run.Metadata.Name, "status"), "application/merge-patch+json", tekton.Object{"status": status}, nil)
+	return api.Merge(ctx, tekton.TaskRuns, pod.Namespace, run.Metadata.Name, tekton.Object{"status": status}, "status")
 }
 
 func podFor(run taskRun) *corev1.Pod {

@@ -190,5 +190,5 @@ func folder(t testing.TB, files map[string]string) string {
 }
 
 func metrics(t testing.TB, replica corev1.Pod) string {
-	return e2e.Must(e2e.Kubectl("", "get", "--raw", kube.Path("v1", replica.Namespace, "pods", replica.Name+":9464", "proxy", "metrics")))(t)
+	return e2e.Must(e2e.Kubectl("", "get", "--raw", "/api/v1/namespaces/"+replica.Namespace+"/pods/"+replica.Name+":9464/proxy/metrics"))(t)
 }

@@ -3,7 +3,7 @@
 package runner
 
 import (
-	"encoding/json"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	otlp "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/protobuf/proto"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -116,12 +118,11 @@ type span struct{ SpanID, ParentSpanID, TraceID, Name string }
 func spansIn(batches string) map[string]span {
 	spans := map[string]span{}
 	for line := range strings.Lines(batches) {
-		var batch struct {
-			ResourceSpans []struct{ ScopeSpans []struct{ Spans []span } }
-		}
-		if json.Unmarshal([]byte(line), &batch) == nil {
+		var batch otlp.ExportTraceServiceRequest
+		if encoded, err := hex.DecodeString(strings.TrimSpace(line)); err == nil && proto.Unmarshal(encoded, &batch) == nil {
 			for _, s := range batch.ResourceSpans[0].ScopeSpans[0].Spans {
-				spans[s.SpanID] = s
+				id := hex.EncodeToString(s.SpanId)
+				spans[id] = span{id, hex.EncodeToString(s.ParentSpanId), hex.EncodeToString(s.TraceId), s.Name}
 			}
 		}
 	}
@@ -132,7 +133,7 @@ func testTrace(t *testing.T, in *e2e.Install, image string) {
 	batches := make(chan string, 1000)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		batch, _ := io.ReadAll(r.Body)
-		batches <- string(batch)
+		batches <- hex.EncodeToString(batch)
 	}))
 	defer collector.Close()
 	dir, spans := folder(t, map[string]string{"shop.yaml": configMap}), map[string]span{}

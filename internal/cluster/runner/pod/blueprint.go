@@ -151,8 +151,11 @@ func (o Options) inject(spec *corev1.PodSpec, fn, setUp *corev1.Container, w wor
 		fn.Command = append(fn.Command, verbatim(word))
 	}
 	fn.VolumeMounts = append(fn.VolumeMounts, corev1.VolumeMount{Name: wrapperVolume, MountPath: wrapperDir, ReadOnly: true})
-	if endpoint := tracing.Endpoint(); endpoint != "" {
-		fn.Env = mergedEnv([]corev1.EnvVar{{Name: tracing.EndpointVariable, Value: verbatim(endpoint)}}, fn.Env)
+	if collector := tracing.CollectorFromEnvironment(); collector.Endpoint != "" {
+		fn.Env = mergedEnv([]corev1.EnvVar{
+			{Name: "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", Value: verbatim(collector.Endpoint)},
+			{Name: "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", Value: collector.Protocol},
+		}, fn.Env)
 	}
 	fn.TerminationMessagePolicy, setUp.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError, corev1.TerminationMessageFallbackToLogsOnError
 }

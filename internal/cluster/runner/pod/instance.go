@@ -34,8 +34,8 @@ type instance struct {
 	// Each of these ends no later than the next. usable ends when the pod should get no
 	// further call, healthy when Kubernetes says why, and exists when the object is gone.
 	usable, healthy, exists context.Context
-	shun                    context.CancelFunc
-	condemn, erase          context.CancelCauseFunc
+	markUnusable            context.CancelFunc
+	markFailed, markGone    context.CancelCauseFunc
 	stop                    sync.Once
 
 	// These are set before the pool has the instance.
@@ -46,26 +46,26 @@ type instance struct {
 
 func newInstance(name string, w workload, remove func(*instance)) *instance {
 	i := &instance{name: name, workload: w, remove: remove}
-	i.exists, i.erase = context.WithCancelCause(context.Background())
-	i.healthy, i.condemn = context.WithCancelCause(i.exists)
-	i.usable, i.shun = context.WithCancel(i.healthy)
+	i.exists, i.markGone = context.WithCancelCause(context.Background())
+	i.healthy, i.markFailed = context.WithCancelCause(i.exists)
+	i.usable, i.markUnusable = context.WithCancel(i.healthy)
 	return i
 }
 
 func (i *instance) observe(pod *corev1.Pod) {
 	i.pod.Store(pod)
 	if err := diagnose(pod, i.workload); err != nil {
-		i.condemn(err)
+		i.markFailed(err)
 	}
 }
 
-func (i *instance) vanish() { i.erase(fmt.Errorf("%w: %s is gone", ErrLost, i.name)) }
+func (i *instance) vanish() { i.markGone(fmt.Errorf("%w: %s is gone", ErrLost, i.name)) }
 
 func (i *instance) Lost() <-chan struct{} { return i.usable.Done() }
 
 func (i *instance) Stop() {
 	i.stop.Do(func() {
-		i.shun()
+		i.markUnusable()
 		go func() {
 			if i.krm != nil {
 				i.krm.CloseIdleConnections()
@@ -92,7 +92,8 @@ func (i *instance) open(ctx context.Context, address string, config *tls.Config)
 	dial := func(ctx context.Context) (net.Conn, error) {
 		return (&tls.Dialer{NetDialer: &net.Dialer{Timeout: dialPatience}, Config: config}).DialContext(ctx, "tcp", address)
 	}
-	if i.dial = dial; !i.answers(ctx) {
+	i.dial = dial
+	if !i.answers(ctx) {
 		return fmt.Errorf("no answer at %s", address)
 	}
 	if i.workload.Protocol == function.ProtocolComposition {
@@ -130,7 +131,7 @@ func (i *instance) explain(ctx context.Context, failure error) error {
 		if i.usable.Err() == nil && (i.answers(ctx) || ctx.Err() != nil) {
 			break
 		}
-		i.shun()
+		i.markUnusable()
 	}
 	return fmt.Errorf("%w: %s: %w", ErrLost, i.name, failure)
 }

@@ -1,6 +1,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fnpipe/fnpipe/internal/base/keypair"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/cluster/wrapper"
 )
 
@@ -60,18 +62,16 @@ func (e *Executor) connect(i *instance, b blueprint, created *corev1.Pod) error 
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("cannot create a Service for the pod %s: %w", i.name, err)
 	}
-	for knocks := time.Tick(knockInterval); ctx.Err() == nil; <-knocks {
+	err = poll.Until(ctx, knockInterval, func() (bool, error) {
 		pod := i.pod.Load()
 		if pod == nil || pod.Status.PodIP == "" || fingerprintOf(pod) == "" {
-			continue
+			return false, nil
 		}
-		host := pod.Status.PodIP
-		if serviceHost != "" {
-			host = serviceHost
-		}
-		if i.open(ctx, net.JoinHostPort(host, strconv.Itoa(wrapper.Port)), keypair.Pinned(e.Identity, fingerprintOf(pod))) == nil {
-			return nil
-		}
+		address := net.JoinHostPort(cmp.Or(serviceHost, pod.Status.PodIP), strconv.Itoa(wrapper.Port))
+		return i.open(ctx, address, keypair.Pinned(e.Identity, fingerprintOf(pod))) == nil, nil
+	})
+	if err == nil {
+		return nil
 	}
 	if err := context.Cause(i.healthy); err != nil {
 		return err
@@ -99,18 +99,18 @@ func (e *Executor) expose(ctx context.Context, b blueprint, pod *corev1.Pod) (st
 
 // remove deletes a pod, however many tries that takes.
 func (e *Executor) remove(i *instance) {
-	for i.exists.Err() == nil {
-		ctx, cancel := context.WithTimeout(i.exists, apiPatience)
-		err := e.client.Delete(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: i.name}})
-		cancel()
-		switch {
-		case err == nil || i.exists.Err() != nil:
-			return
-		case apierrors.IsNotFound(err):
-			e.forget(i.name)
-		default:
-			slog.Warn("cannot delete a pod", "pod", i.name, "error", err)
-			time.Sleep(deleteRetry)
+	_ = poll.Until(i.exists, deleteRetry, func() (bool, error) { // it fails only when the pod is gone
+		if i.exists.Err() != nil {
+			return true, nil
 		}
-	}
+		ctx, cancel := context.WithTimeout(i.exists, apiPatience)
+		defer cancel()
+		err := e.client.Delete(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: i.name}})
+		if apierrors.IsNotFound(err) {
+			e.forget(i.name)
+		} else if err != nil && i.exists.Err() == nil {
+			slog.Warn("cannot delete a pod", "pod", i.name, "error", err)
+		}
+		return err == nil, nil
+	})
 }

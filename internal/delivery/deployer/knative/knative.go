@@ -12,8 +12,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
@@ -196,9 +198,9 @@ func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
 	if err := site.Remove(ctx, ref); err != nil {
 		return err
 	}
-	return kube.Poll(ctx, func() (bool, error) {
+	return poll.Until(ctx, time.Second, func() (bool, error) {
 		var routed struct{ Metadata kube.Meta }
-		err := site.Get(ctx, kube.Services.Path(ref.Namespace, ref.Name), &routed)
+		err := site.Get(ctx, kube.Services, ref.Namespace, ref.Name, &routed)
 		return err != nil || !slices.ContainsFunc(routed.Metadata.OwnerReferences, func(o kube.Owner) bool { return o.Kind == "Route" }), nil
 	})
 }

@@ -3,7 +3,6 @@ package workload
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func (s *Site) adopt(ctx context.Context, kind kube.Kind, live *stored) error {
 		}
 	}
 	patch := Map{"metadata": Map{"resourceVersion": meta.ResourceVersion, "managedFields": entries}}
-	return s.Do(ctx, http.MethodPatch, kind.Path(meta.Namespace, meta.Name), "application/merge-patch+json", patch, nil)
+	return s.Merge(ctx, kind, meta.Namespace, meta.Name, patch)
 }
 
 // addFields makes into the union of two sets of fields.

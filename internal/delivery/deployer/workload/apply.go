@@ -7,10 +7,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
@@ -31,7 +33,7 @@ func (o *stored) same(other *stored) bool {
 // read returns nil for an object that does not exist.
 func (s *Site) read(ctx context.Context, kind kube.Kind, namespace, name string) (*stored, error) {
 	live := &stored{}
-	err := s.Get(ctx, kind.Path(namespace, name), live)
+	err := s.Get(ctx, kind, namespace, name, live)
 	if kube.IsNotFound(err) {
 		return nil, nil
 	}
@@ -133,7 +135,7 @@ func (o Object) with(field string, value any) Object {
 
 func (s *Site) apply(ctx context.Context, p *Plan, o Object) (_ kube.Meta, changed bool, err error) {
 	var live *stored
-	err = kube.Poll(ctx, func() (done bool, err error) {
+	err = poll.Until(ctx, time.Second, func() (done bool, err error) {
 		if live, err = s.read(ctx, o.Kind, p.Namespace, o.Name); err != nil || live == nil {
 			return true, err
 		}

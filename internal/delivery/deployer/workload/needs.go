@@ -24,7 +24,7 @@ func (s *Site) checkNeeds(ctx context.Context, p *Plan) error {
 			continue
 		}
 		var object struct{ Data map[string]json.RawMessage }
-		switch err := s.Get(ctx, n.kind.Path(p.Namespace, n.name), &object); {
+		switch err := s.Get(ctx, n.kind, p.Namespace, n.name, &object); {
 		case kube.IsForbidden(err):
 		case kube.IsNotFound(err):
 			missing = append(missing, fmt.Errorf("the %s %s does not exist in the namespace %s; create it, or take it out of func.yaml", n.kind.Name, n.name, p.Namespace))

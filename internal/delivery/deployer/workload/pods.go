@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
@@ -49,8 +51,7 @@ func (p Pods) Dial(ctx context.Context, port int) (net.Conn, error) {
 	newest := slices.MaxFunc(pods, func(a, b kube.Pod) int {
 		return strings.Compare(a.Metadata.CreationTimestamp, b.Metadata.CreationTimestamp)
 	})
-	// The connection outlives the dial.
-	return p.Site.DialPod(context.WithoutCancel(ctx), p.Namespace, newest.Metadata.Name, port)
+	return p.Site.DialPod(ctx, p.Namespace, newest.Metadata.Name, port)
 }
 
 // Transport sends each request over a new connection. Unlike the API server's proxy,
@@ -67,7 +68,7 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 		started = map[string]bool{}
 	)
 	followers, polling := errgroup.WithContext(ctx)
-	err := kube.Poll(polling, func() (bool, error) {
+	err := poll.Until(polling, time.Second, func() (bool, error) {
 		pods, err := p.List(polling)
 		for _, pod := range pods {
 			run, prefix := runOf(pod, container), "["+pod.Metadata.Name+"] "

@@ -60,7 +60,7 @@ func (s *Site) checkEventing(ctx context.Context, req deploy.Request) error {
 	var checked []string
 	for _, subscription := range req.Spec.Deploy.Subscriptions {
 		broker := cmp.Or(subscription.Source, defaultBroker)
-		if !slices.Contains(checked, broker) && kube.IsNotFound(s.Get(ctx, brokers.Path(req.Namespace, broker), nil)) {
+		if !slices.Contains(checked, broker) && kube.IsNotFound(s.Get(ctx, brokers, req.Namespace, broker, nil)) {
 			Warn(req, "the Broker %s does not exist in the namespace %s, so no event comes from it yet", broker, req.Namespace)
 		}
 		checked = append(checked, broker)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/deploy"
-	"github.com/fnpipe/fnpipe/internal/kube"
+	"github.com/fnpipe/fnpipe/internal/base/poll"
 )
 
 // How long a fault must last before it counts. Controllers pass through some on their
@@ -31,7 +31,7 @@ func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look 
 		grace = graceAfterChange
 	}
 	hopeful := time.Now()
-	err := kube.Poll(ctx, func() (bool, error) {
+	err := poll.Until(ctx, time.Second, func() (bool, error) {
 		state, err := look()
 		if err != nil {
 			return false, err

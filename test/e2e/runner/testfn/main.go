@@ -108,11 +108,11 @@ func copySelf(args []string) error {
 	return errors.Join(err, os.WriteFile(args[0], program, 0o755))
 }
 
-// collect logs each batch of traces on a line.
+// collect logs each batch of traces on a line, in hexadecimal.
 func collect([]string) error {
 	return http.ListenAndServe(":4318", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		batch, _ := io.ReadAll(r.Body)
-		log.Printf("%s", batch)
+		log.Printf("%x", batch)
 	}))
 }
 
