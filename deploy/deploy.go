@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/executor/remote"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // Deployer runs functions in a cluster. It never changes or deletes an object that
@@ -71,10 +72,8 @@ type Request struct {
 	// Replaces, if set, is another deployer that has the function in this namespace.
 	// Their objects' names collide, so it is deleted there once the new ones are known to be valid.
 	Replaces Deployer
-	// Warn, if set, is told what the user should know but does not stop the deployment.
-	Warn func(message string)
-	// Waiting, if set, is told what the function is waiting for, whenever that changes.
-	Waiting func(reason string)
+	// Progress, if set, gets warnings, and what the function is waiting for whenever that changes.
+	Progress progress.Reporter
 }
 
 // Result is the outcome of a deployment.

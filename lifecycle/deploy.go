@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/kube"
+	"github.com/fnpipe/fnpipe/progress"
 	"github.com/fnpipe/fnpipe/project"
 )
 
@@ -25,19 +25,19 @@ type DeployOptions struct {
 	Place
 	// Deployer is knative or raw. It too is saved.
 	Deployer string
-	// Build says how the image is made. It is always pushed. Its Log takes the deployment's warnings too.
+	// Build says how the image is made. It is always pushed.
 	Build BuildOptions
 	// NoBuild deploys an image that is already in its registry: the one that Build or
 	// func.yaml names, by tag or by digest, or else the one that was last deployed.
 	NoBuild bool
 	// Timeout bounds all that follows the build. The default is two minutes more than run.startTimeout.
 	Timeout time.Duration
-	// Waiting, if set, is told what the function is waiting for, whenever that changes.
-	Waiting func(reason string)
+	// Progress, if set, gets warnings, and what the function is waiting for whenever that changes.
+	Progress progress.Reporter
 }
 
-func (o DeployOptions) warn(message string) {
-	fmt.Fprintln(cmp.Or(o.Build.Log, io.Discard), "warning:", message)
+func (o DeployOptions) warnf(format string, args ...any) {
+	progress.OrSilent(o.Progress).Warnf(format, args...)
 }
 
 // Deploy builds and pushes a project's image, runs it in a cluster by its digest, and waits
@@ -69,13 +69,13 @@ func Deploy(ctx context.Context, p *project.Project, options DeployOptions) (res
 	}
 	if before := p.Deploy.Namespace; before != "" && before != req.Namespace {
 		if _, _, err := (Place{Cluster: options.Cluster, Namespace: before}).holder(ctx, p.Name); !errors.Is(err, deploy.ErrNotFound) {
-			options.warn(fmt.Sprintf(`%s is left as it was in the namespace %s; "fnpipe delete %[1]s --namespace %[2]s" removes it there`, p.Name, before))
+			options.warnf(`%s is left as it was in the namespace %s; "fnpipe delete %[1]s --namespace %[2]s" removes it there`, p.Name, before)
 		}
 	}
 	p.Namespace, p.Deployer = cmp.Or(options.Namespace, p.Namespace), cmp.Or(options.Deployer, p.Deployer)
 	p.Deploy.Namespace, p.Deploy.Image, p.Deploy.Deployer = req.Namespace, req.Image, deployer.Name()
 	if err := p.Save(); err != nil {
-		options.warn(fmt.Sprintf("func.yaml does not record this deployment: %v", err))
+		options.warnf("func.yaml does not record this deployment: %v", err)
 	}
 	return result, err
 }
@@ -92,7 +92,7 @@ func Manifests(ctx context.Context, p *project.Project, options DeployOptions) (
 
 // prepareDeploy chooses the deployer, the namespace and the image's name.
 func prepareDeploy(ctx context.Context, p *project.Project, options DeployOptions, live bool) (deployer deploy.Deployer, req deploy.Request, err error) {
-	req = deploy.Request{Function: deploy.Function{Spec: p.File}, Warn: options.warn, Waiting: options.Waiting}
+	req = deploy.Request{Function: deploy.Function{Spec: p.File}, Progress: options.Progress}
 	if deployer, err = options.deployerFor(p.Kind(), cmp.Or(options.Deployer, p.Deployer)); err != nil {
 		return nil, req, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/progress"
 	"github.com/fnpipe/fnpipe/project"
 )
 
@@ -19,9 +20,9 @@ import (
 type ListOptions struct {
 	Place
 	AllNamespaces bool
-	// Warn, if set, is told of each kind of function that the user may not list. If nothing
+	// Progress, if set, is warned of each kind of function that the user may not list. If nothing
 	// else is found, that is an error instead.
-	Warn func(error)
+	Progress progress.Reporter
 }
 
 // List returns the deployed functions, Knative func's too, in order of namespace and name.
@@ -34,9 +35,7 @@ func List(ctx context.Context, options ListOptions) ([]deploy.Status, error) {
 		return nil, errors.Join(s.denied...)
 	}
 	for _, denial := range s.denied {
-		if options.Warn != nil {
-			options.Warn(denial)
-		}
+		progress.OrSilent(options.Progress).Warnf("the list may be incomplete: %v", denial)
 	}
 	slices.SortStableFunc(s.found, func(a, b deploy.Status) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

@@ -65,12 +65,12 @@ func DeployRemote(ctx context.Context, p *project.Project, options RemoteOptions
 		return result, cmp.Or(err, fmt.Errorf("cannot read the build's result %q", text))
 	}
 	if before := p.Deploy.Namespace; before != "" && before != result.Namespace {
-		options.warn(fmt.Sprintf("what %s has in the namespace %s is left as it was", p.Name, before))
+		options.warnf("what %s has in the namespace %s is left as it was", p.Name, before)
 	}
 	p.File = j.chosen.File
 	p.Deploy.Namespace, p.Deploy.Image, p.Deploy.Deployer = result.Namespace, result.Image, result.Deployer
 	if err := p.Save(); err != nil {
-		options.warn(fmt.Sprintf("func.yaml does not record this deployment: %v", err))
+		options.warnf("func.yaml does not record this deployment: %v", err)
 	}
 	return result, err
 }
@@ -190,7 +190,7 @@ func (j *remoteJob) localLogins(ctx context.Context) []byte {
 		login, err = authn.Authorization(ctx, authenticator)
 	}
 	if err != nil {
-		j.options.warn(fmt.Sprintf("the build has only the cluster's credentials for %s: %v", repository.RegistryStr(), err))
+		j.options.warnf("the build has only the cluster's credentials for %s: %v", repository.RegistryStr(), err)
 	}
 	if err != nil || *login == (authn.AuthConfig{}) {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor/container"
 	"github.com/fnpipe/fnpipe/executor/sandbox"
 	"github.com/fnpipe/fnpipe/internal/app/cli"
+	_ "github.com/fnpipe/fnpipe/internal/app/startup"
 )
 
 func main() {

@@ -10,16 +10,16 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
-	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/run/engine"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // store is an engine's images as an [imageoffer.Store].
 type store struct {
 	engine   *driver
 	registry *registry.Client
-	progress oci.Progress
+	progress progress.Reporter
 }
 
 func (s store) Find(ctx context.Context, image imageoffer.Image) (imageoffer.Image, error) {
@@ -69,7 +69,9 @@ func (s store) Pull(ctx context.Context, image imageoffer.Image, source name.Ref
 	pinned := source.Context().Digest(image.Digest).String()
 	config, err := s.engine.inspect(ctx, pinned)
 	if errors.Is(err, engine.ErrNoSuchImage) {
-		s.progress.Pulling(image.String(), 0, 0)
+		s.progress.Printf("pulling %s", image)
+		s.progress.Busy("pulling " + image.String())
+		defer s.progress.Idle()
 		if err = s.engine.Pull(ctx, s.registry, source.Context().RegistryStr(), pinned); err == nil {
 			config, err = s.engine.inspect(ctx, pinned)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // Images says where images come from. Its zero value pulls as Docker would.
@@ -28,7 +29,7 @@ type Images struct {
 	// MaxSize is the most bytes that an image may unpack to. The default is 8 GiB.
 	MaxSize int64
 	// Progress, if it is set, is told of each pull.
-	Progress Progress
+	Progress progress.Reporter
 }
 
 type (
@@ -45,14 +46,6 @@ type Signatures interface {
 	Signers(repository string) string
 	// Verify checks an image, which is given with its digest.
 	Verify(ctx context.Context, image function.Reference) error
-}
-
-// Progress follows pulls. It must be safe for concurrent use.
-type Progress interface {
-	// Pulling is called first with nothing done. total is 0 if it is not known.
-	Pulling(image string, done, total int64)
-	// Pulled ends a pull, whether or not it succeeded.
-	Pulled(image string)
 }
 
 // PullPolicy says when to ask a registry for an image.

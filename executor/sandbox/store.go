@@ -5,20 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/fnpipe/fnpipe/executor/internal/imageoffer"
-	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // store is the image cache as an [imageoffer.Store]. An image's ID is its digest.
 type store struct {
 	cache    imagecache.Cache
-	progress oci.Progress
+	progress progress.Reporter
 }
 
 func (s store) Find(_ context.Context, image imageoffer.Image) (imageoffer.Image, error) {
@@ -43,13 +44,27 @@ func (s store) Pull(ctx context.Context, image imageoffer.Image, source name.Ref
 	if !s.cache.Has(image.Digest) {
 		content, err := manifest.Image()
 		if err == nil {
-			err = s.cache.Add(ctx, image.Digest, content, func(done, total int64) { s.progress.Pulling(image.String(), done, total) })
+			defer s.progress.Idle()
+			err = s.cache.Add(ctx, image.Digest, content, s.follow(image.String()))
 		}
 		if err != nil {
 			return "", registry.Explain(source.Context().RegistryStr(), err)
 		}
 	}
 	return image.Digest, s.cache.Record(imagecache.Name{Repository: image.Repository, Tag: image.Tag, Version: image.Version, Digest: image.Digest})
+}
+
+// follow gives a pull one line, and then counts its bytes.
+func (s store) follow(image string) func(done, total int64) {
+	var announce sync.Once
+	return func(done, total int64) {
+		announce.Do(func() { s.progress.Printf("pulling %s (%s)", image, progress.Size(total)) })
+		if done < total {
+			s.progress.Transfer(image, done, total)
+		} else {
+			s.progress.Busy("unpacking " + image)
+		}
+	}
 }
 
 // withEngineHint is for the user who has just built the image with docker.

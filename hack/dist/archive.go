@@ -3,11 +3,14 @@ package main
 import (
 	"archive/tar"
 	"archive/zip"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
 	"io/fs"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/image/tartree"
 )
 
 type file struct {
@@ -21,14 +24,10 @@ var modified = time.Date(1980, time.January, 2, 0, 0, 0, 0, time.UTC)
 
 func packTar(w io.Writer, files []file) error {
 	compressed := gzip.NewWriter(w)
-	archive := tar.NewWriter(compressed)
+	archive := tartree.NewWriter(compressed)
+	archive.Modified = modified
 	for _, f := range files {
-		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: modified}); err != nil {
-			return err
-		}
-		if _, err := archive.Write(f.data); err != nil {
-			return err
-		}
+		archive.Entry(tar.Header{Name: f.name, Typeflag: tar.TypeReg, Mode: int64(f.mode), Size: int64(len(f.data))}, bytes.NewReader(f.data))
 	}
 	return errors.Join(archive.Close(), compressed.Close())
 }

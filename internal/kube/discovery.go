@@ -13,7 +13,7 @@ import (
 )
 
 // discover asks through client-go's REST client. Its discovery package would link
-// every typed API, which adds 25 MB to the program and a third to its start-up.
+// every typed API, which adds 22 MB to the program and a third to its start-up.
 func (c *Client) discover(ctx context.Context, path string, into any) error {
 	result := c.rest.Get().AbsPath(path).Do(ctx)
 	if err := result.Error(); err != nil {

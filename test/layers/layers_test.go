@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/kube"},
 	{"function"},
 	{"resource"},
-	{"api", "schemas", "docs"},
+	{"api", "schemas", "docs", "progress"},
 	{"internal/base"},
 }
 

@@ -43,7 +43,6 @@ func (f *Finder) pull(ctx context.Context, image Image) (Image, error) {
 	if err := f.verify(ctx, image); err != nil {
 		return image, err
 	}
-	defer f.Progress.Pulled(image.String())
 	if image.ID, err = f.Store.Pull(ctx, image, source, manifest); err != nil {
 		return image, pullError(image, cmp.Or(context.Cause(ctx), err))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // Image is one release of a function.
@@ -69,16 +70,9 @@ func NewFinder(images oci.Images) *Finder {
 	if images.Registry == nil {
 		images.Registry = &registry.Client{}
 	}
-	if images.Progress == nil {
-		images.Progress = silent{}
-	}
+	images.Progress = progress.OrSilent(images.Progress)
 	return &Finder{Images: images, Cache: imagecache.Cache{Dir: cmp.Or(images.CacheDir, imagecache.DefaultDir()), MaxSize: images.MaxSize}}
 }
-
-type silent struct{}
-
-func (silent) Pulling(string, int64, int64) {}
-func (silent) Pulled(string)                {}
 
 // ErrNoImage is the answer to a step that names a program or an address.
 var ErrNoImage = errors.New("the step names no image")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 func (a *app) cacheCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func (a *app) listCache(cache imagecache.Cache, output formatFlag) error {
 		names := namesOf(entry)
 		images = append(images, cachedImage{names[:len(entry.Names)], entry.Digest, entry.Size, entry.LastUsed.UTC().Format(time.RFC3339)})
 		for _, name := range names {
-			rows = append(rows, []string{name, entry.Digest, frontend.FormatSize(entry.Size), entry.LastUsed.Format("2006-01-02 15:04")})
+			rows = append(rows, []string{name, entry.Digest, progress.Size(entry.Size), entry.LastUsed.Format("2006-01-02 15:04")})
 		}
 	}
 	if len(entries) == 0 {
@@ -113,5 +113,5 @@ func totalSize(entries []imagecache.Entry) string {
 	for _, entry := range entries {
 		bytes += entry.Size
 	}
-	return frontend.FormatSize(bytes)
+	return progress.Size(bytes)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
@@ -109,11 +108,7 @@ func (a *app) deploy(ctx context.Context, f *deployFlags) error {
 }
 
 func (a *app) deployOptions(f *deployFlags, p *project.Project) (options lifecycle.DeployOptions, err error) {
-	options = lifecycle.DeployOptions{Place: f.cluster.place(), Deployer: cmp.Or(f.deployer, os.Getenv("FUNC_DEPLOYER")), Timeout: f.timeout}
-	options.Waiting = func(reason string) {
-		line, _, _ := strings.Cut(reason, "\n")
-		a.console.Busy(console.Plain(fmt.Sprintf("waiting for %s: %s", p.Name, line)))
-	}
+	options = lifecycle.DeployOptions{Place: f.cluster.place(), Deployer: cmp.Or(f.deployer, os.Getenv("FUNC_DEPLOYER")), Timeout: f.timeout, Progress: a.console}
 	if building := cmp.Or(f.building, os.Getenv("FUNC_BUILD"), "auto"); building != "auto" {
 		always, err := strconv.ParseBool(building)
 		if err != nil {

@@ -29,9 +29,7 @@ none named, that is the kubeconfig's, and fnpipe-functions for the runner's func
   fnpipe list --all-namespaces -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			listed, err := lifecycle.List(cmd.Context(), lifecycle.ListOptions{Place: cluster.place(), AllNamespaces: all, Warn: func(err error) {
-				a.console.Warnf("the list may be incomplete: %v", err)
-			}})
+			listed, err := lifecycle.List(cmd.Context(), lifecycle.ListOptions{Place: cluster.place(), AllNamespaces: all, Progress: a.console})
 			if err != nil {
 				return err
 			}

@@ -31,7 +31,6 @@ var errInterrupted = errors.New("interrupted")
 
 // Main runs the command line, and returns its exit code.
 func Main() int {
-	tuneCollector()
 	klog.SetLogger(logr.Discard()) // client-go logs errors that it also returns
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr)}
 	ctx, stop := untilInterrupted()

@@ -110,7 +110,10 @@ func (c *Console) Transfer(label string, done, total int64) {
 }
 
 // Busy says what is under way, where its length is not known.
-func (c *Console) Busy(label string) { c.show(label, 0, 0) }
+func (c *Console) Busy(label string) {
+	firstLine, _, _ := strings.Cut(label, "\n")
+	c.show(firstLine, 0, 0)
+}
 
 func (c *Console) show(label string, done, total int64) {
 	if !c.terminal {

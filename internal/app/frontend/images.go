@@ -15,7 +15,7 @@ import (
 
 // imageSettings returns what the sandbox and container executors share.
 func (o *Options) imageSettings(out Console, configs *functionconfig.Snapshot) (images oci.Images, access oci.Access, err error) {
-	images = oci.Images{Configs: configs, Prefix: o.Prefix(), Progress: &pullProgress{console: out}}
+	images = oci.Images{Configs: configs, Prefix: o.Prefix(), Progress: out}
 	if images.PullPolicy, err = oci.ParsePullPolicy(cmp.Or(o.PullPolicy, string(oci.PullIfNotPresent))); err != nil {
 		return images, access, fmt.Errorf("--image-pull-policy %w", err)
 	}
@@ -58,34 +58,3 @@ func (s imageSignatures) Verify(ctx context.Context, image function.Reference) e
 	_, err := s.policy.VerifyImage(ctx, s.registry, image)
 	return err
 }
-
-// pullProgress gives each pull a line, which a log keeps, and on a terminal a bar.
-type pullProgress struct {
-	console Console
-	begun   sync.Map
-}
-
-func (p *pullProgress) Pulling(image string, done, total int64) {
-	if _, begun := p.begun.LoadOrStore(image, true); !begun && total > 0 {
-		p.console.Printf("pulling %s (%s)", image, FormatSize(total))
-	} else if !begun {
-		p.console.Printf("pulling %s", image)
-	}
-	switch {
-	case total == 0:
-		p.console.Busy("pulling " + image)
-	case done == total:
-		p.console.Busy("unpacking " + image)
-	default:
-		p.console.Transfer(image, done, total)
-	}
-}
-
-func (p *pullProgress) Pulled(image string) {
-	if _, begun := p.begun.LoadAndDelete(image); begun {
-		p.console.Idle()
-	}
-}
-
-// FormatSize returns a number of bytes for people to read.
-func FormatSize(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }

@@ -14,8 +14,8 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/console"
-	"github.com/fnpipe/fnpipe/internal/app/install"
 	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // Options are the user's choices for a plan. What they leave open comes from the
@@ -38,9 +38,7 @@ type Options struct {
 // Console takes messages and progress, as a [console.Console] does.
 type Console interface {
 	io.Writer
-	install.Progress
-	Idle()
-	Warnf(format string, args ...any)
+	progress.Reporter
 	Paint(colour console.Colour, text string) string
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/image/trust"
 	"github.com/fnpipe/fnpipe/internal/run/library"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 const (
@@ -26,12 +27,6 @@ const (
 	file   = "audit_1.2.0_" + here + ".tar.gz"
 	script = "#!/bin/sh\ncat\n"
 )
-
-type quiet struct{}
-
-func (quiet) Printf(string, ...any)         {}
-func (quiet) Busy(string)                   {}
-func (quiet) Transfer(string, int64, int64) {}
 
 // fixture is an empty library, and a folder of release files that is served on loopback.
 type fixture struct {
@@ -45,7 +40,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	t.Parallel()
 	f := &fixture{t: t, dir: t.TempDir()}
-	f.Installer = Installer{Library: library.Library(t.TempDir()), Registry: &registry.Client{}, Progress: quiet{}}
+	f.Installer = Installer{Library: library.Library(t.TempDir()), Registry: &registry.Client{}, Progress: progress.OrSilent(nil)}
 	f.url = f.serve(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, ".tar.gz") {
 			f.downloads.Add(1)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // goCommand runs the go command, and returns its output even if it fails.
@@ -45,7 +46,7 @@ var errNoGo = errors.New("building from source needs the go command on PATH; ins
 // goLog turns the go command's download messages into progress, and keeps the rest.
 type goLog struct {
 	process.Log
-	progress Progress
+	progress progress.Reporter
 }
 
 func (l *goLog) Write(p []byte) (int, error) {

@@ -15,17 +15,11 @@ import (
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/image/trust"
 	"github.com/fnpipe/fnpipe/internal/run/library"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // DefaultMaxSize bounds a download, and what it unpacks to.
 const DefaultMaxSize = 1 << 30
-
-// Progress is told what is under way. total is 0 or less if it is not known.
-type Progress interface {
-	Printf(format string, args ...any)
-	Busy(label string)
-	Transfer(label string, done, total int64)
-}
 
 // Installer adds releases to a library.
 type Installer struct {
@@ -33,7 +27,7 @@ type Installer struct {
 	// Trust names the accepted signers, and may be nil.
 	Trust    *trust.Policy
 	Registry *registry.Client
-	Progress Progress
+	Progress progress.Reporter
 	// MaxSize replaces [DefaultMaxSize], unless it is 0.
 	MaxSize int64
 

@@ -11,7 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
-	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 const (
@@ -134,7 +134,7 @@ func (l *callLog) Busy(label string) {
 }
 
 func (l *callLog) Transfer(label string, done, _ int64) {
-	l.Busy(fmt.Sprintf("%s: %s", label, frontend.FormatSize(done)))
+	l.Busy(fmt.Sprintf("%s: %s", label, progress.Size(done)))
 }
 
 func (*callLog) Idle() {}

@@ -58,7 +58,7 @@ func deployFunction(ctx context.Context, c *call, in deployInput) (*deploy.Resul
 	if err != nil {
 		return nil, err
 	}
-	options := lifecycle.DeployOptions{Place: c.place(in.Namespace), Deployer: cmp.Or(in.Deployer, os.Getenv("FUNC_DEPLOYER")), NoBuild: in.NoBuild, Waiting: c.log.Busy}
+	options := lifecycle.DeployOptions{Place: c.place(in.Namespace), Deployer: cmp.Or(in.Deployer, os.Getenv("FUNC_DEPLOYER")), NoBuild: in.NoBuild, Progress: c.log}
 	if options.Build, err = c.buildOptions(in.imageInput); err != nil {
 		return nil, err
 	}
@@ -90,9 +90,7 @@ type listOutput struct {
 func listDeployed(ctx context.Context, c *call, in listInput) (*listOutput, error) {
 	ctx, cancel := patiently(ctx)
 	defer cancel()
-	listed, err := lifecycle.List(ctx, lifecycle.ListOptions{Place: c.place(in.Namespace), AllNamespaces: in.AllNamespaces, Warn: func(err error) {
-		c.log.Warnf("the list may be incomplete: %v", err)
-	}})
+	listed, err := lifecycle.List(ctx, lifecycle.ListOptions{Place: c.place(in.Namespace), AllNamespaces: in.AllNamespaces, Progress: c.log})
 	if err != nil {
 		return nil, err
 	}

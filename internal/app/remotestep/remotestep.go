@@ -20,6 +20,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/image/tartree"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/lifecycle"
+	"github.com/fnpipe/fnpipe/progress"
 	"github.com/fnpipe/fnpipe/project"
 )
 
@@ -123,7 +124,7 @@ func (j *job) deploy(ctx context.Context) error {
 	options := lifecycle.DeployOptions{NoBuild: true, Deployer: j.Args.Get(tekton.ArgDeployer), Build: lifecycle.BuildOptions{Log: j.log}}
 	options.Namespace, p.Deploy.Namespace = client.Namespace, "" // the account has no rights elsewhere
 	options.Timeout, _ = time.ParseDuration(j.Args.Get(tekton.ArgTimeout))
-	options.Waiting = func(reason string) { fmt.Fprintf(j.log, "waiting for %s: %s\n", p.Name, reason) }
+	options.Progress = progress.Lines{Writer: j.log}
 	if err := readJSON(pushedFile, &options.Build.Image); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 )
 
 //go:embed all:_files
@@ -37,11 +38,12 @@ type File struct {
 // List returns every template, by language, with http first.
 func List() []Template {
 	var list []Template
-	for _, language := range []string{"go", "node", "python", "quarkus", "rust", "springboot", "typescript"} {
+	for _, runtime := range toolchain.Runtimes() {
+		language := runtime.Name
 		list = append(list,
 			Template{language, "http", funcyaml.HTTP, "answers HTTP requests"},
 			Template{language, "cloudevents", funcyaml.CloudEvent, "answers a CloudEvent with another"})
-		if language == "go" || language == "python" {
+		if runtime.Steps {
 			list = append(list,
 				Template{language, "krm", funcyaml.KRM, "edits a package's resources, as a Kptfile's step"},
 				Template{language, "composition", funcyaml.Composition, "composes resources, as a Composition's step"})

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -83,16 +82,19 @@ func (c checked) Version(ctx context.Context, source Source) (string, error) {
 }
 
 func (s *Source) complete() (err error) {
+	runtime := Named(s.File.Runtime)
 	switch kind := s.File.Kind(); kind {
 	case funcyaml.HTTP, funcyaml.CloudEvent:
 	case funcyaml.KRM, funcyaml.Composition:
-		if s.File.Runtime != "go" && s.File.Runtime != "python" {
+		if !runtime.Steps {
 			return fmt.Errorf("a %s function is written in go or python, not %s", kind, s.File.Runtime)
 		}
 	default:
 		return fmt.Errorf("func.yaml's invoke is %q, which is none of http, cloudevent, krm and composition", kind)
 	}
-	s.Files = s.without(s.leftovers()...)
+	if runtime.leftovers != nil {
+		s.Files = s.without(runtime.leftovers(s.Files)...)
+	}
 	if s.Log == nil {
 		s.Log = io.Discard
 	}
@@ -107,24 +109,6 @@ func (s *Source) complete() (err error) {
 		s.Env = append(slices.Clip(s.Env), "GOWORK=off")
 	}
 	return nil
-}
-
-// leftovers are what a language's tools leave in a project. func's .funcignore lists none.
-func (s Source) leftovers() (paths []string) {
-	switch s.File.Runtime {
-	case "node", "typescript":
-		return []string{nodeModules}
-	case "rust", "quarkus", "springboot":
-		return []string{"target"}
-	case "python":
-		for _, name := range s.Files {
-			dir := path.Dir(name)
-			if path.Base(name) == "pyvenv.cfg" || slices.Contains([]string{"__pycache__", ".pytest_cache"}, path.Base(dir)) {
-				paths = append(paths, dir)
-			}
-		}
-	}
-	return slices.Compact(paths)
 }
 
 func (s *Source) begin() (unlock func(), err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/builderimage"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/cnb"
 )
@@ -78,14 +79,10 @@ type Job struct {
 var ImageNames = []string{"fnpipe", "git", "toolchain", "s2i", "buildah"}
 
 func (j Job) image(role string) string {
-	const hub, maven = "docker.io/library/", "maven:3-eclipse-temurin-21"
-	toolchains := map[string]string{
-		"go": "golang:1", "node": "node:22", "typescript": "node:22", "python": "python:3.13", "rust": "rust:1", "quarkus": maven, "springboot": maven,
-	}
 	return cmp.Or(j.Images[role], map[string]string{
 		"fnpipe":    "ghcr.io/fnpipe/fnpipe:latest",
 		"git":       "docker.io/alpine/git:latest",
-		"toolchain": hub + toolchains[j.Runtime],
+		"toolchain": toolchain.Named(j.Runtime).ToolsImage,
 		"s2i":       "quay.io/openshift-pipeline/s2i:nightly",
 		"buildah":   "quay.io/buildah/stable:v1.31.0",
 	}[role])

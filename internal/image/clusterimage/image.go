@@ -2,7 +2,6 @@
 package clusterimage
 
 import (
-	"archive/tar"
 	"bytes"
 	"context"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/image/tartree"
 )
 
 // Build compiles a main package into dir, and returns the program's path.
@@ -53,18 +53,9 @@ func New(program string, platform v1.Platform, args ...string) (v1.Image, error)
 }
 
 func layerOf(program string) (v1.Layer, error) {
-	content, err := os.ReadFile(program)
-	if err != nil {
-		return nil, err
-	}
 	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	if err := w.WriteHeader(&tar.Header{Name: filepath.Base(program), Mode: 0o755, Size: int64(len(content))}); err != nil {
-		return nil, err
-	}
-	if _, err := w.Write(content); err != nil {
-		return nil, err
-	}
+	w := tartree.NewWriter(&archive)
+	w.File(filepath.Base(program), program, 0o755)
 	if err := w.Close(); err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/fnpipe/fnpipe/internal/image/tartree"
 )
 
 // Content is a layer's members, by absolute path.
@@ -45,7 +47,9 @@ func (c Content) AddText(name, text string) {
 }
 
 // AddTempDir adds a folder that every user can write to.
-func (c Content) AddTempDir(name string) { c.add(name, member{kind: tar.TypeDir, mode: 0o1777}) }
+func (c Content) AddTempDir(name string) {
+	c.add(name, member{kind: tar.TypeDir, mode: tartree.SharedMode})
+}
 
 // MakeExecutable lets a file be run, if the layer has it. Windows keeps no such bit.
 func (c Content) MakeExecutable(name string) {
@@ -70,18 +74,16 @@ func (c Content) AddTree(from, to string) error {
 		if err != nil {
 			return err
 		}
-		name, m := path.Join("/", to, filepath.ToSlash(rest)), member{mode: 0o755}
+		name, m := path.Join("/", to, filepath.ToSlash(rest)), member{}
 		switch mode := info.Mode(); {
 		case strings.HasPrefix(path.Base(name), ".wh."):
 			return fmt.Errorf("%s has a name that in an image means a deletion: rename it, or list it in .funcignore", name)
 		case mode.IsDir():
 			m.kind = tar.TypeDir
 		case mode.IsRegular():
-			if m.kind, m.from = tar.TypeReg, file; mode&0o100 == 0 {
-				m.mode = 0o644
-			}
+			m.kind, m.from, m.mode = tar.TypeReg, file, int64(mode.Perm())
 		case mode&fs.ModeSymlink != 0:
-			m.kind, m.mode = tar.TypeSymlink, 0o777
+			m.kind = tar.TypeSymlink
 			if m.text, err = linkTarget(file, name); err != nil {
 				return err
 			}
@@ -108,7 +110,7 @@ func linkTarget(file, name string) (string, error) {
 func (c Content) add(name string, m member) {
 	for name != "/" {
 		c[name] = m
-		name, m = path.Dir(name), member{kind: tar.TypeDir, mode: 0o755}
+		name, m = path.Dir(name), member{kind: tar.TypeDir}
 		if _, known := c[name]; known {
 			return
 		}
@@ -127,17 +129,16 @@ func (c Content) Write(ctx context.Context, dir string, modified time.Time) (v1.
 	digest, diffID := sha256.New(), sha256.New()
 	buffer := bufio.NewWriterSize(io.MultiWriter(file, digest), 256<<10)
 	compressor := gzip.NewWriter(buffer)
-	archive := tar.NewWriter(io.MultiWriter(compressor, diffID))
+	archive := tartree.NewWriter(io.MultiWriter(compressor, diffID))
+	archive.Modified = modified
 	for _, name := range slices.Sorted(maps.Keys(c)) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if err := c[name].write(archive, name[1:], modified); err != nil {
-			return nil, fmt.Errorf("cannot add %s to the image: %w", name, err)
-		}
+		c[name].write(archive, name)
 	}
 	if err := errors.Join(archive.Close(), compressor.Close(), buffer.Flush()); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write a layer of the image: %w", err)
 	}
 	size, err := file.Seek(0, io.SeekCurrent)
 	if err := errors.Join(err, file.Close()); err != nil {
@@ -146,33 +147,15 @@ func (c Content) Write(ctx context.Context, dir string, modified time.Time) (v1.
 	return partial.CompressedToLayer(stored{file.Name(), sum(digest), sum(diffID), size})
 }
 
-func (m member) write(archive *tar.Writer, name string, modified time.Time) error {
-	header := &tar.Header{Name: name, Typeflag: m.kind, Mode: m.mode, ModTime: modified}
-	var data io.Reader = strings.NewReader(m.text)
+func (m member) write(archive *tartree.Writer, name string) {
 	switch {
-	case m.kind == tar.TypeDir:
-		header.Name += "/"
 	case m.kind == tar.TypeSymlink:
-		header.Linkname = m.text
-	case m.from == "":
-		header.Size = int64(len(m.text))
+		archive.Link(name, m.text)
+	case m.from != "":
+		archive.File(name, m.from, m.mode)
 	default:
-		file, err := os.Open(m.from)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		data, header.Size = file, info.Size()
+		archive.Entry(tar.Header{Name: name, Typeflag: m.kind, Mode: m.mode, Size: int64(len(m.text))}, strings.NewReader(m.text))
 	}
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err := io.CopyN(archive, data, header.Size)
-	return err
 }
 
 func sum(h hash.Hash) v1.Hash {

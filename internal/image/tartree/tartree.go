@@ -1,8 +1,9 @@
-// Package tartree moves trees of files through tar streams, to and from containers.
+// Package tartree writes trees of files as tar streams that are the same on every machine, and reads them back.
 package tartree
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ import (
 type Writer struct {
 	// UID and GID own what is written.
 	UID, GID int
+	// Modified is the time of every member.
+	Modified time.Time
 
 	archive *tar.Writer
 	folders map[string]bool
@@ -28,7 +31,9 @@ type Writer struct {
 
 // NewWriter starts an archive.
 func NewWriter(w io.Writer) *Writer {
-	return &Writer{archive: tar.NewWriter(w), folders: map[string]bool{".": true}}
+	// Zip files, which builds make, cannot hold a time before 1980.
+	modified := time.Date(1980, 1, 1, 0, 0, 1, 0, time.UTC)
+	return &Writer{Modified: modified, archive: tar.NewWriter(w), folders: map[string]bool{".": true}}
 }
 
 // Close ends the archive.
@@ -39,26 +44,42 @@ func (w *Writer) Close() error {
 	return w.archive.Close()
 }
 
-// Entry writes a member, of whose header it keeps the name, type, link, size and whether it may be run.
+// Entry writes a member, of whose header it keeps the name, type, link and size,
+// whether a file may be run, and whether a folder is a shared one like /tmp.
 func (w *Writer) Entry(h tar.Header, content io.Reader) {
-	name, mode := path.Clean(strings.TrimPrefix(h.Name, "/")), int64(0o644)
-	if h.Typeflag == tar.TypeDir {
-		if w.folders[name] {
-			return
-		}
-		w.folders[name] = true
-	}
-	if h.Typeflag != tar.TypeReg || h.Mode&0o100 != 0 {
-		mode = 0o755
-	}
-	if w.Folder(path.Dir(name)); w.err != nil {
+	name := path.Clean(strings.TrimPrefix(h.Name, "/"))
+	if h.Typeflag == tar.TypeDir && w.folders[name] {
 		return
 	}
-	// Zip files, which builds make, cannot hold a time before 1980.
-	when := time.Date(1980, 1, 1, 0, 0, 1, 0, time.UTC)
-	w.err = w.archive.WriteHeader(&tar.Header{Name: name, Typeflag: h.Typeflag, Linkname: h.Linkname, Size: h.Size, Mode: mode, Uid: w.UID, Gid: w.GID, ModTime: when})
+	w.Folder(path.Dir(name))
+	if w.err != nil {
+		return
+	}
+	if h.Typeflag == tar.TypeDir {
+		w.folders[name] = true
+		name += "/"
+	}
+	w.err = w.archive.WriteHeader(&tar.Header{
+		Name: name, Typeflag: h.Typeflag, Linkname: h.Linkname, Size: h.Size, Mode: usualMode(h), Uid: w.UID, Gid: w.GID, ModTime: w.Modified,
+	})
 	if w.err == nil && h.Size > 0 {
 		_, w.err = io.CopyN(w.archive, content, h.Size)
+	}
+}
+
+// SharedMode is that of a folder that every user can write to.
+const SharedMode = 0o1777
+
+func usualMode(h tar.Header) int64 {
+	switch {
+	case h.Typeflag == tar.TypeSymlink:
+		return 0o777
+	case h.Typeflag == tar.TypeDir && h.Mode == SharedMode:
+		return SharedMode
+	case h.Typeflag == tar.TypeReg && h.Mode&0o100 == 0:
+		return 0o644
+	default:
+		return 0o755
 	}
 }
 
@@ -75,39 +96,40 @@ func (w *Writer) Link(name, target string) {
 	w.Entry(tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: target}, nil)
 }
 
-// Copy writes one file, link or empty folder of this machine.
-func (w *Writer) Copy(name, file string) {
-	if w.err == nil {
-		if err := w.copyFile(name, file); err != nil {
-			w.err = err
-		}
+// File writes the content of a file of this machine, under a mode of its own.
+func (w *Writer) File(name, file string, mode int64) {
+	content, err := os.Open(file)
+	if w.failed(err) {
+		return
+	}
+	defer content.Close()
+	if info, err := content.Stat(); !w.failed(err) {
+		w.Entry(tar.Header{Name: name, Typeflag: tar.TypeReg, Mode: mode, Size: info.Size()}, content)
 	}
 }
 
-func (w *Writer) copyFile(name, file string) error {
-	info, err := os.Lstat(file)
-	switch {
-	case err != nil:
-		return err
+// Copy writes one file, link or empty folder of this machine.
+func (w *Writer) Copy(name, file string) {
+	switch info, err := os.Lstat(file); {
+	case w.failed(err):
 	case info.IsDir():
 		w.Folder(name)
 	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := os.Readlink(file)
-		w.Link(name, filepath.ToSlash(target))
-		return err
-	case info.Mode().IsRegular():
-		content, err := os.Open(file)
-		if err != nil {
-			return err
+		if target, err := os.Readlink(file); !w.failed(err) {
+			w.Link(name, filepath.ToSlash(target))
 		}
-		defer content.Close()
-		mode := int64(info.Mode().Perm())
-		if runtime.GOOS == "windows" { // which cannot tell a script from other files
-			mode = 0o755
-		}
-		w.Entry(tar.Header{Name: name, Typeflag: tar.TypeReg, Mode: mode, Size: info.Size()}, content)
+	case !info.Mode().IsRegular():
+	case runtime.GOOS == "windows": // which cannot tell a script from other files
+		w.File(name, file, 0o755)
+	default:
+		w.File(name, file, int64(info.Mode().Perm()))
 	}
-	return nil
+}
+
+// failed keeps the first error, and reports whether there is one.
+func (w *Writer) failed(err error) bool {
+	w.err = cmp.Or(w.err, err)
+	return w.err != nil
 }
 
 // Tree writes a folder of this machine with all that it holds.
@@ -119,9 +141,7 @@ func (w *Writer) Tree(name, dir string) {
 			return err
 		})
 	}
-	if w.err == nil {
-		w.err = err
-	}
+	w.failed(err)
 }
 
 // Extract unpacks an archive into a folder, which it makes, and writes nothing outside that.

@@ -250,7 +250,7 @@ func keepsTriggers(s subject) {
 	const paid = "{source: shop, filters: {type: order.paid, region: '010'}}"
 	both := s.with("deploy: {subscriptions: [" + paid + ", " + paid + ", {source: audit}]}")
 	var warnings string
-	e2e.Must(s.Deploy(s.Context(), deploy.Request{Function: both, Warn: func(message string) { warnings += message }}))(s)
+	e2e.Must(s.Deploy(s.Context(), deploy.Request{Function: both, Progress: told(func(line string) { warnings += line })}))(s)
 	e2e.WantText(s, warnings, "the Broker shop does not exist")
 	wantEqual(s, "subscriptions", len(e2e.Must(s.List(s.Context(), s.ref()))(s)[0].Subscriptions), 2)
 	wantEqual(s, "changed by the same again", e2e.Must(s.deploy(both))(s).Changed, false)

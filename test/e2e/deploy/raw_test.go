@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/raw"
 	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 func rawSubject(t *testing.T) subject {
@@ -35,13 +36,23 @@ func TestRawReportsAFailingProbeWhenTimeIsUp(t *testing.T) {
 	s := rawSubject(t)
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	_, err := s.Deploy(ctx, deploy.Request{Function: s.with("run: {envs: [{name: FAULT, value: unhealthy}]}"), Waiting: func(reason string) {
+	_, err := s.Deploy(ctx, deploy.Request{Function: s.with("run: {envs: [{name: FAULT, value: unhealthy}]}"), Progress: told(func(reason string) {
 		if strings.Contains(reason, "503") {
 			cancel(errors.New("time is up"))
 		}
-	}})
+	})})
 	e2e.WantText(t, err, "time is up", "fails its health check", "503")
 }
+
+type lineFunc func(line string)
+
+func (f lineFunc) Write(p []byte) (int, error) {
+	f(string(p))
+	return len(p), nil
+}
+
+// told returns a reporter that hands each of its lines to a function.
+func told(f lineFunc) progress.Reporter { return progress.Lines{Writer: f} }
 
 func TestRawSparesAServiceThatIsNotOurs(t *testing.T) {
 	s := rawSubject(t)
@@ -87,7 +98,7 @@ func TestRawTakesOverFromKnativeFunc(t *testing.T) {
 	address := s.field("service/hello", "{.spec.clusterIP}")
 
 	f, warnings := s.with("run: {envs: [{name: KEPT, value: text}]}"), ""
-	e2e.Must(s.Deploy(t.Context(), deploy.Request{Function: f, Warn: func(message string) { warnings += message }}))(t)
+	e2e.Must(s.Deploy(t.Context(), deploy.Request{Function: f, Progress: told(func(line string) { warnings += line })}))(t)
 	e2e.WantText(t, warnings, "the pods keep the label team=old")
 	given := s.call("hello")
 	wantEqual(t, "OLD, BUILT and KEPT", given["OLD"]+given["BUILT"]+given["KEPT"], "text")

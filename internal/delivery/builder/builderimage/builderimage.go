@@ -40,22 +40,8 @@ func Name(builder string, f *funcyaml.File) (string, error) {
 }
 
 func defaultName(builder, runtime string) string {
-	const ubi = "registry.access.redhat.com/ubi8/"
-	switch builder + " " + runtime {
-	case "pack go", "pack quarkus":
-		return "ghcr.io/knative/builder-jammy-tiny:v2"
-	case "pack node", "pack typescript", "pack python", "pack rust", "pack springboot":
-		return "ghcr.io/knative/builder-jammy-base:v2"
-	case "s2i go":
-		return ubi + "go-toolset"
-	case "s2i node", "s2i typescript":
-		return ubi + "nodejs-20-minimal"
-	case "s2i python":
-		return ubi + "python-311"
-	case "s2i quarkus":
-		return ubi + "openjdk-21"
-	}
-	return ""
+	known := toolchain.Named(runtime)
+	return map[string]string{"pack": known.PackImage, "s2i": known.S2IImage}[builder]
 }
 
 // Stage copies the source and its scaffolding to dir, and returns the build's

@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // stored is an object with all that an apply can change.
@@ -71,11 +72,9 @@ func (s *Site) Install(ctx context.Context, req deploy.Request, p *Plan, objects
 	return result, err
 }
 
-// Warn tells a request's sender something, if it listens.
+// Warn tells the user what does not stop a deployment.
 func Warn(req deploy.Request, format string, args ...any) {
-	if req.Warn != nil {
-		req.Warn(fmt.Sprintf(format, args...))
-	}
+	progress.OrSilent(req.Progress).Warnf(format, args...)
 }
 
 func (s *Site) check(ctx context.Context, req deploy.Request, p *Plan, objects []Object) error {

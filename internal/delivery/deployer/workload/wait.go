@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // How long a fault must last before it counts. Controllers pass through some on their
@@ -36,8 +37,8 @@ func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look 
 		if err != nil {
 			return false, err
 		}
-		if state.Reason != result.Reason && state.Reason != "" && req.Waiting != nil {
-			req.Waiting(state.Reason)
+		if state.Reason != result.Reason && state.Reason != "" {
+			progress.OrSilent(req.Progress).Busy(fmt.Sprintf("waiting for %s: %s", req.Spec.Name, state.Reason))
 		}
 		if result.Status = state.Status; !state.Stuck {
 			hopeful = time.Now()
