@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/filelock"
 )
 
 // Where an image has the function, and what loads it.
@@ -40,11 +40,11 @@ func (c checked) Host(ctx context.Context, source Source, address string) (*Comm
 		}
 		address = resolved.String()
 	}
-	unlock, err := source.begin()
+	held, err := source.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer held.Close()
 	return c.language.Host(ctx, source, address)
 }
 
@@ -52,11 +52,11 @@ func (c checked) Assemble(ctx context.Context, source Source, platform v1.Platfo
 	if platform.OS != "linux" {
 		return nil, fmt.Errorf("cannot build for %s: a function's image is for linux", platform)
 	}
-	unlock, err := source.begin()
+	held, err := source.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer held.Close()
 	return c.language.Assemble(ctx, source, platform)
 }
 
@@ -111,14 +111,14 @@ func (s *Source) complete() (err error) {
 	return nil
 }
 
-func (s *Source) begin() (unlock func(), err error) {
+func (s *Source) begin(ctx context.Context) (io.Closer, error) {
 	if err := s.complete(); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(s.work(), 0o755); err != nil {
 		return nil, err
 	}
-	return lockedfile.MutexAt(s.work("lock")).Lock()
+	return filelock.Wait(ctx, s.work("lock"), filelock.Create, filelock.Exclusive, nil)
 }
 
 // work names a path in the toolchains' own folder, all of which can be made again.

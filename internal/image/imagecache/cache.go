@@ -15,6 +15,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
 )
 
@@ -77,7 +79,7 @@ type Image struct {
 	// folders, and /etc/hosts and /etc/resolv.conf are files, ready to be mounted on.
 	Root string
 
-	held *os.File
+	held io.Closer
 }
 
 // Close lets the image be pruned.
@@ -86,15 +88,19 @@ func (i *Image) Close() error { return i.held.Close() }
 // Open returns the image with a digest, or an error that is [fs.ErrNotExist].
 func (c Cache) Open(digest string) (*Image, error) {
 	manifest := filepath.Join(c.imageDir(digest), manifestName)
-	held, err := lock(manifest, os.O_RDONLY, false)
-	if errors.Is(err, errLocked) {
+	held, err := filelock.Try(manifest, os.O_RDONLY, filelock.Shared)
+	if errors.Is(err, filelock.ErrHeld) {
 		err = fs.ErrNotExist // it is being pruned
 	}
 	if err != nil {
 		return nil, err
 	}
 	image := &Image{Root: filepath.Join(c.imageDir(digest), rootName), held: held}
-	if err := json.NewDecoder(held).Decode(&image.Config); err != nil {
+	text, err := os.ReadFile(manifest)
+	if err == nil {
+		err = json.Unmarshal(text, &image.Config)
+	}
+	if err != nil {
 		_ = held.Close()
 		return nil, fmt.Errorf("%s is damaged; run \"fnpipe cache prune\": %w", manifest, err)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/base/filelock"
 )
 
 // Entry describes a cached image.
@@ -64,7 +66,7 @@ func (c Cache) Prune(before time.Time) (removed, inUse []Entry, err error) {
 		switch err := c.remove(entry.Digest); {
 		case err == nil:
 			removed = append(removed, entry)
-		case errors.Is(err, errLocked):
+		case errors.Is(err, filelock.ErrHeld):
 			inUse = append(inUse, entry)
 		case !errors.Is(err, fs.ErrNotExist):
 			errs = append(errs, err)
@@ -94,7 +96,7 @@ func (c Cache) remove(digest string) error {
 	if err != nil {
 		return err
 	}
-	held, err := lock(filepath.Join(c.imageDir(digest), manifestName), os.O_RDWR, true)
+	held, err := filelock.Try(filepath.Join(c.imageDir(digest), manifestName), os.O_RDWR, filelock.Exclusive)
 	if err == nil {
 		err = errors.Join(os.Rename(c.imageDir(digest), w.dir), held.Close())
 	}

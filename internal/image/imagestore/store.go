@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 )
 
@@ -49,8 +50,8 @@ type Build struct {
 
 // Store is a layout that no other process is using.
 type Store struct {
-	dir    string
-	unlock func()
+	dir  string
+	held io.Closer
 }
 
 // Open waits until the layout is free, and calls waiting once if it is not.
@@ -58,17 +59,17 @@ func Open(ctx context.Context, dir string, waiting func()) (*Store, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "blobs", "sha256"), 0o777); err != nil {
 		return nil, err
 	}
-	unlock, err := filetx.Lock(ctx, dir, waiting)
+	held, err := filelock.Wait(ctx, filepath.Join(dir, "lock"), filelock.Create, filelock.Exclusive, waiting)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir, unlock}, nil
+	return &Store{dir, held}, nil
 }
 
 // Close frees the layout, and removes what [Store.WorkDir] made.
 func (s *Store) Close() {
 	_ = os.RemoveAll(s.workDir()) // the next build tries again
-	s.unlock()
+	_ = s.held.Close()
 }
 
 func (s *Store) workDir() string { return filepath.Join(s.dir, "work") }

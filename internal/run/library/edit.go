@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 )
@@ -24,7 +23,7 @@ type Edit struct {
 
 	library Library
 	id, dir string
-	unlock  func()
+	held    io.Closer
 }
 
 // Edit waits until no other process is changing a function, and calls waiting if that takes a while.
@@ -40,7 +39,7 @@ func (l Library) Edit(ctx context.Context, id string, waiting func()) (*Edit, er
 	locks := filepath.Join(l.root(), ".locks")
 	err := os.MkdirAll(locks, 0o755)
 	if err == nil {
-		e.unlock, err = lock(ctx, filepath.Join(locks, id), waiting)
+		e.held, err = filelock.Wait(ctx, filepath.Join(locks, id), filelock.Create, filelock.Exclusive, waiting)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the library: %w", err)
@@ -53,36 +52,11 @@ func (l Library) Edit(ctx context.Context, id string, waiting func()) (*Edit, er
 	return e, nil
 }
 
-func lock(ctx context.Context, name string, waiting func()) (unlock func(), err error) {
-	type outcome struct {
-		unlock func()
-		err    error
-	}
-	done := make(chan outcome)
-	go func() {
-		unlock, err := lockedfile.MutexAt(name).Lock()
-		select {
-		case done <- outcome{unlock, err}:
-		case <-ctx.Done():
-			if err == nil {
-				unlock()
-			}
-		}
-	}()
-	defer time.AfterFunc(200*time.Millisecond, waiting).Stop()
-	select {
-	case o := <-done:
-		return o.unlock, o.err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
 // Close tidies up, and lets others in.
 func (e *Edit) Close() {
 	e.sweep()
 	_ = os.Remove(e.dir) // if no release is left
-	e.unlock()
+	_ = e.held.Close()
 }
 
 // sweep removes what no record names, which includes whatever a killed process left.
