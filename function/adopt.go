@@ -18,6 +18,8 @@ type returnedItem struct {
 	// from one source, one succeeds it and the others are copies.
 	source   *resource.Resource
 	succeeds bool
+	// reencoded is set if another program has decoded and encoded it.
+	reencoded bool
 }
 
 // adopt turns the returned items into resources. A successor is the same
@@ -27,7 +29,9 @@ func (l *ResourceList) adopt(returned []returnedItem) ([]*resource.Resource, err
 	adopted := make([]*resource.Resource, len(returned))
 	for i, item := range returned {
 		r := resource.New(item.root)
-		if item.source != nil {
+		if item.source != nil && item.reencoded {
+			r = item.source.Reencoded(item.root)
+		} else if item.source != nil {
 			r = item.source.Revised(item.root)
 		}
 		if !item.succeeds {
@@ -125,7 +129,7 @@ type identity struct{ group, kind, namespace, name string }
 
 func identityOf(r *resource.Resource) identity {
 	group, _ := r.GroupVersion()
-	return identity{group, r.Kind(), r.Namespace(), r.Name()}
+	return identity{group, r.Kind(), r.Namespace(), r.NameOrPrefix()}
 }
 
 // addUnique maps a key that is met twice to nil.

@@ -42,7 +42,10 @@ func (l *ResourceList) packageDir(item *resource.Resource) string {
 // from [ResourceList.Export]. An item that came from the input gets back its
 // comments, its layout and the spelling of each value that did not change.
 // Import takes ownership of the tree, and ignores its results.
-func (l *ResourceList) Import(output *yamltree.Node) error {
+func (l *ResourceList) Import(output *yamltree.Node) error { return l.takeItems(output, false) }
+
+// takeItems also undoes, for an external function, what its YAML library did to values.
+func (l *ResourceList) takeItems(output *yamltree.Node, external bool) error {
 	items := output.Get("items")
 	if !items.IsNull() && items.Kind() != yamltree.Sequence {
 		return fmt.Errorf("the output's items is %s, not a list", items.Kind())
@@ -52,8 +55,12 @@ func (l *ResourceList) Import(output *yamltree.Node) error {
 		if item.Kind() != yamltree.Mapping {
 			return fmt.Errorf("item %d of the output is %s, not a resource", i, item.Kind())
 		}
+		if err := resource.CheckIsOne(item); err != nil {
+			return fmt.Errorf("in the output, %w", err)
+		}
 		returned[i].root = item.Lifted()
 		returned[i].place = resource.TakePlace(returned[i].root)
+		returned[i].reencoded = external && !returned[i].place.KeptSpelling
 	}
 	adopted, err := l.adopt(returned)
 	if err != nil {
@@ -64,7 +71,7 @@ func (l *ResourceList) Import(output *yamltree.Node) error {
 }
 
 // Marshal returns the text that a function reads on its standard input.
-func (l *ResourceList) Marshal() []byte { return yamltree.Encode(l.Export()) }
+func (l *ResourceList) Marshal() []byte { return yamltree.EncodeUnambiguous(l.Export()) }
 
 // Unmarshal takes in what a function left behind when it exited: its results,
 // its log and, if its exit code is 0, its items.
@@ -83,25 +90,28 @@ func (l *ResourceList) Unmarshal(stdout, stderr []byte, exitCode int) error {
 		return err
 	}
 	// kpt's SDK leaves out an empty list, but repeats the config, which output that was cut short would not.
-	if output.Get("items") == nil && output.Get("functionConfig") == nil && len(l.Items) > 0 {
+	items := output.Get("items")
+	if leftOut := items == nil && output.Get("functionConfig") != nil; items.IsNull() && !leftOut && len(l.Items) > 0 {
 		return ErrNoItems
 	}
-	return l.Import(output)
+	return l.takeItems(output, true)
 }
 
-// ErrNoItems is the error for a ResourceList that lacks its items, which only a validator may print.
+// ErrNoItems is the error for a ResourceList whose items are missing or null, which only a validator may print.
 var ErrNoItems = errors.New(`the output has no items; to delete every resource, print "items: []"`)
 
 func parseOutput(stdout string) (*yamltree.Node, error) {
-	output, err := yamltree.ParseValue(stdout)
+	doc, err := yamltree.ParseDocument(stdout)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the output is not a ResourceList: %w", err)
-	case output == nil:
+	case doc == nil:
 		return nil, errors.New("the function printed nothing; it must print a ResourceList")
-	case output.Get("kind").Text() != resource.ListKind:
+	case doc.Root.Get("kind").Text() != resource.ListKind:
 		return nil, fmt.Errorf("the output is not a ResourceList; it starts with %.60q", stdout)
 	}
+	output := doc.Root
+	doc.AttachFeet(output.Get("items"))
 	if strings.HasPrefix(strings.TrimSpace(stdout), "{") {
 		output.ResetStyle() // so that JSON does not end up in YAML files
 	}

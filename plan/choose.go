@@ -15,7 +15,7 @@ import (
 // pure function.
 func Choose(step Step, candidates []Candidate, policy Policy) Choice {
 	choice := Choice{Step: step, Candidates: slices.Clone(candidates)}
-	pin := policy.Lock.pin(step)
+	pin := policy.LockFor(step).pin(step)
 	if choice.Reason = lockObjection(step, pin, policy); choice.Reason != "" {
 		choice.Candidates = nil
 		return choice

@@ -35,6 +35,9 @@ func (l *Lock) Entry(step Step) *v1alpha1.LockedFunction {
 	return nil
 }
 
+// LockFor returns the lock that holds for a step, or nil.
+func (p Policy) LockFor(step Step) *Lock { return cmp.Or(step.Lock, p.Lock) }
+
 func (l *Lock) pin(step Step) *executor.Release {
 	entry := l.Entry(step)
 	if entry == nil {
@@ -84,6 +87,18 @@ func (l *Lock) Add(entries ...v1alpha1.LockedFunction) {
 	slices.SortFunc(l.Functions, func(a, b v1alpha1.LockedFunction) int {
 		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Tag, b.Tag))
 	})
+}
+
+// Over returns a lock with the entries of l, and those of outer for all else. Either may be nil.
+func (l *Lock) Over(outer *Lock) *Lock {
+	if l == nil {
+		return outer
+	}
+	merged := *l
+	if outer != nil {
+		merged.Functions = slices.Concat(l.Functions, outer.Functions) // of which the first that fits is found
+	}
+	return &merged
 }
 
 // Unused returns the entries that none of the steps needs.

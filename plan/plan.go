@@ -23,6 +23,8 @@ type Step struct {
 	Env string
 	// Prefer is the step's own preference or its package's, or empty.
 	Prefer Preference
+	// Lock, unless it is nil, holds for the step in place of the policy's, as a subpackage's own does.
+	Lock *Lock
 }
 
 // Label returns the shortest name by which a user knows the step's function.

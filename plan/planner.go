@@ -30,13 +30,14 @@ func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
 		function.Protocol
 		function.Limits
 		Preference
-		env string
+		env  string
+		lock *Lock
 	}
 	answered := map[question]Choice{}
 	choices := make([]Choice, len(steps))
 	var errs []error
 	for i, step := range steps {
-		key := question{step.Function, step.Protocol, step.Limits, step.Prefer, step.Env}
+		key := question{step.Function, step.Protocol, step.Limits, step.Prefer, step.Env, step.Lock}
 		choice, known := answered[key]
 		if !known {
 			choice = p.choose(ctx, step)
@@ -68,7 +69,7 @@ func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool
 	req := executor.Request{
 		Function: step.Function, Protocol: step.Protocol, Limits: step.Limits,
 		Env: strings.FieldsFunc(step.Env, func(r rune) bool { return r == ',' }),
-		Pin: p.Policy.Lock.pin(step), Network: network, Exact: p.Exact,
+		Pin: p.Policy.LockFor(step).pin(step), Network: network, Exact: p.Exact,
 	}
 	for _, e := range p.Executors {
 		if len(p.Policy.Executors) > 0 && !slices.Contains(p.Policy.Executors, e.Name()) {

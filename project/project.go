@@ -124,12 +124,8 @@ func parse(text string) (s stored, err error) {
 // repeatedKey refuses a key that is given twice, since an edit would reach only one of them.
 func repeatedKey(root *yamltree.Node) (err error) {
 	root.Walk(func(_ []yamltree.PathStep, n *yamltree.Node) bool {
-		seen := map[string]bool{}
-		for key, value := range n.Entries() {
-			if seen[key] && err == nil {
-				err = &yamltree.Error{Line: value.Line(), Message: key + " is given twice"}
-			}
-			seen[key] = true
+		if repeats := n.Repeats(); len(repeats) > 0 && err == nil {
+			err = &yamltree.Error{Line: repeats[0].Line, Message: repeats[0].Key + " is given twice"}
 		}
 		return err == nil
 	})

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -82,6 +83,7 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 	}
 	sent := slices.Clone(list.Items)
 	selected := setOf(sent)
+	kptfiles := kptfilePaths(sent)
 	noteSecrets(secrets, resources)
 	if list.Config != nil {
 		secrets.AddTree(list.Config.Root)
@@ -95,9 +97,15 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 		err = nil
 	}
 	if err == nil && !step.Validator {
+		for kptfile, path := range kptfiles {
+			kptfile.Path = path
+		}
 		err = step.place(list.Items, selected)
 	}
 	report := Report{Step: step, Choice: choice, Results: list.Results, Stderr: list.Stderr, Err: err}
+	if len(sent) == 0 && len(resources) > 0 {
+		report.Results = append(report.Results, function.Result{Severity: kpt.SeverityWarning, Message: "the step's selectors match no resource"})
+	}
 	report.redact(secrets, sent, list.Items)
 	if err == nil && !step.Validator && !slices.Equal(sent, list.Items) {
 		report.Deleted = deleted(sent, list.Items)
@@ -109,6 +117,17 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 	}
 	report.Duration = time.Since(start)
 	return resources, report
+}
+
+// kptfilePaths returns where the Kptfiles are. Under any other name one would end its package.
+func kptfilePaths(resources []*resource.Resource) map[*resource.Resource]string {
+	paths := map[*resource.Resource]string{}
+	for _, r := range resources {
+		if r.IsKptfile() {
+			paths[r] = r.Path
+		}
+	}
+	return paths
 }
 
 // currentConfig returns a copy of the step's config, with earlier steps' edits to it.
@@ -129,7 +148,7 @@ func (s Step) currentConfig(resources []*resource.Resource) *resource.Resource {
 func deleted(sent, output []*resource.Resource) (names []string) {
 	returned := setOf(output)
 	for _, r := range sent {
-		if !returned[r] {
+		if !returned[r] && !r.IsKptfile() { // which stays in its file
 			names = append(names, fmt.Sprintf("%s (%s)", r, r.Position()))
 		}
 	}
@@ -161,7 +180,7 @@ func (s Step) place(output []*resource.Resource, sent resourceSet) error {
 			if sent[r] {
 				continue // it came from a stream that gave it none
 			}
-			r.Path, needsOwnSpot = path.Join(s.configDir(), r.DefaultPath()), true
+			r.Path, needsOwnSpot = path.Join(s.configDir(), r.DefaultPath()), r.Name() != ""
 		}
 		r.Path = resource.CleanPath(r.Path)
 		if err := resource.CheckPath(r.Path); err != nil {

@@ -19,7 +19,6 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 // Options says how a package is read.
@@ -127,6 +126,16 @@ func (p *Package) Steps() (steps []plan.Step) {
 	return steps
 }
 
+// StepPackages returns the folder of the package of each of [Package.Steps].
+func (p *Package) StepPackages() (dirs []string) {
+	for _, n := range p.order {
+		for range n.steps {
+			dirs = append(dirs, n.dir)
+		}
+	}
+	return dirs
+}
+
 func inFile(resources []*resource.Resource, name string) (found []*resource.Resource) {
 	for _, r := range resources {
 		if r.Path == name {
@@ -171,17 +180,6 @@ func (p *Package) readKptfile(n *node, imagePrefix string) (err error) {
 		}
 	}
 	return nil
-}
-
-func decodeKptfile(r *resource.Resource) (kptfile kpt.Kptfile, err error) {
-	if r.APIVersion() != kpt.APIVersion || r.Kind() != kpt.Kind {
-		message := fmt.Sprintf("it is %s %s, but must be %s %s", r.APIVersion(), r.Kind(), kpt.APIVersion, kpt.Kind)
-		if strings.HasPrefix(r.APIVersion(), "kpt.dev/v1alpha") {
-			message += "; see https://kpt.dev/installation/migration"
-		}
-		return kptfile, &yamltree.Error{Line: r.Root.Line(), Message: message}
-	}
-	return kptfile, r.Root.DecodeStrict(&kptfile)
 }
 
 func (p *Package) configAt(n *node, configPath string) (*resource.Resource, error) {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,31 +12,52 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// Migration is the fate of one image or exec step.
+// Migration is the fate of one step.
 type Migration struct {
 	From, To plan.Step
 	// Obstacle says why the step stays as it is. It is empty if the step was rewritten.
 	Obstacle string
+	// Dropped are the fields that the step has lost, since kpt refuses them.
+	Dropped []string
 }
 
 // Migrate rewrites image and exec steps to function and tag wherever the planner
 // finds the same function for both forms, and returns the changes to the Kptfiles.
-func (p *Package) Migrate(ctx context.Context, planner *plan.Planner) (migrations []Migration, changes []resource.Change, err error) {
+func (p *Package) Migrate(ctx context.Context, planner *plan.Planner) ([]Migration, []resource.Change, error) {
+	return p.rewriteSteps(ctx, func(step plan.Step, node *yamltree.Node) *Migration {
+		if step.Function.IsID() {
+			return nil
+		}
+		m := migrate(ctx, planner, step)
+		if m.Obstacle == "" {
+			rewrite(node, m.To.Function)
+		}
+		return &m
+	})
+}
+
+// ManagedByKpt returns the first of the package's Kptfiles that [IsManagedByKpt], or "".
+func (p *Package) ManagedByKpt() string {
+	for _, dir := range p.Tree.Packages {
+		if kptfile := p.nodes[dir].kptfile; IsManagedByKpt(kptfile) {
+			return kptfile.File()
+		}
+	}
+	return ""
+}
+
+// rewriteSteps lets a function edit each step, and say what became of it or return nil.
+func (p *Package) rewriteSteps(ctx context.Context, edit func(plan.Step, *yamltree.Node) *Migration) (migrations []Migration, changes []resource.Change, err error) {
 	var kptfiles []*resource.Resource
 	for _, n := range p.order {
 		kptfiles = append(kptfiles, n.kptfile)
 		seen := map[string]int{}
 		for _, step := range n.steps {
 			list := step.listKey()
-			index := seen[list]
-			if seen[list]++; step.Function.IsID() {
-				continue
+			if m := edit(step.Step, n.kptfile.Root.Edit("pipeline", list).EditItem(seen[list])); m != nil {
+				migrations = append(migrations, *m)
 			}
-			m := migrate(ctx, planner, step.Step)
-			if m.Obstacle == "" {
-				rewrite(n.kptfile.Root.Edit("pipeline", list).EditItem(index), m.To.Function)
-			}
-			migrations = append(migrations, m)
+			seen[list]++
 		}
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -103,14 +125,13 @@ func MigrateLock(lock *plan.Lock, steps []plan.Step, migrations []Migration) *pl
 	migrated := &plan.Lock{APIVersion: lock.APIVersion, Kind: lock.Kind}
 	for _, step := range steps {
 		entry := lock.Entry(step)
+		step.Lock = nil
 		if i := slices.IndexFunc(migrations, func(m Migration) bool { return m.From == step && m.Obstacle == "" }); i >= 0 {
 			step = migrations[i].To
 		}
-		if entry != nil && migrated.Entry(step) == nil {
+		if entry != nil && step.Lockable() && migrated.Entry(step) == nil {
 			moved := *entry
-			if step.Function.IsID() {
-				moved.Function = step.Function.ID
-			}
+			moved.Function = cmp.Or(step.Function.Repository, step.Function.ID)
 			migrated.Add(moved)
 		}
 	}

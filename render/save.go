@@ -1,14 +1,22 @@
 package render
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// SaveStep adds a step to a Kptfile's pipeline. It replaces a step that names the
-// same function, and reports whether it did.
+// SaveStep adds a step to a Kptfile's pipeline. It replaces a step that has no name, and
+// the same function and selectors, and reports whether it did.
 func SaveStep(kptfile *resource.Resource, step Step, imagePrefix string) (replaced bool, err error) {
 	current, err := decodeKptfile(kptfile)
 	if err != nil {
@@ -28,13 +36,11 @@ func SaveStep(kptfile *resource.Resource, step Step, imagePrefix string) (replac
 	}
 	for i, spec := range specs {
 		ref, err := referenceOf(spec, imagePrefix)
-		if err != nil || ref != step.Function && (spec.Function == "" || spec.Function != step.Spec.Function) {
+		sameFunction := err == nil && (ref == step.Function || spec.Function != "" && spec.Function == step.Spec.Function)
+		if !sameFunction || spec.Name != "" || !sameSelectors(spec.Selectors, step.Spec.Selectors) || !sameSelectors(spec.Exclude, step.Spec.Exclude) {
 			continue
 		}
 		old := pipeline.Edit(key).EditItem(i)
-		if spec.Name != "" {
-			node.SetString("name", spec.Name)
-		}
 		old.Replace(yamltree.Reconcile(old, node))
 		return true, nil
 	}
@@ -44,4 +50,31 @@ func SaveStep(kptfile *resource.Resource, step Step, imagePrefix string) (replac
 		pipeline.Edit(key).Append(node)
 	}
 	return false, nil
+}
+
+func sameSelectors(a, b []kpt.Selector) bool {
+	return slices.EqualFunc(a, b, func(x, y kpt.Selector) bool {
+		return x.APIVersion == y.APIVersion && x.Kind == y.Kind && x.Name == y.Name && x.Namespace == y.Namespace &&
+			maps.Equal(x.Labels, y.Labels) && maps.Equal(x.Annotations, y.Annotations)
+	})
+}
+
+// ForKpt returns a step in a form that kpt reads, and that runs what was chosen for it.
+func ForKpt(ctx context.Context, planner *plan.Planner, step Step, chosen plan.Choice) (Step, error) {
+	if spec := step.Spec; spec.Prefer != "" || spec.Timeout != "" || spec.Resources != (kpt.Resources{}) {
+		return step, errors.New("kpt refuses a step that has " + strings.Join(ownFields, ", "))
+	}
+	if !step.Function.IsID() {
+		return step, nil
+	}
+	if step.Function.Tag == "" && function.Tag(chosen.Version()).Version() != nil {
+		step.Function.Tag = function.Tag(chosen.Version()) // kpt would take latest, which may be another
+	}
+	m := toKpt(ctx, planner, step.Step)
+	if m.Obstacle != "" {
+		return step, errors.New(m.Obstacle)
+	}
+	step.Step, step.Spec.Function = m.To, ""
+	step.Spec.Image, step.Spec.Exec, step.Spec.Tag = kptFields(m.To.Function)
+	return step, nil
 }

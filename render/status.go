@@ -29,8 +29,6 @@ func (p *Package) Changes(outcome Outcome, withStatus bool) ([]resource.Change, 
 	kptfile := p.pristineKptfile
 	if i := slices.IndexFunc(resources, isKptfile); i >= 0 {
 		kptfile = resources[i]
-	} else if slices.ContainsFunc(changes, func(c resource.Change) bool { return c.Name == kpt.FileName }) {
-		return changes, nil // a function deleted it
 	}
 	status := statusOf(outcome)
 	// A second render reports other results, such as "0 values changed", that are no reason to write.

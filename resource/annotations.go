@@ -51,7 +51,11 @@ func (r *Resource) Annotated(path string, more ...string) *yamltree.Node {
 	}
 	annotations := r.Root.Get("metadata", "annotations").Shallow()
 	for i := 0; i < len(pairs); i += 2 {
-		annotations.Set(pairs[i], yamltree.String(pairs[i+1]))
+		value := yamltree.String(pairs[i+1])
+		if pairs[i] == ListIndentAnnotation {
+			value = yamltree.SingleQuoted(pairs[i+1]) // see [Place.KeptSpelling]
+		}
+		annotations.Set(pairs[i], value)
 	}
 	metadata := r.Root.Get("metadata").Shallow()
 	metadata.Set("annotations", annotations)
@@ -64,6 +68,9 @@ func (r *Resource) Annotated(path string, more ...string) *yamltree.Node {
 type Place struct {
 	Path, Index Twin
 	ID, Package string
+	// KeptSpelling is set if the needless quotes of an annotation have come back. The
+	// function then edits text or nodes, and has not decoded and encoded the resource.
+	KeptSpelling bool
 }
 
 // Twin is the value of an annotation that has a current and a legacy name.
@@ -96,6 +103,8 @@ func takePlace(root *yamltree.Node, remove []string) Place {
 		Index:   Twin{text(IndexAnnotation), text(LegacyIndexAnnotation)},
 		ID:      cmp.Or(text(IDAnnotation), text(LegacyIDAnnotation)),
 		Package: text(PackageAnnotation),
+
+		KeptSpelling: annotations.Get(ListIndentAnnotation).IsSingleQuoted(),
 	}
 	if text(ListIndentAnnotation) == "wide" {
 		root.IndentLists()
@@ -120,11 +129,18 @@ func removeAnnotations(root *yamltree.Node, keys []string) {
 }
 
 // Revised returns the resource with the data of a tree that a function made from
-// it. What the trip through the function lost is restored from r.
-func (r *Resource) Revised(root *yamltree.Node) *Resource {
+// it. Comments, layout and the spelling of each value that is the same are restored from r.
+func (r *Resource) Revised(root *yamltree.Node) *Resource { return r.revised(root, yamltree.Reconcile) }
+
+// Reencoded is [Resource.Revised] for a tree that another program has decoded and encoded.
+func (r *Resource) Reencoded(root *yamltree.Node) *Resource {
+	return r.revised(root, yamltree.ReconcileReencoded)
+}
+
+func (r *Resource) revised(root *yamltree.Node, reconcile func(before, after *yamltree.Node) *yamltree.Node) *Resource {
 	r.restoreHidden(root)
 	revised := *r
-	revised.Root = yamltree.Reconcile(r.Root, root)
+	revised.Root = reconcile(r.Root, root)
 	return &revised
 }
 

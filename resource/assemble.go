@@ -18,7 +18,7 @@ type piece struct {
 	doc int
 }
 
-func isJSON(name string) bool { return path.Ext(name) == ".json" }
+func isJSON(name string) bool { return strings.EqualFold(path.Ext(name), ".json") }
 
 // partFor returns r as a document of its own in the named file, with the text that it can be spliced into.
 func (r *Resource) partFor(name string) yamltree.Part {
@@ -33,10 +33,10 @@ func (r *Resource) partFor(name string) yamltree.Part {
 }
 
 // assemble returns the text of the file with these resources in place of its
-// own. Its other documents stay where they are.
-func (f *file) assemble(resources []*Resource) (string, error) {
+// own. Its other documents stay where they are. isGone tells the files that are deleted.
+func (f *file) assemble(resources []*Resource, isGone func(*file) bool) (string, error) {
 	slices.SortStableFunc(resources, func(a, b *Resource) int { return cmp.Compare(uint(a.Index), uint(b.Index)) })
-	pieces := f.arrange(resources)
+	pieces := f.arrange(resources, isGone)
 	if isJSON(f.name) && len(pieces) > max(len(f.docs), 1) {
 		return "", errors.New("a JSON file cannot hold several resources")
 	}
@@ -67,7 +67,24 @@ func (f *file) withPreamble(pieces []piece, text string) string {
 	return preamble + yamltree.WithoutStartMarker(text)
 }
 
-func (f *file) arrange(resources []*Resource) (pieces []piece) {
+// headerFor returns the header of the file that a resource has moved from, if it would be lost with that.
+func (f *file) headerFor(r *Resource, carried map[string]bool, isGone func(*file) bool) []piece {
+	if r.origin == nil || isJSON(f.name) {
+		return nil
+	}
+	header := r.origin.file.header()
+	if header == nil || carried[header.Text()] || !isGone(r.origin.file) {
+		return nil
+	}
+	carried[header.Text()] = true
+	return []piece{{yamltree.Part{Source: header}, -1}}
+}
+
+func (f *file) arrange(resources []*Resource, isGone func(*file) bool) (pieces []piece) {
+	carried := map[string]bool{}
+	if header := f.header(); header != nil {
+		carried[header.Text()] = true
+	}
 	next := 0
 	keepOthersBefore := func(end int) {
 		for ; next < end; next++ {
@@ -95,6 +112,7 @@ func (f *file) arrange(resources []*Resource) (pieces []piece) {
 			if i > lastOwn {
 				keepOthersBefore(lastValue + 1)
 			}
+			pieces = append(pieces, f.headerFor(r, carried, isGone)...)
 			pieces = append(pieces, piece{r.partFor(f.name), -1})
 		case lists[r.origin.doc] != nil:
 			lists[r.origin.doc].Append(r.Root)
@@ -135,14 +153,4 @@ func (f *file) join(pieces []piece, texts []string) string {
 		}
 	}
 	return strings.Join(texts, "")
-}
-
-// holdsOtherData reports whether the file has a document that is neither a resource nor only comments.
-func (f *file) holdsOtherData() bool {
-	for i, doc := range f.docs {
-		if !f.holdsResources[i] && !doc.Root.IsNull() {
-			return true
-		}
-	}
-	return false
 }

@@ -7,13 +7,16 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 // Change is a file whose text is to be different.
@@ -22,20 +25,19 @@ type Change struct {
 	Name             string
 	Before, After    string
 	Created, Deleted bool
-	// Overwritten names the resources that are lost because the file was not read
-	// with the tree, so that no function could keep them.
-	Overwritten []string
 
 	file *file
+	// like is the file whose mode a new one takes, if its resources have moved.
+	like string
 }
 
 // Changes returns what must change, in order of name, for the tree to hold these
 // resources in place of those it was read with. A file that is left with no
-// resource is deleted, unless it holds other data.
+// resource is deleted, unless it is a Kptfile or holds other data or comments.
 func (t *Tree) Changes(resources []*Resource) ([]Change, error) {
 	groups := groupByFile(resources)
 	for name, f := range t.files {
-		if groups[name] == nil && !f.withheld && slices.Contains(f.holdsResources, true) {
+		if groups[name] == nil && path.Base(name) != kpt.FileName && slices.Contains(f.holdsResources, true) {
 			groups[name] = nil
 		}
 	}
@@ -59,6 +61,9 @@ func groupByFile(resources []*Resource) map[string][]*Resource {
 func (t *Tree) changes(groups map[string][]*Resource) ([]Change, error) {
 	changes, err := assembleAll(groups, func(name string) (*file, error) {
 		if f := t.files[name]; f != nil {
+			if path.Base(name) == kpt.FileName && !slices.ContainsFunc(groups[name], (*Resource).IsKptfile) && f.holdsKptfile() {
+				return nil, fmt.Errorf("%s: a function put %s in the place of the package's Kptfile", name, groups[name][0])
+			}
 			return f, nil
 		}
 		return t.unread(name)
@@ -67,12 +72,21 @@ func (t *Tree) changes(groups map[string][]*Resource) ([]Change, error) {
 		return nil, err
 	}
 	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Before == c.After })
+	for i, c := range changes {
+		if source := mostPrivateSource(groups[c.Name]); c.Created && source != nil && t.files[source.name] == source {
+			changes[i].like = t.location(source.target)
+		}
+	}
 	return withoutLinkedTwins(changes)
 }
 
 func assembleAll(groups map[string][]*Resource, fileNamed func(string) (*file, error)) ([]Change, error) {
 	names := slices.Sorted(maps.Keys(groups))
 	changes := make([]Change, len(names))
+	isGone := func(f *file) bool {
+		group, listed := groups[f.name]
+		return listed && len(group) == 0 && !f.holdsOtherData()
+	}
 	return changes, parallel.Each(len(names), func(i int) error {
 		name := names[i]
 		if err := CheckPath(name); err != nil {
@@ -82,9 +96,9 @@ func assembleAll(groups map[string][]*Resource, fileNamed func(string) (*file, e
 		if err != nil {
 			return err
 		}
-		change := Change{Name: name, Before: f.text, Created: f.info == nil, Overwritten: f.overwrittenBy(groups[name]), file: f}
-		if change.Deleted = len(groups[name]) == 0 && !f.holdsOtherData(); !change.Deleted {
-			if change.After, err = f.assemble(groups[name]); err != nil {
+		change := Change{Name: name, Before: f.text, Created: f.info == nil, file: f}
+		if change.Deleted = isGone(f); !change.Deleted {
+			if change.After, err = f.assemble(groups[name], isGone); err != nil {
 				return AtFile(name, err)
 			}
 		}
@@ -102,49 +116,43 @@ func CheckPath(name string) error {
 		return fmt.Errorf("the path %q has a control character", name)
 	}
 	for element := range strings.SplitSeq(name, "/") {
-		if strings.EqualFold(element, ".git") || element == filetx.StagingDir {
+		if isNoPartOfAPackage(element) {
 			return fmt.Errorf("the path %q is inside %s, which is not part of the package", name, element)
 		}
 	}
 	return nil
 }
 
-// unread returns the file to write to where the tree read none. One that exists,
-// say because it is ignored, may be replaced only if it holds nothing but resources.
+// unread returns the file to write to where the tree read none. What is there
+// already was not given to the functions, so none of them may replace it.
 func (t *Tree) unread(name string) (*file, error) {
 	if err := filetx.CheckParents(t.Dir, name); err != nil {
 		return nil, err
 	}
-	f := &file{name: name}
-	if _, err := os.Lstat(t.location(name)); errors.Is(err, fs.ErrNotExist) {
-		f.target = name
-		return f, nil
+	if t.isHidden(name) {
+		return nil, fmt.Errorf("%s: a function wrote a resource to this file, which %s hides from it; give the resource another path, or take the file out of %[2]s", name, ignoreFileName)
 	}
-	if err := t.load(f); err != nil {
-		return nil, err
+	if _, err := os.Lstat(t.location(name)); !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: a function wrote a resource to this file, which holds something that the function was not given", name)
 	}
-	resources, others, err := f.parse(".", name)
-	if err != nil || len(others) > 0 || len(resources) == 0 {
-		return nil, fmt.Errorf("%s: a function wrote a resource to this file, which holds something else", name)
-	}
-	f.unseen = resources
-	return f, nil
+	return &file{name: name, target: name}, nil
 }
 
-func (f *file) overwrittenBy(resources []*Resource) (names []string) {
-	if len(f.unseen) == 0 {
-		return nil
-	}
-	written := make(map[string]bool, len(resources))
+// mostPrivateSource returns, of the files that resources were read from, the one that the fewest may read.
+func mostPrivateSource(resources []*Resource) (source *file) {
 	for _, r := range resources {
-		written[r.String()] = true
-	}
-	for _, r := range f.unseen {
-		if !written[r.String()] {
-			names = append(names, r.String())
+		if r.origin == nil || r.origin.file.info == nil {
+			continue
+		}
+		if f := r.origin.file; source == nil || f.info.Mode()&0o077 < source.info.Mode()&0o077 {
+			source = f
 		}
 	}
-	return names
+	return source
+}
+
+func (f *file) holdsKptfile() bool {
+	return slices.ContainsFunc(f.docs, func(doc *yamltree.Document) bool { return doc.Root.Get("kind").Text() == kpt.Kind })
 }
 
 // withoutLinkedTwins keeps one change for a file that was also read through a symbolic link.
@@ -178,32 +186,10 @@ func (t *Tree) Apply(ctx context.Context, changes []Change) error {
 		if err := CheckPath(c.target()); err != nil {
 			return err
 		}
-		writes[i] = filetx.Write{Name: c.target(), Expected: c.file.info, Delete: c.Deleted}
+		writes[i] = filetx.Write{Name: c.target(), Expected: c.file.info, Delete: c.Deleted, Like: c.like}
 		if !c.Deleted {
 			writes[i].Data = c.file.encoding.encode(c.After)
 		}
 	}
 	return filetx.Commit(ctx, t.Dir, writes)
-}
-
-// WriteNew writes resources into a folder that does not exist yet, each to its
-// file. A resource that was read from a file keeps that file's form.
-func WriteNew(ctx context.Context, dir string, resources []*Resource) error {
-	groups := groupByFile(resources)
-	changes, err := assembleAll(groups, func(name string) (*file, error) {
-		for _, r := range groups[name] {
-			if r.origin != nil && r.origin.file.name == name {
-				return r.origin.file, nil
-			}
-		}
-		return &file{name: name}, nil
-	})
-	if err != nil {
-		return err
-	}
-	writes := make([]filetx.Write, len(changes))
-	for i, c := range changes {
-		writes[i] = filetx.Write{Name: c.Name, Data: c.file.encoding.encode(c.After), Expected: c.file.info}
-	}
-	return filetx.CreateDir(ctx, dir, writes)
 }

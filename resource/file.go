@@ -38,10 +38,6 @@ type file struct {
 	docs     []*yamltree.Document
 	// holdsResources says of each document whether resources came from it.
 	holdsResources []bool
-	// withheld files are never deleted, since functions did not see them.
-	withheld bool
-	// unseen are the resources of a file that was read only in order to replace it.
-	unseen []*Resource
 	// budget is nil for a file that is read on its own.
 	budget *budget
 }
@@ -158,6 +154,9 @@ func (f *file) parse(pkg, path string) (resources []*Resource, otherLines []int,
 			if r.Kind() == ListKind && root.Get("items") == nil {
 				return nil, nil, fmt.Errorf("%s: the ResourceList has no items; the function that made it may have failed", r.Position())
 			}
+			if err := cmp.Or(checkIsNoTemplate(doc), CheckIsOne(root)); err != nil {
+				return nil, nil, AtFile(f.name, err)
+			}
 			if err := r.Validate(); err != nil {
 				return nil, nil, fmt.Errorf("%s: %w", r.Position(), err)
 			}
@@ -174,26 +173,10 @@ func (f *file) warnings() (warnings []string) {
 		if repeat == nil || !f.holdsResources[i] {
 			continue
 		}
-		advice := "remove one"
-		if repeat.Key == "apiVersion" || repeat.Key == "kind" {
-			advice = `remove one, or put a line "---" between two resources`
-		}
-		warnings = append(warnings, fmt.Sprintf("%s:%d: the key %.60q is also on line %d; builtins edit the first, but Kubernetes takes the last or refuses, so %s",
-			f.name, repeat.Line, repeat.Key, repeat.FirstLine, advice))
+		warnings = append(warnings, fmt.Sprintf("%s:%d: the key %.60q is also on line %d; the last counts, but a strict kubectl refuses both, so remove one",
+			f.name, repeat.Line, repeat.Key, repeat.FirstLine))
 	}
 	return warnings
-}
-
-// looseComments returns "file:line" for each document that has comments and no value.
-func (f *file) looseComments() (places []string) {
-	line := 1
-	for _, doc := range f.docs {
-		if doc.Root == nil && strings.Contains(doc.Text(), "#") {
-			places = append(places, fmt.Sprintf("%s:%d", f.name, line))
-		}
-		line += strings.Count(doc.Text(), "\n")
-	}
-	return places
 }
 
 // isList recognises a ResourceList, and what "kubectl get -o yaml" prints for several objects.

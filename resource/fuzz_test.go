@@ -29,7 +29,7 @@ func FuzzAssemble(f *testing.F) {
 		if err != nil || len(resources) == 0 {
 			return
 		}
-		if written, err := read.assemble(resources); err != nil || written != text {
+		if written, err := read.assemble(resources, nil); err != nil || written != text {
 			t.Errorf("%q is written as %q, %v", text, written, err)
 		}
 	})

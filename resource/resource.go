@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -79,11 +80,22 @@ func (r *Resource) Position() string {
 
 // String returns the resource's kind, namespace and name.
 func (r *Resource) String() string {
-	return strings.TrimSpace(r.Kind() + " " + path.Join(r.Namespace(), r.Name()))
+	return strings.TrimSpace(r.Kind() + " " + path.Join(r.Namespace(), r.NameOrPrefix()))
 }
 
-// Validate checks that the resource has an apiVersion, a kind and a name. A
-// kustomization needs none of them.
+// NameOrPrefix returns the object's name, or else the generateName from which the API server makes one.
+func (r *Resource) NameOrPrefix() string {
+	if name := r.Name(); name != "" {
+		return name
+	}
+	return r.Root.Get("metadata", "generateName").Text()
+}
+
+// IsKptfile reports whether the resource is the one that makes its folder a package.
+func (r *Resource) IsKptfile() bool { return path.Base(r.Path) == kpt.FileName && r.Kind() == kpt.Kind }
+
+// Validate checks that the resource has an apiVersion, a kind, and a name or a
+// generateName. A kustomization needs none of them.
 func (r *Resource) Validate() error {
 	var missing []string
 	if r.APIVersion() == "" {
@@ -92,7 +104,7 @@ func (r *Resource) Validate() error {
 	if r.Kind() == "" {
 		missing = append(missing, "kind")
 	}
-	if r.Name() == "" {
+	if r.NameOrPrefix() == "" {
 		missing = append(missing, "metadata.name")
 	}
 	if len(missing) == 0 || r.isKustomization() {
@@ -112,5 +124,5 @@ func (r *Resource) isKustomization() bool {
 
 // DefaultPath returns the file that kpt gives a new resource.
 func (r *Resource) DefaultPath() string {
-	return path.Join(r.Namespace(), strings.ToLower(r.Kind())+"_"+r.Name()+".yaml")
+	return path.Join(r.Namespace(), strings.ToLower(r.Kind())+"_"+strings.TrimSuffix(r.NameOrPrefix(), "-")+".yaml")
 }

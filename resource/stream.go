@@ -59,7 +59,11 @@ func ReadStream(name string, r io.Reader) (*Stream, error) {
 	}
 	stream := &Stream{Resources: resources, Warnings: f.warnings()}
 	for _, doc := range f.docs {
-		if config := doc.Root.Get("functionConfig"); isList(doc.Root) && config.Len() > 0 {
+		if !isList(doc.Root) {
+			continue
+		}
+		doc.AttachFeet(doc.Root.Get("items"))
+		if config := doc.Root.Get("functionConfig"); config.Len() > 0 {
 			stream.Config = New(config)
 		}
 	}
@@ -100,7 +104,7 @@ func Wrapped(resources []*Resource, config *Resource) *yamltree.Node {
 		if r.Path != "" {
 			file = r.File()
 		}
-		items.Append(r.Annotated(file))
+		items.Append(r.withComments(r.Annotated(file)))
 	}
 	if config == nil {
 		return Wrap(items, nil)

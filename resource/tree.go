@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
-	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/ignore"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 )
@@ -30,10 +27,16 @@ type Tree struct {
 	Resources []*Resource
 	// LeftAlone has "file:line" for each document that is not a resource.
 	LeftAlone []string
+	// Templates are the files of Helm charts that are not YAML until Helm has rendered them.
+	Templates []string
 	// Warnings say where what was read may not be what the user means, as with a repeated key.
 	Warnings []string
 
 	files map[string]*file
+	// isFile is set if one file was read, and not its folder.
+	isFile bool
+	// rules are those of each package's .krmignore.
+	rules map[string]ignore.Rules
 }
 
 // found is a file that the walk decided to read.
@@ -43,26 +46,23 @@ type found struct {
 	resources  []*Resource
 	otherLines []int
 	opaque     bool // it was not parsed
+	inChart    bool // it is among the templates of a Helm chart
 }
+
+func (f *found) isTemplate() bool { return f.inChart && strings.Contains(f.text, "{{") }
 
 // ReadTree reads each Kptfile, *.yaml, *.yml and *.json below a folder, except
 // those that a package's .krmignore names. It never reads outside the folder.
 // Given a file, it reads only that.
 func ReadTree(ctx context.Context, dir string) (*Tree, error) {
-	resolved, err := filepath.EvalSymlinks(dir)
+	t, listed, err := list(dir)
 	if err == nil {
-		resolved, err = filepath.Abs(resolved)
+		err = checkFinished(listed.staged)
 	}
 	if err != nil {
-		return nil, AtFile(dir, err)
-	}
-	t := &Tree{Dir: resolved}
-	var files []*found
-	if info, err := os.Stat(resolved); err == nil && !info.IsDir() {
-		t.Dir, files = filepath.Dir(resolved), []*found{{file: &file{name: info.Name()}, pkg: "."}}
-	} else if err := t.walk(".", ".", nil, &files); err != nil {
 		return nil, err
 	}
+	files := listed.files
 	shared := &budget{}
 	err = parallel.Each(len(files), func(i int) error {
 		if err := context.Cause(ctx); err != nil {
@@ -80,21 +80,15 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 			t.files[f.name] = f.file
 			t.Warnings = append(t.Warnings, f.warnings()...)
 		}
+		if f.isTemplate() {
+			t.Templates = append(t.Templates, f.name)
+		}
 		t.Resources = append(t.Resources, f.resources...)
 		for _, line := range f.otherLines {
 			t.LeftAlone = append(t.LeftAlone, fmt.Sprintf("%s:%d", f.name, line))
 		}
 	}
 	return t, nil
-}
-
-// LooseComments returns "file:line" for each document that has only comments.
-// They stay in their files, but no stream of resources can carry them.
-func (t *Tree) LooseComments() (places []string) {
-	for _, name := range slices.Sorted(maps.Keys(t.files)) {
-		places = append(places, t.files[name].looseComments()...)
-	}
-	return places
 }
 
 func (t *Tree) location(name string) string { return filepath.Join(t.Dir, filepath.FromSlash(name)) }
@@ -104,66 +98,6 @@ func relativeTo(pkg, name string) string {
 		return name
 	}
 	return name[len(pkg)+1:]
-}
-
-func (t *Tree) walk(dir, pkg string, rules ignore.Rules, files *[]*found) error {
-	entries, err := os.ReadDir(t.location(dir))
-	if err != nil {
-		return AtFile(t.location(dir), err)
-	}
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && !e.IsDir() })
-	}
-	if has(kpt.FileName) {
-		t.Packages, pkg, rules = append(t.Packages, dir), dir, nil
-	}
-	if pkg == dir && has(ignoreFileName) {
-		if rules, err = t.readRules(path.Join(dir, ignoreFileName)); err != nil {
-			return err
-		}
-	}
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		switch {
-		case entry.Name() == filetx.StagingDir:
-			if filetx.Unfinished(t.location(dir)) {
-				t.Warnings = append(t.Warnings, name+": a write is under way or was killed, so only some files may have changed; the next render of that folder in place finishes it")
-			}
-		case entry.Name() == ".git", rules.Ignores(relativeTo(pkg, name), entry.IsDir()):
-		case entry.IsDir():
-			if err := t.walk(name, pkg, rules, files); err != nil {
-				return err
-			}
-		case isResourceFile(entry.Name()):
-			f := &file{name: name}
-			if entry.Type().IsRegular() {
-				f.target = name
-			}
-			*files = append(*files, &found{file: f, pkg: pkg})
-		}
-	}
-	return nil
-}
-
-func isResourceFile(name string) bool {
-	switch path.Ext(name) {
-	case ".yaml", ".yml", ".json":
-		return !strings.HasPrefix(name, ".#") && !strings.HasPrefix(name, "._") // left by Emacs and macOS
-	default:
-		return name == kpt.FileName
-	}
-}
-
-func (t *Tree) readRules(name string) (ignore.Rules, error) {
-	f := &file{name: name}
-	if err := t.load(f); err != nil {
-		return nil, err
-	}
-	rules, err := ignore.Parse(f.text)
-	if err != nil {
-		return nil, AtFile(name, err)
-	}
-	return rules, nil
 }
 
 // load reads a file, once it is sure that the file is an ordinary one inside the tree.
@@ -196,6 +130,10 @@ func (t *Tree) read(f *found) (err error) {
 		f.otherLines, f.opaque = []int{1}, true // an editor's settings, whose comments are not JSON
 		return nil
 	}
+	if f.isTemplate() {
+		f.opaque = true
+		return nil
+	}
 	f.resources, f.otherLines, err = f.parse(f.pkg, relativeTo(f.pkg, f.name))
 	if len(f.resources) == 1 && f.resources[0].isRunResults() {
 		f.resources, f.opaque = nil, true
@@ -217,7 +155,7 @@ func (t *Tree) ReadText(name string) (string, error) {
 // Kptfile returns the Kptfile of a package that .krmignore keeps out of
 // [Tree.Resources]. It can be edited and passed to [Tree.Changes] with them.
 func (t *Tree) Kptfile(pkg string) (*Resource, error) {
-	f := &found{file: &file{name: path.Join(pkg, kpt.FileName), withheld: true}, pkg: pkg}
+	f := &found{file: &file{name: path.Join(pkg, kpt.FileName)}, pkg: pkg}
 	if err := t.read(f); err != nil {
 		return nil, err
 	}

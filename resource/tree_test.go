@@ -130,8 +130,6 @@ func TestDocumentsComeAndGo(t *testing.T) {
 		},
 		"one joins plain data": {files{"p.yaml": "a: 1\r\n"}, adding("p.yaml"),
 			files{"p.yaml": strings.ReplaceAll("a: 1\n---\n"+pod("new"), "\n", "\r\n")}},
-		"one replaces an ignored file": {files{".krmignore": "gen", "gen/p.yaml": pod("old")}, adding("gen/p.yaml"),
-			files{".krmignore": "gen", "gen/p.yaml": pod("new")}},
 		"a new JSON file": {files{}, adding("a/p.json"),
 			files{"a/p.json": "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"Pod\",\n  \"metadata\": {\n    \"name\": \"new\"\n  }\n}\n"}},
 		"a move keeps the text": {

@@ -50,9 +50,9 @@ type Step struct {
 	Name string `json:"name,omitempty"`
 	// Function is the ID of a function, wherever it may run.
 	Function string `json:"function,omitempty"`
-	// Image is an OCI image. New packages should use Function.
+	// Image is an OCI image.
 	Image string `json:"image,omitempty"`
-	// Exec is a command line. New packages should use Function.
+	// Exec is a command line.
 	Exec string `json:"exec,omitempty"`
 	// Tag is an exact version, a floating vX.Y, a semver constraint or a literal tag.
 	Tag string `json:"tag,omitempty"`

@@ -33,6 +33,9 @@ func (d decoder) decode(n *Node, into reflect.Value, path string) error {
 	case json.Unmarshaler:
 		return decodeJSON(n, target, path)
 	}
+	if repeats := n.Repeats(); d.strict && len(repeats) > 0 && into.Kind() != reflect.Interface {
+		return decodeError(&Node{line: int32(repeats[0].Line)}, path, "%q is given twice", repeats[0].Key)
+	}
 	switch kind := into.Kind(); {
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -83,9 +86,6 @@ func (d decoder) decodeMap(n *Node, into reflect.Value, path string) error {
 	pairs := n.pairs()
 	for pair := range slices.Chunk(pairs, 2) {
 		key := reflect.ValueOf(pair[0].text).Convert(into.Type().Key())
-		if d.strict && into.MapIndex(key).IsValid() {
-			return decodeError(pair[0], path, "key %q is given twice", pair[0].text)
-		}
 		value := reflect.New(into.Type().Elem()).Elem()
 		if err := d.decode(pair[1].resolved(), value, path+"."+pair[0].text); err != nil {
 			return err
@@ -96,7 +96,7 @@ func (d decoder) decodeMap(n *Node, into reflect.Value, path string) error {
 }
 
 func (d decoder) decodeStruct(n *Node, into reflect.Value, path string) error {
-	var names, seen []string
+	var names []string
 	fields := map[string]reflect.Value{}
 	for _, field := range reflect.VisibleFields(into.Type()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
@@ -110,10 +110,7 @@ func (d decoder) decodeStruct(n *Node, into reflect.Value, path string) error {
 		switch {
 		case d.strict && !known:
 			return decodeError(pair[0], path, "unknown field %q (known: %s)", name, strings.Join(names, ", "))
-		case d.strict && slices.Contains(seen, name):
-			return decodeError(pair[0], path, "field %q is given twice", name)
 		case known:
-			seen = append(seen, name)
 			if err := d.decode(pair[1].resolved(), field, path+"."+name); err != nil {
 				return err
 			}

@@ -35,8 +35,13 @@ type Document struct {
 	line int
 	foot string // the comments after the last value
 
-	repeat *Repeat
+	repeat            *Repeat
+	collectionKeyLine int
 }
+
+// CollectionKeyLine returns the line of the first key that is a mapping or a list, or 0.
+// Kubernetes has no such keys, but they are what YAML makes of a template's {{ braces }}.
+func (d *Document) CollectionKeyLine() int { return d.collectionKeyLine }
 
 // Text returns the source. The texts of a stream's documents add up to the stream.
 func (d *Document) Text() string { return d.text }
@@ -61,11 +66,20 @@ func (b *Budget) Parse(text string) ([]*Document, error) {
 
 // ParseValue reads a stream that has at most one value, and returns it or nil.
 func ParseValue(text string) (*Node, error) {
+	doc, err := ParseDocument(text)
+	if doc == nil {
+		return nil, err
+	}
+	return doc.Root, nil
+}
+
+// ParseDocument is [ParseValue] for the document that has the value.
+func ParseDocument(text string) (*Document, error) {
 	docs, err := Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	var value *Node
+	var value *Document
 	for _, doc := range docs {
 		if doc.Root == nil {
 			continue
@@ -73,7 +87,7 @@ func ParseValue(text string) (*Node, error) {
 		if value != nil {
 			return nil, &Error{Line: doc.Root.Line(), Message: "a second document starts here, but only one is allowed"}
 		}
-		value = doc.Root
+		value = doc
 	}
 	return value, nil
 }

@@ -21,6 +21,9 @@ func Plain(text string) *Node {
 	return n
 }
 
+// SingleQuoted is like [String], but is written in single quotes where they can hold the text.
+func SingleQuoted(text string) *Node { return &Node{kind: Scalar, style: singleQuoted, text: text} }
+
 // Null returns a null scalar.
 func Null() *Node { return Plain("null") }
 
@@ -86,7 +89,7 @@ func (n *Node) Comments() (comments []string) {
 // Replace gives n a copy of other's value. It keeps its own comments and anchor.
 func (n *Node) Replace(other *Node) {
 	value := other.Copy()
-	n.kind, n.style, n.text, n.children = value.kind, value.style, value.text, value.children
+	n.kind, n.style, n.text, n.children, n.repeats = value.kind, value.style, value.text, value.children, value.repeats
 	if tag := value.decoration().tag; tag != n.decoration().tag {
 		n.decorate(func(d *decor) { d.tag = tag })
 	}
@@ -99,6 +102,11 @@ func (n *Node) Set(key string, value *Node) {
 	if i < 0 {
 		n.Add(key, value)
 		return
+	}
+	if n.winningIndex(key) < 0 { // below the "<<" that overrides it
+		entry := slices.Clone(n.children[i : i+2])
+		n.deleteOwn(key)
+		i, n.children = len(n.children), append(n.children, entry...)
 	}
 	if comment := n.children[i+1].Comment(); comment != "" && value.Comment() == "" {
 		value.decorate(func(d *decor) { d.comment = comment })
@@ -126,9 +134,7 @@ func (n *Node) RenameKey(from, to string) {
 		return
 	}
 	n.Delete(to)
-	if n.hasMerge() {
-		n.inlineMerges()
-	}
+	n.flatten()
 	i := n.ownIndex(from)
 	n.children[i] = n.children[i].Copy()
 	n.children[i].SetText(to)
@@ -152,23 +158,33 @@ func (n *Node) Delete(key string) bool {
 	if n.Get(key) == nil {
 		return false
 	}
-	if n.hasMerge() {
-		n.inlineMerges()
-	}
-	for i := n.ownIndex(key); i >= 0; i = n.ownIndex(key) {
-		n.children = slices.Delete(n.children, i, i+2)
-	}
+	n.flatten()
+	n.deleteOwn(key)
 	return true
 }
 
-func (n *Node) inlineMerges() {
+func (n *Node) deleteOwn(key string) {
+	for i := n.ownIndex(key); i >= 0; i = n.ownIndex(key) {
+		n.children = slices.Delete(n.children, i, i+2)
+	}
+}
+
+// flatten makes a mapping spell out just the entries that count.
+func (n *Node) flatten() {
+	if !n.isLayered() {
+		return
+	}
+	own := make(map[*Node]bool, len(n.children))
+	for _, child := range n.children {
+		own[child] = true
+	}
 	pairs := n.pairs()
 	for i, child := range pairs {
-		if !slices.Contains(n.children, child) {
+		if !own[child] {
 			pairs[i] = child.Copy()
 		}
 	}
-	n.children = pairs
+	n.children, n.repeats = pairs, false
 }
 
 // Append adds items to the end of a sequence.
@@ -190,10 +206,10 @@ func (n *Node) Edit(path ...string) *Node {
 		return nil
 	}
 	for _, key := range path {
-		i := n.ownIndex(key)
+		i := n.winningIndex(key)
 		if i < 0 {
-			i = len(n.children)
-			n.Add(key, n.Get(key).Copy())
+			n.Set(key, n.Get(key).Copy())
+			i = len(n.children) - 2
 		}
 		n = n.unshare(i + 1)
 	}

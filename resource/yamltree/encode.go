@@ -12,6 +12,14 @@ func Encode(n *Node) []byte {
 	return e.out
 }
 
+// EncodeUnambiguous is [Encode] without the entries that a later one overrides. YAML
+// libraries disagree on which of them counts.
+func EncodeUnambiguous(n *Node) []byte {
+	e := encoder{layout: defaultLayout, anchors: newAnchorNames(), onlyWinners: true}
+	e.document(n)
+	return e.out
+}
+
 // EncodeJSON writes a tree as indented JSON.
 func EncodeJSON(n *Node) []byte {
 	e := encoder{layout: defaultLayout}
@@ -46,7 +54,10 @@ type encoder struct {
 	// uniform ignores the indentation that nodes had in their source.
 	uniform bool
 	// openEnded is set after a scalar that would take in a blank line.
-	openEnded bool
+	openEnded        bool
+	afterBlockScalar bool
+	// onlyWinners leaves out overridden entries.
+	onlyWinners bool
 }
 
 // anchorNames keeps names unique, which some readers demand.
@@ -138,6 +149,9 @@ func (e *encoder) document(n *Node) {
 
 // entries writes a block collection, starting at the current position.
 func (e *encoder) entries(n *Node, column int) {
+	if e.onlyWinners && n.kind == Mapping && n.isLayered() {
+		n = &Node{kind: Mapping, children: n.ownPairs(), decor: n.decor}
+	}
 	for i := 0; i < len(n.children); i += n.stride() {
 		first := n.children[i]
 		if i > 0 {
@@ -148,6 +162,9 @@ func (e *encoder) entries(n *Node, column int) {
 		}
 		e.head(first.decoration().head, column)
 		e.entry(n, i, column)
+	}
+	if n.decor != nil {
+		e.foot(n, column)
 	}
 }
 
@@ -195,7 +212,7 @@ func (e *encoder) key(key *Node, inFlow bool) {
 // value writes what follows the ":" or "-" of a block collection at the column.
 // anchor is text to put before the node's own properties.
 func (e *encoder) value(written *Node, column int, parent Kind, anchor string) {
-	e.openEnded = false
+	e.openEnded, e.afterBlockScalar = false, false
 	if name := e.aliasName(written); name != "" {
 		e.write(" " + name)
 		e.comment(written)
@@ -222,6 +239,7 @@ func (e *encoder) value(written *Node, column int, parent Kind, anchor string) {
 	case n.kind == Scalar && e.wantsBlockScalar(n):
 		e.write(" ")
 		e.blockScalar(n, written, column)
+		e.afterBlockScalar = true
 	default:
 		e.write(" ")
 		e.flowContent(n, column, false, false)
@@ -261,6 +279,8 @@ func (e *encoder) flowContent(n *Node, column int, lines, inFlow bool) {
 	if n.kind == Mapping {
 		if brackets = "{}"; e.json {
 			children = n.pairs()
+		} else if e.onlyWinners {
+			children = n.ownPairs()
 		}
 	}
 	lines = !e.bare && len(children) > 0 && (n.style == flowLines || lines && (e.uniform || n.style == plain) || n.holdsComments())

@@ -33,7 +33,7 @@ func equalScalars(a, b *Node) bool {
 	if a.isBare() == b.isBare() && a.decor == nil && b.decor == nil {
 		return true
 	}
-	// Quoting "yes" is a change, since Kubernetes would read it as true.
+	// Quoting a date is a change, since some readers would not take it for a string.
 	return a.Type() == b.Type() && (a.isBare() == b.isBare() || a.Type() != StringType || !ambiguous(a.text))
 }
 

@@ -1,9 +1,14 @@
 package yamltree
 
-// ownIndex returns the position among the children of the first key with this
+import "slices"
+
+// A mapping means what it means to Kubernetes, which takes its entries in order: a
+// later key replaces an earlier one, and so does what a later "<<" brings.
+
+// ownIndex returns the position among the children of the last key with this
 // text, or -1. It does not look into merged mappings.
 func (n *Node) ownIndex(key string) int {
-	for i := 0; i < len(n.children); i += 2 {
+	for i := len(n.children) - 2; i >= 0; i -= 2 {
 		if n.children[i].text == key && !n.isMerge(i) {
 			return i
 		}
@@ -25,6 +30,7 @@ func (n *Node) isMerge(i int) bool {
 	return true
 }
 
+// mergeSources returns the mappings that a "<<" names. The first that has a key gives it.
 func mergeSources(value *Node) []*Node {
 	if list := value.resolved(); list.kind == Sequence {
 		return list.children
@@ -41,50 +47,75 @@ func (n *Node) hasMerge() bool {
 	return false
 }
 
-// lookup returns the value for a key, which may be an alias or belong to a merged mapping.
-func (n *Node) lookup(key string) *Node {
-	if i := n.ownIndex(key); i >= 0 {
-		return n.children[i+1]
-	}
-	for i := 0; i < len(n.children); i += 2 {
-		if !n.isMerge(i) {
+// isLayered reports whether one entry of a mapping may override another.
+func (n *Node) isLayered() bool { return n.repeats || n.hasMerge() }
+
+// lookup returns the value for a key, which may be an alias or belong to a merged
+// mapping, and the position of the key or of the "<<" that gives it.
+func (n *Node) lookup(key string) (value *Node, at int) {
+	for i := len(n.children) - 2; i >= 0; i -= 2 {
+		text := n.children[i].text
+		if text != "<<" || !n.isMerge(i) {
+			if text == key {
+				return n.children[i+1], i
+			}
 			continue
 		}
 		for _, source := range mergeSources(n.children[i+1]) {
-			if value := source.resolved().lookup(key); value != nil {
-				return value
+			if value, _ := source.resolved().lookup(key); value != nil {
+				return value, i
 			}
 		}
 	}
-	return nil
+	return nil, -1
 }
 
-// pairs returns keys and values in turn, with each "<<" replaced by what it brings.
+// winningIndex is [Node.ownIndex] for a key that no "<<" overrides.
+func (n *Node) winningIndex(key string) int {
+	if _, i := n.lookup(key); i >= 0 && !n.isMerge(i) {
+		return i
+	}
+	return -1
+}
+
+// pairs returns the keys and values that count, in turn, with each "<<" replaced by what it brings.
 func (n *Node) pairs() []*Node {
-	if !n.hasMerge() {
+	if !n.isLayered() {
 		return n.children
 	}
-	taken := make(map[string]bool, len(n.children))
-	for i := 0; i < len(n.children); i += 2 {
-		if !n.isMerge(i) {
-			taken[n.children[i].text] = true
-		}
+	return n.winners(true)
+}
+
+// ownPairs returns the children without the entries that a later one overrides.
+func (n *Node) ownPairs() []*Node {
+	if !n.isLayered() {
+		return n.children
 	}
-	var pairs []*Node
-	for i := 0; i < len(n.children); i += 2 {
-		if !n.isMerge(i) {
-			pairs = append(pairs, n.children[i], n.children[i+1])
-			continue
-		}
-		for _, source := range mergeSources(n.children[i+1]) {
-			merged := source.resolved().pairs()
-			for j := 0; j < len(merged); j += 2 {
-				if key := merged[j].text; !taken[key] {
-					taken[key] = true
-					pairs = append(pairs, merged[j], merged[j+1])
-				}
+	return n.winners(false)
+}
+
+func (n *Node) winners(expandMerges bool) []*Node {
+	taken := make(map[string]bool, len(n.children))
+	take := func(pairs []*Node) (fresh []*Node) {
+		for pair := range slices.Chunk(pairs, 2) {
+			if !taken[pair[0].text] {
+				taken[pair[0].text], fresh = true, append(fresh, pair...)
 			}
 		}
+		return fresh
 	}
-	return pairs
+	entries := make([][]*Node, len(n.children)/2)
+	for i := len(entries) - 1; i >= 0; i-- {
+		if !n.isMerge(2 * i) {
+			entries[i] = take(entryOf(n, i))
+			continue
+		}
+		for _, source := range mergeSources(n.children[2*i+1]) {
+			entries[i] = append(entries[i], take(source.resolved().pairs())...)
+		}
+		if !expandMerges {
+			entries[i] = entryOf(n, i)
+		}
+	}
+	return slices.Concat(entries...)
 }

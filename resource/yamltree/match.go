@@ -1,7 +1,6 @@
 package yamltree
 
 import (
-	"hash/maphash"
 	"slices"
 	"sort"
 )
@@ -52,66 +51,6 @@ func (m matching) matchRenamed(before, after []*Node) {
 		i = sort.Search(len(before)/2, func(i int) bool { return before[2*i].start >= key.start })
 		if 2*i < len(before) && before[2*i].start == key.start && before[2*i].line == key.line && !slices.Contains(m, i) {
 			m[j] = i
-		}
-	}
-}
-
-// matchItems matches list items by their data, then by their "name" field, then by position.
-func matchItems(before, after []*Node) matching {
-	m := newMatching(len(after))
-	if len(before) == 1 && len(after) == 1 {
-		m[0] = 0
-		return m
-	}
-	used := make([]bool, len(before))
-	left := min(len(before), len(after))
-	for j := range left {
-		if len(before) == len(after) && Equal(before[j], after[j]) {
-			m[j], used[j] = j, true
-			left--
-		}
-	}
-	if left == 0 {
-		return m
-	}
-	seed := maphash.MakeSeed()
-	m.matchBy(before, after, used, func(n *Node) uint64 { return fingerprint(seed, n) })
-	m.matchBy(before, after, used, func(n *Node) uint64 {
-		if name := n.resolved().Get("name"); name != nil {
-			return fingerprint(seed, name)
-		}
-		return 0
-	})
-	next := 0
-	for j := range m {
-		if m[j] < 0 && next < len(before) && !used[next] {
-			m[j], used[next] = next, true
-		}
-		if m[j] >= 0 {
-			next = m[j] + 1
-		}
-	}
-	return m
-}
-
-// matchBy pairs the items still free that have the same identity, unless that is 0.
-func (m matching) matchBy(before, after []*Node, used []bool, identity func(*Node) uint64) {
-	positions := map[uint64][]int{}
-	for i, item := range before {
-		if !used[i] {
-			id := identity(item)
-			positions[id] = append(positions[id], i)
-		}
-	}
-	delete(positions, 0)
-	for j, item := range after {
-		if m[j] >= 0 || len(positions) == 0 {
-			continue
-		}
-		id := identity(item)
-		if free := positions[id]; len(free) > 0 {
-			m[j], positions[id] = free[0], free[1:]
-			used[m[j]] = true
 		}
 	}
 }

@@ -5,6 +5,9 @@
 // [Document.Render] then compares the tree with the source text and splices in
 // only the differences.
 //
+// A tree means what it means to Kubernetes: the last of a repeated key counts, "<<"
+// overrides the keys above it, and a bare yes is true. Keys are always text.
+//
 // Aliases and merge keys are resolved by every accessor. A change to an anchored
 // node is therefore seen through its aliases, as it would be in an editor, while
 // [Node.Edit] and [Node.EnsureMap] change only the place that they name.
@@ -49,6 +52,8 @@ type Node struct {
 	// indent is one more than the distance from the parent's column, or 0 if unknown.
 	indent     uint8
 	afterBlank bool
+	// repeats is set for a mapping that was read with a key twice.
+	repeats bool
 
 	line int32
 	// Offsets in the document's text: of the "-", ":" or "?" before the node
@@ -68,6 +73,7 @@ type decor struct {
 	gap         uint8  // the spaces before comment
 	head        string // the comment lines above a key or list item
 	comment     string // the comment that ends the node's line
+	foot        string // the comment lines that end an item, indented as from its keys
 	target      *Node  // of an alias
 }
 
@@ -108,6 +114,17 @@ func (n *Node) Line() int {
 	return int(n.line)
 }
 
+// KeyLine returns the line of a mapping's key, or 0.
+func (n *Node) KeyLine(key string) int {
+	if n.Kind() != Mapping {
+		return 0
+	}
+	if _, i := n.lookup(key); i >= 0 {
+		return n.children[i].Line()
+	}
+	return 0
+}
+
 // Text returns a scalar's value as it is spelt, whatever its type. It is empty
 // for null, for a collection and for nil.
 func (n *Node) Text() string {
@@ -119,6 +136,9 @@ func (n *Node) Text() string {
 
 // IsQuoted reports whether a scalar is written in quotes or as a block.
 func (n *Node) IsQuoted() bool { return n.Kind() == Scalar && n.style != plain }
+
+// IsSingleQuoted reports whether a scalar is written in single quotes.
+func (n *Node) IsSingleQuoted() bool { return n.Kind() == Scalar && n.style == singleQuoted }
 
 // Comment returns the comment that ends the node's line, with its "#". For a
 // block collection or block scalar that is the line of its key.
@@ -147,7 +167,8 @@ func (n *Node) Get(path ...string) *Node {
 		if n.Kind() != Mapping {
 			return nil
 		}
-		n = n.lookup(key).resolved()
+		value, _ := n.lookup(key)
+		n = value.resolved()
 	}
 	return n
 }

@@ -1,8 +1,14 @@
 package yamltree
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 func (d *Document) parse(budget *Budget) error {
+	if line := jsonCommentLine(d.text); line > 0 {
+		return &Error{Line: d.line + line - 1, Message: "JSON has no comments, and Kubernetes refuses this one; remove it"}
+	}
 	return d.parseWith(parser{budget: budget, children: make([]*Node, 0, 32)})
 }
 
@@ -22,7 +28,7 @@ func (d *Document) parseWith(p parser) (err error) {
 	}()
 	p.src, p.line = d.text, d.line
 	d.Root = p.document()
-	d.foot, d.repeat = p.pending, p.repeat
+	d.foot, d.repeat, d.collectionKeyLine = p.pending, p.repeat, p.collectionKeyLine
 	return nil
 }
 
@@ -177,7 +183,7 @@ func (p *parser) keyOrValue(props properties) *Node {
 // asKey gives a collection that is used as a key a text to be known by.
 func (p *parser) asKey(n *Node) *Node {
 	if key := n.resolved(); key.kind != Scalar {
-		n.text = inlineText(key)
+		n.text, p.collectionKeyLine = inlineText(key), cmp.Or(p.collectionKeyLine, n.Line())
 		p.chargeExpansion(len(n.text))
 	}
 	return n

@@ -1,17 +1,27 @@
 package yamltree
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 )
 
-// Reconcile takes a tree that another program made from before, and undoes what
-// decoding and encoding did to it: it restores comments, key order, style and
-// the spelling of numbers and dates. Comments that the program added are kept.
-// It takes ownership of after, and returns before itself if nothing is new.
-func Reconcile(before, after *Node) *Node {
-	r := reconciler{gained: map[string]int{}}
+// Reconcile takes a tree that was made from the data of before, and restores what
+// data does not carry: comments, key order, style and the spelling of each value that
+// is the same. Comments that were added are kept. It takes ownership of after, and
+// returns before itself if nothing is new.
+func Reconcile(before, after *Node) *Node { return reconciler{}.run(before, after) }
+
+// ReconcileReencoded is [Reconcile] for a tree that another program has decoded and
+// encoded. It also undoes what YAML libraries do to values on that trip, such as making
+// a date-time of a date or rounding a large integer.
+func ReconcileReencoded(before, after *Node) *Node {
+	return reconciler{reencoded: true}.run(before, after)
+}
+
+func (r reconciler) run(before, after *Node) *Node {
+	r.gained = map[string]int{}
 	r.countComments(after, 1)
 	if len(r.gained) > 0 {
 		r.countComments(before, -1)
@@ -24,6 +34,7 @@ func Reconcile(before, after *Node) *Node {
 }
 
 type reconciler struct {
+	reencoded bool
 	// gained tells a new comment from one that an encoder has merely moved.
 	gained      map[string]int
 	tookComment bool
@@ -56,11 +67,12 @@ func (r *reconciler) reconcile(before, after *Node) {
 	if before == after {
 		return
 	}
-	after.afterBlank, after.line = before.afterBlank, before.line
+	after.afterBlank, after.line, after.start = before.afterBlank, before.line, before.start
 	if before.decor != nil || after.decor != nil {
 		old := before.decoration()
 		after.decorate(func(d *decor) {
 			d.head, d.comment, d.gap = r.choose(old.head, d.head), r.choose(old.comment, d.comment), old.gap
+			d.foot = cmp.Or(old.foot, d.foot)
 		})
 	}
 	if before = before.resolved(); before.kind != after.kind {
@@ -69,12 +81,14 @@ func (r *reconciler) reconcile(before, after *Node) {
 	after.indent = before.indent
 	switch before.kind {
 	case Scalar:
-		reconcileScalar(before, after)
+		r.reconcileScalar(before, after)
 	case Sequence:
 		after.style = before.style
 		for j, i := range matchItems(before.children, after.children) {
 			if i >= 0 {
 				r.reconcile(before.children[i], after.children[j])
+			} else {
+				after.children[j].start = -1 // which is no item's of the source
 			}
 		}
 	default:
@@ -84,16 +98,19 @@ func (r *reconciler) reconcile(before, after *Node) {
 }
 
 func (r *reconciler) reconcileMapping(before, after *Node) {
-	old := before.children
+	old := before.ownPairs()
 	if !after.hasMerge() {
 		old = before.pairs()
 	}
 	m := matchKeys(old, after.children)
-	m.restoreKeys(old, after.children)
+	if r.reencoded {
+		m.restoreKeys(old, after.children)
+	}
 	order := make([]int, len(m))
 	for j, i := range m {
 		if order[j] = j; i >= 0 {
 			r.reconcile(old[2*i], after.children[2*j])
+			after.children[2*j].style = old[2*i].resolved().style
 			r.reconcile(old[2*i+1], after.children[2*j+1])
 		} else {
 			m[j] = math.MaxInt
@@ -110,9 +127,12 @@ func (r *reconciler) reconcileMapping(before, after *Node) {
 	after.children = sorted
 }
 
-func reconcileScalar(before, after *Node) {
+func (r *reconciler) reconcileScalar(before, after *Node) {
+	if before.Type() == StringType && after.hasBooleanWord() {
+		after.style = doubleQuoted // a writer of YAML 1.2 sees no need for the quotes
+	}
 	switch {
-	case survivedAs(before, after):
+	case sameValue(before, after), r.reencoded && survivedAs(before, after):
 		after.text, after.style = before.text, before.style
 		if tag := before.decoration().tag; tag != after.decoration().tag {
 			after.decorate(func(d *decor) { d.tag = tag })

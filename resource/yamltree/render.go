@@ -20,11 +20,11 @@ func (d *Document) Render(root *Node) (string, error) {
 		if attempt.terminated {
 			source = d.Terminated()
 		}
-		if text, ok := splice(source.text, room.parse(source.text, d.line), root, attempt.noBlockScalars); ok && (text == d.text || room.holds(text, root)) {
+		if text, ok := splice(source.text, room.parse(source.text, d.line, d.repeat == nil), root, attempt.noBlockScalars); ok && (text == d.text || room.holds(text, root, d.repeat == nil)) {
 			return text, nil
 		}
 	}
-	if text := d.reencode(layoutOf(d.text, room.parse(d.text, d.line)), root); room.holds(text, root) {
+	if text := d.reencode(layoutOf(d.text, room.parse(d.text, d.line, true)), root); room.holds(text, root, false) {
 		return text, nil
 	}
 	return "", errors.New("the edited document cannot be written in its format")
@@ -50,19 +50,19 @@ type scratch struct {
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
 // parse returns a tree that is valid until the next call, or nil.
-func (s *scratch) parse(text string, line int) *Node {
+func (s *scratch) parse(text string, line int, noRepeats bool) *Node {
 	doc := Document{text: text, line: line}
-	if doc.parseWith(parser{nodes: s.nodes[:], slots: s.slots[:], children: s.children[:0]}) != nil {
+	if doc.parseWith(parser{noRepeats: noRepeats, nodes: s.nodes[:], slots: s.slots[:], children: s.children[:0]}) != nil {
 		return nil
 	}
 	return doc.Root
 }
 
-func (s *scratch) holds(text string, root *Node) bool {
+func (s *scratch) holds(text string, root *Node, noRepeats bool) bool {
 	if checkCharacters(text) != nil || len(split(text)) != 1 {
 		return false
 	}
-	read := s.parse(text, 1)
+	read := s.parse(text, 1, noRepeats)
 	// JSON cannot keep every spelling, so the data has the last word.
 	return read != nil && (Equal(read, root) || reflect.DeepEqual(read.Value(), root.Value()))
 }

@@ -116,7 +116,7 @@ copy: *b
 	} {
 		t.Run(name, func(t *testing.T) {
 			doc := parseOne(t, source)
-			got, err := doc.Render(Reconcile(doc.Root, parseOne(t, tc.output).Root))
+			got, err := doc.Render(ReconcileReencoded(doc.Root, parseOne(t, tc.output).Root))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,6 +1,6 @@
 package yamltree
 
-// Repeat is a key that its mapping has had before. Look-ups and edits reach only the first.
+// Repeat is a key that its mapping has had before. Only the last counts.
 type Repeat struct {
 	Key             string
 	Line, FirstLine int
@@ -9,8 +9,23 @@ type Repeat struct {
 // Repeat returns the repeated key that stands first in the source, or nil.
 func (d *Document) Repeat() *Repeat { return d.repeat }
 
-// noteRepeat looks through a mapping's keys and values.
-func (p *parser) noteRepeat(pairs []*Node) {
+// Repeats returns each key of a mapping that it has had before, in order.
+func (n *Node) Repeats() []Repeat {
+	if n.Kind() != Mapping || !n.repeats {
+		return nil
+	}
+	return repeatsIn(n.children)
+}
+
+func (p *parser) noteRepeats(n *Node) {
+	repeats := repeatsIn(n.children)
+	if n.repeats = len(repeats) > 0; n.repeats && (p.repeat == nil || repeats[0].Line < p.repeat.Line) {
+		p.repeat = &repeats[0]
+	}
+}
+
+// repeatsIn looks through a mapping's keys and values.
+func repeatsIn(pairs []*Node) (repeats []Repeat) {
 	const few = 2 * 32 // for which comparing each with each is quicker than a map
 	var seen map[string]*Node
 	if len(pairs) > few {
@@ -28,12 +43,9 @@ func (p *parser) noteRepeat(pairs []*Node) {
 				first = pairs[j]
 			}
 		}
-		if first == nil || key.text == "<<" {
-			continue
+		if first != nil && (key.text != "<<" || pairs[i+1].resolved().kind == Scalar || key.style != plain) {
+			repeats = append(repeats, Repeat{key.text, key.Line(), first.Line()})
 		}
-		if p.repeat == nil || key.Line() < p.repeat.Line {
-			p.repeat = &Repeat{key.text, key.Line(), first.Line()}
-		}
-		return
 	}
+	return repeats
 }

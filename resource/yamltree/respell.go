@@ -3,6 +3,7 @@ package yamltree
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,17 +12,42 @@ import (
 	"time"
 )
 
-// survivedAs reports whether after is what decoding and encoding can make of before.
-func survivedAs(before, after *Node) bool {
-	old, now := before.Value(), after.Value()
-	if old == now {
+// sameValue reports whether two scalars are one value to Kubernetes, to which 1.0 is 1.
+func sameValue(a, b *Node) bool {
+	first, second := a.Value(), b.Value()
+	if first == second {
 		return true
 	}
-	if oldNumber, ok := asFloat(old); ok {
-		newNumber, ok := asFloat(now)
+	x, y := exactNumber(first), exactNumber(second)
+	if x == nil || y == nil {
+		return a.Type() == FloatType && b.Type() == FloatType && x == y // neither is a number
+	}
+	return x.Cmp(y) == 0
+}
+
+func exactNumber(value any) *big.Float {
+	switch v := value.(type) {
+	case int64:
+		return new(big.Float).SetInt64(v)
+	case uint64:
+		return new(big.Float).SetUint64(v)
+	case float64:
+		if !math.IsNaN(v) {
+			return big.NewFloat(v)
+		}
+	}
+	return nil
+}
+
+// survivedAs reports whether after is another value that decoding and encoding can make of before.
+func survivedAs(before, after *Node) bool {
+	if oldNumber, ok := asFloat(before.Value()); ok {
+		newNumber, ok := asFloat(after.Value())
 		return ok && oldNumber == newNumber && (after.Type() == FloatType || before.Type() == FloatType || isRounded(after.text, newNumber))
 	}
 	switch {
+	case before.hasBooleanWord():
+		return after.text == before.text // a string to YAML 1.2, which a careful writer quotes
 	case before.Type() != StringType:
 		return false
 	case before.decoration().tag == "!!binary":
@@ -40,9 +66,6 @@ var yaml11Number = sync.OnceValue(func() *regexp.Regexp {
 
 // readByYAML11As reports whether a YAML 1.1 reader takes an unquoted string for this value.
 func readByYAML11As(text string, value *Node) bool {
-	if flag, ok := yaml11Bool(text); ok {
-		return value.Value() == flag
-	}
 	if number, ok := parseSexagesimal(text); ok {
 		read, isNumber := asFloat(value.Value())
 		return isNumber && math.Abs(read-number) < 1e-9
@@ -50,17 +73,6 @@ func readByYAML11As(text string, value *Node) bool {
 	oldTime, ok := parseTime(text)
 	newTime, ok2 := parseTime(value.text)
 	return ok && ok2 && oldTime.Equal(newTime)
-}
-
-func yaml11Bool(text string) (value, ok bool) {
-	switch strings.ToLower(text) {
-	case "y", "yes", "on":
-		return true, true
-	case "n", "no", "off":
-		return false, true
-	default:
-		return false, false
-	}
 }
 
 // parseSexagesimal reads a number in base 60, which is what YAML 1.1 makes of 22:22.
@@ -111,9 +123,6 @@ func (m matching) restoreKeys(before, after []*Node) {
 
 // decodedKey returns how an unquoted key is written once it has been decoded.
 func decodedKey(key *Node) string {
-	if flag, ok := yaml11Bool(key.text); ok {
-		return strconv.FormatBool(flag)
-	}
 	if key.IsNull() {
 		return "null"
 	}

@@ -9,7 +9,7 @@ import (
 func reconciled(t testing.TB, source, output string) string {
 	t.Helper()
 	doc := parseOne(t, source)
-	got, err := doc.Render(Reconcile(doc.Root, parseOne(t, output).Root))
+	got, err := doc.Render(ReconcileReencoded(doc.Root, parseOne(t, output).Root))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ const (
 	StringType
 )
 
-// Type returns a scalar's type, by the rules of go-yaml v3, which kpt reads with.
+// Type returns a scalar's type, as Kubernetes reads it.
 func (n *Node) Type() Type {
 	if n.Kind() != Scalar {
 		return NotScalar
@@ -60,6 +60,9 @@ func plainType(text string) Type {
 	case "true", "True", "TRUE", "false", "False", "FALSE":
 		return BoolType
 	}
+	if isBooleanWord(text) {
+		return BoolType
+	}
 	if !startsLikeNumber(text) {
 		return StringType
 	}
@@ -71,6 +74,33 @@ func plainType(text string) Type {
 	}
 	return StringType
 }
+
+// isBooleanWord reports whether unquoted text is a boolean to Kubernetes, which
+// reads YAML 1.1, but a string to readers of YAML 1.2, such as kpt's functions.
+func isBooleanWord(text string) bool {
+	switch text {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+		return true
+	default:
+		return false
+	}
+}
+
+func parseBool(text string) bool {
+	return strings.ContainsRune("tTyY", rune(text[0])) || strings.EqualFold(text, "on")
+}
+
+// QuoteBooleanWords makes each bare yes, no, on or off in the tree a string.
+func (n *Node) QuoteBooleanWords() {
+	n.Walk(func(_ []PathStep, n *Node) bool {
+		if n.hasBooleanWord() {
+			n.style = doubleQuoted
+		}
+		return true
+	})
+}
+
+func (n *Node) hasBooleanWord() bool { return n.kind == Scalar && n.isBare() && isBooleanWord(n.text) }
 
 func startsLikeNumber(text string) bool {
 	c := text[0]
@@ -109,14 +139,9 @@ func parseFloat(text string) (float64, bool) {
 }
 
 // ambiguous reports whether some YAML reader takes this unquoted text for
-// something other than a string. Kubernetes reads YAML 1.1, where "on" is true.
+// something other than a string.
 func ambiguous(text string) bool {
-	switch text {
-	case "y", "Y", "yes", "Yes", "YES", "n", "N", "no", "No", "NO",
-		"on", "On", "ON", "off", "Off", "OFF", "<<", "=":
-		return true
-	}
-	if plainType(text) != StringType {
+	if text == "<<" || text == "=" || plainType(text) != StringType {
 		return true
 	}
 	return startsLikeNumber(text) && (looksLikeDate(text) || looksSexagesimal(text))

@@ -23,7 +23,11 @@ type parser struct {
 	// budget is nil for text that was read before, or that was written from a tree.
 	budget *Budget
 	decors int // that the budget has not been charged for
-	repeat *Repeat
+	// noRepeats is set for text that is known to have no key twice.
+	noRepeats bool
+	repeat    *Repeat
+	// collectionKeyLine is that of the first key that is no scalar, or 0.
+	collectionKeyLine int
 
 	anchors  map[string]anchored
 	size     int     // of the data so far, with aliases expanded
@@ -40,8 +44,11 @@ type anchored struct {
 func (p *parser) failf(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	// Text pasted from a web page often has these, and they cannot be seen.
-	if nearby := p.src[lineStart(p.src, max(p.lineStart-1, 0)):lineEnd(p.src, min(p.pos, len(p.src)))]; strings.Contains(nearby, "\u00a0") {
+	nearby := p.src[lineStart(p.src, max(p.lineStart-1, 0)):lineEnd(p.src, min(p.pos, len(p.src)))]
+	if strings.Contains(nearby, "\u00a0") {
 		message += " (this line or the one above has a no-break space, U+00A0)"
+	} else if strings.Contains(nearby, "{{") {
+		message += ` (the "{{" suggests a template, which is not YAML until it is rendered)`
 	}
 	panic(&Error{Line: p.line, Message: message})
 }
@@ -210,15 +217,15 @@ func (p *parser) open() int {
 func (p *parser) close(n *Node, opened int) {
 	p.depth--
 	children := p.children[opened:]
-	if n.kind == Mapping && p.budget != nil {
-		p.noteRepeat(children)
-	}
 	if len(p.slots) < len(children) {
 		p.slots = make([]*Node, len(children)+p.blockSize())
 	}
 	n.children, p.slots = p.slots[:len(children):len(children)], p.slots[len(children):]
 	copy(n.children, children)
 	p.children = p.children[:opened]
+	if n.kind == Mapping && !p.noRepeats {
+		p.noteRepeats(n)
+	}
 }
 
 // properties are the anchor and tag before a node.

@@ -153,11 +153,6 @@ func (s *splicer) replace(old, written *Node, at slot) {
 		s.lineComment(old, written)
 	default:
 		s.cut(int(old.indicator)+1, lineEnd(s.src, int(old.end)))
-		if written.Comment() == "" && old.Comment() != "" {
-			commented := *written
-			commented.decorate(func(d *decor) { d.comment, d.gap = old.comment, old.gap })
-			written = &commented
-		}
-		s.encoder.value(written, at.column, at.parent, anchor)
+		s.encoder.value(withCommentOf(old, written), at.column, at.parent, anchor)
 	}
 }

@@ -35,12 +35,15 @@ func (r *revision) end(i int) int { return int(r.old.children[(i+1)*r.old.stride
 func (s *splicer) revise(old, n *Node) revision {
 	r := revision{old: old, now: Node{kind: n.kind, children: n.children}}
 	var m matching
-	if n.kind == Mapping {
-		r.now.children = s.settleMerges(old, n)
+	switch {
+	case n.kind == Mapping && old.isLayered():
+		r.now.children, m = s.settleLayers(old, n)
+	case n.kind == Mapping:
+		r.now.children = n.pairs()
 		m = matchKeys(old.children, r.now.children)
 		m.matchRenamed(old.children, r.now.children)
-	} else {
-		m = matchItems(old.children, n.children)
+	default:
+		m = matchEditedItems(old.children, n.children)
 		if !slices.IsSorted(m) {
 			m.keepInOrder()
 		}
@@ -64,43 +67,6 @@ func (s *splicer) revise(old, n *Node) revision {
 	r.first = slices.IndexFunc(r.kept, func(j int) bool { return j >= 0 })
 	r.removed = slices.Contains(r.kept, -1)
 	return r
-}
-
-// settleMerges returns the keys and values that a mapping must spell out. Its
-// old "<<" entries are among them unless they would bring a key that is gone.
-func (s *splicer) settleMerges(old, n *Node) []*Node {
-	if !old.hasMerge() {
-		return n.pairs()
-	}
-	var kept []*Node
-	sources := List()
-	for i := 0; i < len(old.children); i += 2 {
-		if !old.isMerge(i) {
-			continue
-		}
-		kept = append(kept, old.children[i], old.children[i+1])
-		for _, source := range mergeSources(old.children[i+1]) {
-			if source.kind == alias && source.target.start < old.start {
-				source = s.anchored[source.target]
-			}
-			if source.resolved().Kind() != Mapping {
-				return n.pairs()
-			}
-			sources.Append(source)
-		}
-	}
-	merged := &Node{kind: Mapping, children: []*Node{kept[0], sources}}
-	for key := range merged.Entries() {
-		if n.Get(key) == nil {
-			return n.pairs()
-		}
-	}
-	for pair := range slices.Chunk(n.pairs(), 2) {
-		if old.ownIndex(pair[0].text) >= 0 || !Equal(merged.Get(pair[0].text), pair[1]) {
-			kept = append(kept, pair...)
-		}
-	}
-	return kept
 }
 
 // collection edits a collection entry by entry, and reports false if it must be replaced whole.

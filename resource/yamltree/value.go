@@ -34,7 +34,7 @@ func (n *Node) Value() any {
 func (n *Node) scalarValue() any {
 	switch n.Type() {
 	case BoolType:
-		return n.text[0] == 't' || n.text[0] == 'T'
+		return parseBool(n.text)
 	case IntType:
 		value, _ := parseInt(n.text)
 		return value

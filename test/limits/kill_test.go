@@ -52,7 +52,7 @@ func killWhen(t *testing.T, dir string, due func() bool) {
 	<-ended
 }
 
-func TestKilledRenderIsFinishedOrUndone(t *testing.T) {
+func TestKilledRenderIsUndone(t *testing.T) {
 	const leastKills, leastAmongRenames, mostKills = 15, 3, 300
 	before, after := counting(0), counting(1)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -97,15 +97,15 @@ func TestKilledRenderIsFinishedOrUndone(t *testing.T) {
 		}
 		if changed > 0 && changed <= fileCount {
 			amongRenames++
-			if _, stderr, _ := run(t, dir, "fnpipe source"); !strings.Contains(stderr, "warning: .fnpipe-write: a write is under way or was killed") {
+			if _, stderr, _ := run(t, dir, "fnpipe source"); !strings.Contains(stderr, "a write is under way or was killed") {
 				t.Errorf("after kill %d, a run that only reads says %q", kill, stderr)
 			}
 		}
 
 		// This run changes nothing itself.
 		_, stderr, code := run(t, dir, "fnpipe eval --offline -f search-replace -- by-value=absent")
-		if got := contentsOf(t, dir); code != 0 || !maps.Equal(got, after) && (changed > 0 || !maps.Equal(got, before)) {
-			t.Fatalf("kill %d changed %d files, and the next run neither finished nor undid that: %s", kill, changed, stderr)
+		if got := contentsOf(t, dir); code != 0 || !maps.Equal(got, before) && (changed <= fileCount || !maps.Equal(got, after)) {
+			t.Fatalf("kill %d changed %d files, and the next run did not undo that: %s", kill, changed, stderr)
 		}
 	}
 	t.Logf("%d kills fell among the renames", amongRenames)
@@ -117,5 +117,19 @@ func TestRendersOfOnePackageTakeTurns(t *testing.T) {
 	_, stderr, _ := run(t, dir, "{ "+strings.Repeat(render+" & ", renders)+"wait; }")
 	if !maps.Equal(contentsOf(t, dir), counting(renders)) {
 		t.Errorf("the package is not as %d renders in turn leave it:\n%s", renders, stderr)
+	}
+}
+
+func TestRunsOnAPackageAndItsSubpackageTakeTurns(t *testing.T) {
+	contents := files{}
+	for i := range fileCount {
+		contents["sub/"+fileName(i)] = configMap(fmt.Sprint("c", i))
+	}
+	dir := folder(t, contents)
+	_, stderr, _ := run(t, dir, "{ fnpipe eval --offline -f set-labels -- outer=a & fnpipe eval sub --offline -f set-labels -- inner=a & wait; }")
+	for name, text := range contentsOf(t, dir) {
+		if !strings.Contains(text, "outer: a") || !strings.Contains(text, "inner: a") {
+			t.Fatalf("%s has lost an edit:\n%s\n%s", name, text, stderr)
+		}
 	}
 }

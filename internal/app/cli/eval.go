@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
@@ -83,6 +81,9 @@ func (a *app) runStep(ctx context.Context, f *evalFlags, s frontend.Subject, ste
 	printer.Started(choices[0], 0, 1)
 	resources, report := render.Eval(ctx, step, choices[0], resources)
 	printer.Finished(report)
+	if report.Err == nil {
+		a.notes().Warn(resource.Clashes(resources))
+	}
 	return resources, report, errors.Join(report.Failure(), f.saveResults([]render.Report{report}, report.Err))
 }
 
@@ -92,7 +93,7 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 	if err != nil {
 		return err
 	}
-	a.noteTree(tree)
+	a.notes().Tree(tree)
 	s, err := frontend.TreeSubject(tree, []plan.Step{step.Step})
 	if err != nil {
 		return err
@@ -113,14 +114,19 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 		}
 	}
 
-	output, _, err := a.runStep(ctx, f, s, step, input)
+	output, report, err := a.runStep(ctx, f, s, step, input)
 	if err != nil {
 		return err
+	}
+	if f.save && (render.IsManagedByKpt(kptfile) || frontend.ManagedAbove(tree.Dir) != "") {
+		if step, err = a.stepForKpt(ctx, &f.planner, step, report.Choice); err != nil {
+			return fmt.Errorf("--save: kpt reads this package, since it has an upstream or an inventory: %w", err)
+		}
 	}
 	output = append(output, withheld...)
 	changesFor := tree.Changes
 	if f.output != "" {
-		if err := a.emit(ctx, f.output, output); err != nil || !f.save {
+		if err := a.emit(ctx, f.output, tree, output); err != nil || !f.save {
 			return err
 		}
 		output, changesFor = nil, tree.ChangesWithin
@@ -136,39 +142,6 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 		return err
 	}
 	return a.deliver(ctx, f.previewFlags, tree, changes)
-}
-
-func isRootKptfile(r *resource.Resource) bool { return r.File() == kpt.FileName }
-
-// kptfileToSaveIn returns a copy of the root Kptfile, once it is sure that a render could run the step.
-func (f *evalFlags) kptfileToSaveIn(tree *resource.Tree, config []*resource.Resource) (*resource.Resource, error) {
-	switch i := slices.IndexFunc(tree.Resources, isRootKptfile); {
-	case f.configFile != "" && (len(config) == 0 || config[0].Package != "."):
-		return nil, errors.New("the --fn-config file must be a resource of the package itself")
-	case i >= 0:
-		return tree.Resources[i].Clone(), nil
-	default:
-		return tree.Kptfile(".")
-	}
-}
-
-// saveStep adds the step to the Kptfile among the resources, or else adds that Kptfile to them.
-func (a *app) saveStep(step render.Step, imagePrefix string, kptfile *resource.Resource, resources []*resource.Resource) ([]*resource.Resource, error) {
-	if i := slices.IndexFunc(resources, isRootKptfile); i >= 0 {
-		kptfile = resources[i]
-	} else {
-		resources = append(resources, kptfile)
-	}
-	replaced, err := render.SaveStep(kptfile, step, imagePrefix)
-	if err != nil {
-		return nil, err
-	}
-	if replaced {
-		a.console.Printf("%s replaces its earlier step in the Kptfile", step.Label())
-	} else {
-		a.console.Printf("%s is a new step in the Kptfile", step.Label())
-	}
-	return resources, nil
 }
 
 func (a *app) evalStream(ctx context.Context, f *evalFlags, step render.Step, hasConfig bool) error {
@@ -188,7 +161,7 @@ func (a *app) evalStream(ctx context.Context, f *evalFlags, step render.Step, ha
 			return err
 		}
 		resource.Settle(output)
-		return a.emit(ctx, f.output, output)
+		return a.emit(ctx, f.output, nil, output)
 	}
 	if err != nil && len(report.Results) == 0 {
 		return err

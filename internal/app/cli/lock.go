@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/object/format"
@@ -48,20 +47,47 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		return err
 	}
 	defer planner.Close()
-	if planner.Exact = true; update {
-		planner.Policy.Lock = nil
+	planner.Exact = true
+	locks := map[string]*plan.Lock{} // none is written until all are known
+	for _, file := range s.LockFiles {
+		steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step plan.Step) bool { return !step.Lockable() || !s.IsNearest(file, step) })
+		for i := range steps {
+			steps[i].Lock = nil
+		}
+		if planner.Policy.Lock = file.InForce; update {
+			planner.Policy.Lock = nil
+		}
+		if len(steps) == 0 && file.Stored == nil && len(s.LockFiles) > 1 {
+			continue // every step has a nearer lock
+		}
+		lock, err := a.lockSteps(ctx, planner, steps, file)
+		if err != nil {
+			return err
+		}
+		if file.Stored != nil && !s.OwnsLock {
+			lock.Add(file.Stored.Unused(s.Steps)...)
+		}
+		locks[file.Name] = lock
 	}
+	for _, file := range s.LockFiles {
+		if lock := locks[file.Name]; lock != nil {
+			if err := a.saveLock(file, lock); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *app) lockSteps(ctx context.Context, planner *plan.Planner, steps []plan.Step, file frontend.LockFile) (*plan.Lock, error) {
 	a.console.Busy("planning")
-	choices, err := planner.Plan(ctx, slices.DeleteFunc(slices.Clone(s.Steps), func(s plan.Step) bool { return !s.Lockable() }))
+	choices, err := planner.Plan(ctx, steps)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	lock, err := plan.NewLock(choices, s.Lock)
+	lock, err := plan.NewLock(choices, file.InForce)
 	if err != nil {
-		return err
-	}
-	if s.Lock != nil && !s.OwnsLock {
-		lock.Add(s.Lock.Unused(s.Steps)...)
+		return nil, err
 	}
 	for _, entry := range lock.Functions {
 		a.console.Printf("%s %s", strings.TrimSuffix(entry.Function+":"+entry.Tag, ":")+" is", cmp.Or(entry.Version, "pinned by digest"))
@@ -72,23 +98,23 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 				c.Step.Position, c.Offer.Version, pinned)
 		}
 	}
-	return a.saveLock(s, lock)
+	return lock, nil
 }
 
-// saveLock writes a subject's lock, unless it would say the same as before.
-func (a *app) saveLock(s frontend.Subject, lock *plan.Lock) error {
+// saveLock writes a lock, unless it would say the same as before.
+func (a *app) saveLock(file frontend.LockFile, lock *plan.Lock) error {
 	text, err := format.Encode(lock)
 	if err != nil {
 		return err
 	}
-	if old, err := format.Encode(s.Lock); err == nil && bytes.Equal(old, text) {
-		a.console.Printf("%s is up to date", v1alpha1.LockFileName)
+	if old, err := format.Encode(file.Stored); err == nil && bytes.Equal(old, text) {
+		a.console.Printf("%s is up to date", file.Name)
 		return nil
 	}
 	const header = "# Written by \"fnpipe lock\". Commit it; \"fnpipe lock --update\" moves it on.\n"
-	if err := filetx.WriteFile(s.LockPath, append([]byte(header), text...)); err != nil {
+	if err := filetx.WriteFile(file.Path, append([]byte(header), text...)); err != nil {
 		return err
 	}
-	a.console.Printf("wrote %s", v1alpha1.LockFileName)
+	a.console.Printf("wrote %s", file.Name)
 	return nil
 }

@@ -36,11 +36,7 @@ func (f *manifestFlags) wanted(path string) bool {
 
 func (a *app) migrateManifests(ctx context.Context, f manifestFlags, preview previewFlags, path string) error {
 	if !preview.preview() {
-		dir := path
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			dir = filepath.Dir(path)
-		}
-		release, err := frontend.Claim(ctx, a.console, dir)
+		release, err := frontend.Claim(ctx, a.console, path)
 		if err != nil {
 			return err
 		}

@@ -84,8 +84,8 @@ func (f *outputFlags) saveResults(reports []render.Report, failure error) error 
 	return filetx.WriteFile(filepath.Join(f.resultsDir, "results.yaml"), text)
 }
 
-// emit writes resources anywhere but in place.
-func (a *app) emit(ctx context.Context, output string, resources []*resource.Resource) error {
+// emit writes resources anywhere but in place. Their tree is nil if they came from a stream.
+func (a *app) emit(ctx context.Context, output string, tree *resource.Tree, resources []*resource.Resource) error {
 	a.console.Idle()
 	switch output {
 	case outputWrapped:
@@ -93,14 +93,15 @@ func (a *app) emit(ctx context.Context, output string, resources []*resource.Res
 		return err
 	case outputUnwrapped:
 		return resource.WriteDocuments(a.stdout, resources)
-	default:
+	}
+	if tree == nil {
 		return resource.WriteNew(ctx, output, resources)
 	}
+	return tree.CopyTo(ctx, output, resources)
 }
 
 // deliver applies changes to a tree, or previews them.
 func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, changes []resource.Change) error {
-	frontend.WarnOfOverwritten(a.console, changes)
 	if f.preview() {
 		return a.preview(f, tree, changes)
 	}

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 const subjectUsage = "[DIR | XR COMPOSITION [FUNCTIONS]]"
@@ -67,9 +64,6 @@ func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
 
 	steps := frontend.PlannedSteps(choices, f.explain)
 	err = f.output.print(a.stdout, map[string]any{"steps": steps}, planRows(steps))
-	if f.output.isTable() && slices.ContainsFunc(s.Steps, func(s plan.Step) bool { return s.Protocol == function.ProtocolKRM && !s.Function.IsID() }) {
-		a.console.Printf("note: image and exec are deprecated in favour of function and tag; \"fnpipe migrate\" rewrites them")
-	}
 	return errors.Join(planErr, err)
 }
 

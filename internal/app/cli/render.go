@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/render"
+	"github.com/fnpipe/fnpipe/resource"
 )
 
 type renderFlags struct {
@@ -43,37 +45,21 @@ func (a *app) render(ctx context.Context, f *renderFlags, dir string) error {
 	if err := f.prepare(); err != nil {
 		return err
 	}
-	if f.inPlace() {
-		release, err := frontend.Claim(ctx, a.console, dir)
-		if err != nil {
-			return err
-		}
-		defer release()
-	}
-	pkg, subject, err := f.planner.LoadPackage(ctx, a.console, dir)
-	if err != nil {
-		return errors.Join(err, f.saveResults(nil, err))
-	}
-	a.noteTree(pkg.Tree)
-	planner, choices, err := a.planSubject(ctx, &f.planner, subject)
-	if err != nil {
-		return errors.Join(err, f.saveResults(nil, err))
-	}
-	defer planner.Close()
-
-	outcome := pkg.Run(ctx, choices, a.newStepPrinter(choices))
-	if err := errors.Join(context.Cause(ctx), f.saveResults(outcome.Reports, outcome.Err)); err != nil {
-		return err
-	}
-	if outcome.Err != nil && !f.inPlace() {
-		return outcome.Err
+	job := frontend.Render{
+		Options: &f.planner.Options, Notes: a.notes(), Dir: dir, InPlace: f.inPlace(), Status: f.status,
+		Planner: func(_ *render.Package, s frontend.Subject) (*plan.Planner, error) {
+			return f.planner.Planner(a.console, s)
+		},
+		Observer: func(choices []plan.Choice) render.Observer { return a.newStepPrinter(choices) },
+		Record:   f.saveResults,
+		Deliver: func(tree *resource.Tree, changes []resource.Change) error {
+			return a.deliver(ctx, f.previewFlags, tree, changes)
+		},
 	}
 	if f.output != "" {
-		return a.emit(ctx, f.output, outcome.Resources)
+		job.Emit = func(tree *resource.Tree, resources []*resource.Resource) error {
+			return a.emit(ctx, f.output, tree, resources)
+		}
 	}
-	changes, err := pkg.Changes(outcome, f.status)
-	if err == nil && (outcome.Err == nil || len(changes) > 0) {
-		err = a.deliver(ctx, f.previewFlags, pkg.Tree, changes)
-	}
-	return errors.Join(outcome.Err, err)
+	return job.Run(ctx)
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
-	"github.com/fnpipe/fnpipe/resource"
 )
 
 // shownLines is how many lines of each kind a passing step may print.
@@ -110,28 +110,4 @@ func formatDuration(d time.Duration) string {
 	return fmt.Sprintf("%.2fs", d.Seconds())
 }
 
-// noteTree tells what reading a folder has come across.
-func (a *app) noteTree(tree *resource.Tree) {
-	a.warn(tree.Warnings)
-	a.notePlaces("left alone, having no apiVersion or kind", tree.LeftAlone)
-}
-
-func (a *app) warn(warnings []string) {
-	for _, warning := range a.shortened(warnings) {
-		a.console.Warnf("%s", warning)
-	}
-}
-
-func (a *app) notePlaces(what string, places []string) {
-	if len(places) > 0 {
-		a.console.Printf("note: %s: %s", what, console.Plain(strings.Join(a.shortened(places), ", ")))
-	}
-}
-
-func (a *app) shortened(list []string) []string {
-	const shown = 5
-	if a.truncate && len(list) > shown {
-		return append(list[:shown:shown], fmt.Sprintf("and %d more", len(list)-shown))
-	}
-	return list
-}
+func (a *app) notes() frontend.Notes { return frontend.Notes{Console: a.console, Truncate: a.truncate} }

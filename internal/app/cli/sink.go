@@ -42,7 +42,7 @@ func (a *app) readStdin(ctx context.Context) (*resource.Stream, error) {
 	select {
 	case err := <-done:
 		if err == nil {
-			a.warn(stream.Warnings)
+			a.notes().Warn(stream.Warnings)
 		}
 		return stream, err
 	case <-ctx.Done():

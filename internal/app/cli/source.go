@@ -47,8 +47,8 @@ func (a *app) source(ctx context.Context, dirs []string, output, configFile stri
 		if err != nil {
 			return err
 		}
-		a.noteTree(tree)
-		a.notePlaces("left out, having only comments", tree.LooseComments())
+		a.notes().Tree(tree)
+		a.notes().Places("left out, having comments and no resource", tree.LooseComments())
 		resources = append(resources, tree.Resources...)
 	}
 	if output == outputUnwrapped {

@@ -46,12 +46,3 @@ func WriteDiff(w io.Writer, diff sensitive.Diff, tree *resource.Tree, changes []
 	}
 	return nil
 }
-
-// WarnOfOverwritten names the resources that changes would lose.
-func WarnOfOverwritten(out Console, changes []resource.Change) {
-	for _, c := range changes {
-		for _, name := range c.Overwritten {
-			out.Warnf("a function's output replaces %s, which it was not given, and so deletes %s", c.Name, name)
-		}
-	}
-}

@@ -49,24 +49,23 @@ func (o *Options) Prefix() string {
 
 // Planner returns a planner that honours the subject's lock. The caller closes it.
 func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
-	if o.Locked && s.Lock != nil && s.OwnsLock {
-		if unused := s.Lock.Unused(s.Steps); len(unused) > 0 {
+	for _, file := range s.LockFiles {
+		if !o.Locked || !s.OwnsLock || file.Stored == nil {
+			continue
+		}
+		if unused := file.Stored.Unused(file.Below); len(unused) > 0 {
 			return nil, fmt.Errorf("--locked: %s is stale: no step names %s with the tag %q; run \"fnpipe lock\"",
-				v1alpha1.LockFileName, unused[0].Function, unused[0].Tag)
+				file.Name, unused[0].Function, unused[0].Tag)
 		}
 	}
-	return o.newPlanner(out, s.Lock)
-}
-
-func (o *Options) newPlanner(out Console, lock *plan.Lock) (*plan.Planner, error) {
-	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, Lock: lock, Locked: o.Locked}
+	if o.Locked && s.Lock == nil && len(s.LockFiles) < 2 {
+		return nil, fmt.Errorf("--locked: there is no %s; run \"fnpipe lock\"", v1alpha1.LockFileName)
+	}
+	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, Lock: s.Lock, Locked: o.Locked}
 	for _, name := range o.Executors {
 		if !slices.Contains(ExecutorNames, name) {
 			return nil, fmt.Errorf("--executor: there is no executor %q; there are %s", name, strings.Join(ExecutorNames, ", "))
 		}
-	}
-	if o.Locked && lock == nil {
-		return nil, fmt.Errorf("--locked: there is no %s; run \"fnpipe lock\"", v1alpha1.LockFileName)
 	}
 	if o.Offline && (o.AllowNetwork || o.Container.Network) {
 		return nil, errors.New("--offline forbids the network, so a function cannot be allowed it")

@@ -34,12 +34,17 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 	}
 	p := provider{out, installer, planner, configs}
 	var errs []error
-	seen := map[function.Reference]bool{}
+	type pinned struct {
+		function.Reference
+		*plan.Lock
+	}
+	seen := map[pinned]bool{}
 	for _, step := range s.Steps {
-		if !step.Lockable() || seen[step.Function] || ctx.Err() != nil {
+		key := pinned{step.Function, step.Lock}
+		if !step.Lockable() || seen[key] || ctx.Err() != nil {
 			continue
 		}
-		seen[step.Function] = true
+		seen[key] = true
 		errs = append(errs, p.provide(ctx, step))
 	}
 	return len(seen), cmp.Or(context.Cause(ctx), errors.Join(errs...))
@@ -48,7 +53,7 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 // provide installs what the lock names. Without that, it builds an ID from the catalog and
 // pulls an image, and tries the other way if the first fails.
 func (p provider) provide(ctx context.Context, step plan.Step) error {
-	ref, entry := step.Function, p.planner.Policy.Lock.Entry(step)
+	ref, entry := step.Function, p.planner.Policy.LockFor(step).Entry(step)
 	if entry != nil {
 		req, hasSource, err := install.Locked(ref.ID, *entry)
 		if hasSource && err == nil {

@@ -2,30 +2,29 @@ package frontend
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
-	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
-// Subject is what a plan is made for: a package's steps or those of Compositions, and their lock.
+// Subject is what a plan is made for: a package's steps or those of Compositions, and their locks.
 type Subject struct {
-	Steps    []plan.Step
-	LockPath string
-	Lock     *plan.Lock // nil if there is none
-	// OwnsLock is set if no other steps share the lock, so that an unused entry is stale.
+	Steps []plan.Step
+	// Lock is what holds in the subject's folder, or nil.
+	Lock *plan.Lock
+	// LockFiles are that of the folder, which may be absent, and those that subpackages have.
+	LockFiles []LockFile
+	// OwnsLock is set if no other steps share the locks, so that an unused entry is stale.
 	OwnsLock bool
 }
 
-// LoadPackage reads a package and its lock.
+// LoadPackage reads a package and its locks.
 func (o *Options) LoadPackage(ctx context.Context, out Console, dir string) (*render.Package, Subject, error) {
 	out.Busy("reading " + dir)
 	pkg, err := render.Load(ctx, dir, render.Options{ImagePrefix: o.Prefix()})
@@ -33,39 +32,67 @@ func (o *Options) LoadPackage(ctx context.Context, out Console, dir string) (*re
 		return nil, Subject{}, err
 	}
 	s, err := TreeSubject(pkg.Tree, pkg.Steps())
-	s.OwnsLock = true
+	if s.OwnsLock = true; err == nil {
+		err = s.addSubpackageLocks(pkg)
+	}
 	return pkg, s, err
 }
 
-// TreeSubject returns steps with the lock of a tree.
+// addSubpackageLocks gives each step the lock that it has in a run from its own folder.
+func (s *Subject) addSubpackageLocks(pkg *render.Package) error {
+	inForce, stepDirs := map[string]*plan.Lock{".": s.Lock}, pkg.StepPackages()
+	var lockOf func(dir string) (*plan.Lock, error)
+	lockOf = func(dir string) (*plan.Lock, error) {
+		if lock, known := inForce[dir]; known {
+			return lock, nil
+		}
+		outer, err := lockOf(path.Dir(dir))
+		if err != nil {
+			return nil, err
+		}
+		file, err := readLockFile(pkg.Tree.ReadText, pkg.Tree.Dir, path.Join(dir, v1alpha1.LockFileName), outer)
+		if inForce[dir] = file.InForce; file.Stored == nil {
+			return file.InForce, err
+		}
+		for i, stepDir := range stepDirs {
+			if stepDir == dir || strings.HasPrefix(stepDir, dir+"/") {
+				file.Below = append(file.Below, s.Steps[i])
+			}
+		}
+		s.LockFiles = append(s.LockFiles, file)
+		return file.InForce, nil
+	}
+	for i, dir := range stepDirs {
+		lock, err := lockOf(dir)
+		if err != nil {
+			return err
+		}
+		if lock != s.Lock {
+			s.Steps[i].Lock = lock
+		}
+	}
+	return nil
+}
+
+// TreeSubject returns steps with the lock of a tree's folder.
 func TreeSubject(tree *resource.Tree, steps []plan.Step) (Subject, error) {
-	text, err := tree.ReadText(v1alpha1.LockFileName)
-	return newSubject(tree.Dir, steps, text, err)
+	return newSubject(tree.ReadText, tree.Dir, steps)
 }
 
 // CompositionSubject returns steps with the lock of a file or folder of Compositions.
 func CompositionSubject(compositions string, steps []plan.Step) (Subject, error) {
 	dir := LockDir(compositions)
-	name := filepath.Join(dir, v1alpha1.LockFileName)
-	if err := limit.Regular(name); err != nil {
-		return Subject{}, err
-	}
-	text, err := resource.ReadText(name)
-	return newSubject(dir, steps, text, err)
+	return newSubject(readerIn(dir), dir, steps)
 }
 
-func newSubject(dir string, steps []plan.Step, lockText string, readErr error) (Subject, error) {
-	s := Subject{Steps: steps, LockPath: filepath.Join(dir, v1alpha1.LockFileName)}
-	if errors.Is(readErr, fs.ErrNotExist) {
-		return s, nil
-	} else if readErr != nil {
-		return s, readErr
+func newSubject(read textReader, dir string, steps []plan.Step) (Subject, error) {
+	outer, err := lockAbove(dir)
+	if err != nil {
+		return Subject{}, err
 	}
-	s.Lock = &plan.Lock{}
-	if err := format.Decode(v1alpha1.LockFileName, lockText, v1alpha1.LockKind, s.Lock); err != nil {
-		return s, fmt.Errorf("%w\n  mend the file, or delete it and run \"fnpipe lock\"", err)
-	}
-	return s, nil
+	file, err := readLockFile(read, dir, v1alpha1.LockFileName, outer)
+	file.Below = steps
+	return Subject{Steps: steps, Lock: file.InForce, LockFiles: []LockFile{file}}, err
 }
 
 // LockDir returns compositions if that is a folder, and otherwise the folder that it is in.

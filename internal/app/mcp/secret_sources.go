@@ -24,8 +24,8 @@ func (s *secrets) learnResources(resources []*resource.Resource) {
 	}
 }
 
-// learningFrom makes each step's output known as it comes, since a later step may quote it and fail.
-func (s *secrets) learningFrom(choices []plan.Choice) []plan.Choice {
+// learnFromSteps makes each step's output known as it comes, since a later step may quote it and fail.
+func (s *secrets) learnFromSteps(choices []plan.Choice) {
 	for i, choice := range choices {
 		offer := *choice.Offer
 		choices[i].Offer = &offer
@@ -38,7 +38,6 @@ func (s *secrets) learningFrom(choices []plan.Choice) []plan.Choice {
 			}), err
 		}
 	}
-	return choices
 }
 
 // learnFile learns a file's Secrets. A file that cannot be read is for its loader to report.

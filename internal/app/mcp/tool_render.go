@@ -1,9 +1,7 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -52,51 +50,32 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 		return nil, err
 	}
 	writing := c.granted.allows(writesFiles) && !in.DryRun
-	if writing {
-		release, err := frontend.Claim(ctx, c.log, dir)
-		if err != nil {
-			return nil, err
-		}
-		defer release()
+	var out *renderOutput
+	job := frontend.Render{
+		Options: &c.Planning, Notes: frontend.Notes{Console: c.log}, Dir: dir, InPlace: writing,
+		Planner: func(pkg *render.Package, s frontend.Subject) (*plan.Planner, error) {
+			c.secrets.learnResources(pkg.Tree.Resources)
+			return c.planner(in.planChoices, s)
+		},
+		Observer: func(choices []plan.Choice) render.Observer {
+			c.secrets.learnFromSteps(choices)
+			out = &renderOutput{Changes: []changedFile{}, Steps: []renderedStep{}}
+			return stepRecorder{c, out}
+		},
+		Deliver: func(tree *resource.Tree, changes []resource.Change) error {
+			err := describeChanges(out, tree, changes, in.DiffOf)
+			if err == nil && writing {
+				err = tree.Apply(ctx, changes)
+				out.Written = err == nil
+			}
+			return err
+		},
 	}
-	pkg, s, err := c.loadPackage(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range pkg.Tree.Warnings {
-		c.log.Warnf("%s", warning)
-	}
-	if places := pkg.Tree.LeftAlone; len(places) > 0 {
-		c.log.Printf("note: left alone, having no apiVersion or kind: %s", strings.Join(places, ", "))
-	}
-	planner, err := c.planner(in.planChoices, s)
-	if err != nil {
-		return nil, err
-	}
-	defer planner.Close()
-	choices, err := planner.Plan(ctx, s.Steps)
-	if err != nil {
-		return nil, err
-	}
-
-	out := &renderOutput{Changes: []changedFile{}, Steps: []renderedStep{}}
-	outcome := pkg.Run(ctx, c.secrets.learningFrom(choices), stepRecorder{c, out})
-	if ctx.Err() != nil || outcome.Err != nil && !writing {
-		return out, cmp.Or(context.Cause(ctx), outcome.Err)
-	}
-	changes, err := pkg.Changes(outcome, false)
-	if err == nil {
-		err = c.describeChanges(out, pkg.Tree, changes, in.DiffOf)
-	}
-	if err == nil && writing && (outcome.Err == nil || len(changes) > 0) {
-		err = pkg.Tree.Apply(ctx, changes)
-		out.Written = err == nil
-	}
-	return out, errors.Join(outcome.Err, err)
+	err = job.Run(ctx)
+	return out, err
 }
 
-func (c *call) describeChanges(out *renderOutput, tree *resource.Tree, changes []resource.Change, prefix string) error {
-	frontend.WarnOfOverwritten(c.log, changes)
+func describeChanges(out *renderOutput, tree *resource.Tree, changes []resource.Change, prefix string) error {
 	var wanted []resource.Change
 	for _, change := range changes {
 		out.Changes = append(out.Changes, changedFile{change.Name, frontend.Verb(change)})

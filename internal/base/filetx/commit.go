@@ -1,7 +1,7 @@
 // Package filetx changes several files of a folder as one step.
 //
-// New contents are first written to a staging folder, and then renamed into
-// place. A journal lets the next writer finish a commit whose process was killed.
+// New contents are written to a staging folder and synced, and then change places
+// with the old. A journal lets the next writer roll back a commit whose process was killed.
 package filetx
 
 import (
@@ -18,8 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 )
 
-// StagingDir is the folder, directly in the one being changed, that exists during a commit.
-const StagingDir = ".fnpipe-write"
+var errModified = errors.New("it was modified during the run")
 
 // Write is the new state of one file.
 type Write struct {
@@ -29,78 +28,206 @@ type Write struct {
 	Delete bool
 	// Expected is the file as it was read, or nil if it is new.
 	Expected fs.FileInfo
+	// Like is the path of a file whose mode, owner and extended attributes a new one takes.
+	Like string
+	// Copy makes the new file a copy of Like, which may also be a folder or a symbolic link.
+	// Only [CreateDir] heeds it.
+	Copy bool
 }
 
 type transaction struct {
 	dir     string
 	writes  []Write
-	madeDir []string
+	journal journal
 }
+
+func (t *transaction) staging() string { return filepath.Join(t.dir, StagingDir) }
 
 func (t *transaction) target(i int) string {
-	return filepath.Join(t.dir, filepath.FromSlash(t.writes[i].Name))
+	return filepath.Join(t.dir, filepath.FromSlash(t.journal.Files[i].Name))
 }
-func (t *transaction) staged(i int) string { return filepath.Join(t.dir, StagingDir, strconv.Itoa(i)) }
+
+// staged holds a file's new contents until it is placed. The old are then there or in [transaction.backup].
+func (t *transaction) staged(i int) string { return filepath.Join(t.staging(), strconv.Itoa(i)) }
 func (t *transaction) backup(i int) string { return t.staged(i) + ".old" }
 
-// Commit makes all of the writes or none. The caller should hold [Lock]. Once
-// the first file is in place, it no longer heeds the context.
+// Commit makes all of the writes or none. The caller should hold the folder's lock.
+// Once the first file is in place, it no longer heeds the context.
 func Commit(ctx context.Context, dir string, writes []Write) error {
 	if len(writes) == 0 {
 		return nil
 	}
 	t := &transaction{dir: dir, writes: writes}
-	staging := filepath.Join(dir, StagingDir)
-	if err := os.Mkdir(staging, 0o700); err != nil {
-		return fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err))
+	if err := makeStaging(t.staging()); err != nil {
+		return fmt.Errorf("cannot write to %s: %w", dir, cause(err))
 	}
-	done, err := t.run(ctx)
+	err := t.prepare(ctx)
+	if err == nil {
+		err = t.placeAll()
+	}
 	if err != nil {
-		if undoErr := t.undo(done); undoErr != nil {
-			return fmt.Errorf("%w; undoing the write failed too (%w), and the old files are in %s", err, undoErr, staging)
+		if _, undoErr := t.rollBack(); undoErr != nil {
+			return fmt.Errorf("%w; undoing the write failed too (%w), and the old files are in %s", err, undoErr, t.staging())
 		}
 		err = fmt.Errorf("%w; no file was changed", err)
 	}
-	return errors.Join(err, discard(staging))
+	return errors.Join(err, discard(t.staging()))
 }
 
-// run returns how many files it has put in place.
-func (t *transaction) run(ctx context.Context) (done int, err error) {
-	if err := t.makeParents(); err != nil {
-		return 0, err
+// prepare stages each file and the journal, and makes them durable.
+func (t *transaction) prepare(ctx context.Context) error {
+	t.journal = journal{journalHead: headFor(t.staging()), Files: make([]journalEntry, len(t.writes))}
+	if err := t.listNewFolders(); err != nil {
+		return err
 	}
-	err = parallel.Each(len(t.writes), func(i int) error {
+	batch := newBatch(len(t.writes))
+	err := parallel.Each(len(t.writes), func(i int) error {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		return t.failure(i, t.stage(i))
+		return failure(t.writes[i].Name, t.stage(i, batch))
 	})
-	if err == nil {
-		err = t.writeJournal()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = context.Cause(ctx)
+	if err = t.writeJournal(batch); err == nil {
+		err = batch.finish(t.staging())
 	}
-	for ; err == nil && done < len(t.writes); done++ {
-		if err := t.place(done); err != nil {
-			return done, t.failure(done, err)
-		}
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", t.dir, cause(err))
 	}
-	return done, err
+	return context.Cause(ctx)
 }
 
-func (t *transaction) failure(i int, err error) error {
+func (t *transaction) stage(i int, batch batch) (err error) {
+	w, entry := t.writes[i], &t.journal.Files[i]
+	entry.Name = w.Name
+	if !isAsRead(t.target(i), w.Expected) {
+		return errModified
+	}
+	if w.Delete {
+		entry.Delete = true
+		return nil
+	}
+	if w.Expected != nil {
+		w.Like, entry.Was = t.target(i), &struct{}{}
+	}
+	written, err := create(t.staged(i), w, batch)
+	if err == nil {
+		entry.Wrote = stampOf(written, w.Data)
+	}
+	return err
+}
+
+// isAsRead reports whether a file is the one that was read, or is absent if none was.
+func isAsRead(location string, read fs.FileInfo) bool {
+	now, err := os.Stat(location)
+	if read == nil || err != nil {
+		return read == nil && errors.Is(err, fs.ErrNotExist)
+	}
+	return os.SameFile(read, now) && read.Size() == now.Size() && read.ModTime().Equal(now.ModTime())
+}
+
+// placeAll deletes last, so that a resource that moves is at no time in neither file.
+func (t *transaction) placeAll() error {
+	for _, name := range t.journal.Folders {
+		if err := os.Mkdir(filepath.Join(t.dir, filepath.FromSlash(name)), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return failure(name, err)
+		}
+	}
+	for _, deleting := range []bool{false, true} {
+		for i, w := range t.writes {
+			if w.Delete != deleting {
+				continue
+			}
+			if err := t.place(i); err != nil {
+				return failure(w.Name, err)
+			}
+		}
+	}
+	// Only now that the old files are out of an editor's reach is it sure that none was saved meanwhile.
+	return parallel.EachIfMany(len(t.writes), func(i int) error {
+		if w := t.writes[i]; w.Expected != nil && !isDisplaced(t.old(i), w.Expected) {
+			return failure(w.Name, errModified)
+		}
+		return nil
+	})
+}
+
+// isDisplaced is [isAsRead] for what has been moved aside. A symbolic link that is
+// deleted leads nowhere from there, and no edit is lost with it.
+func isDisplaced(location string, read fs.FileInfo) bool {
+	if isAsRead(location, read) {
+		return true
+	}
+	info, err := os.Lstat(location)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+func (t *transaction) place(i int) error {
+	switch w := t.writes[i]; {
+	case w.Delete:
+		return os.Rename(t.target(i), t.backup(i))
+	case w.Expected == nil:
+		return renameIfAbsent(t.staged(i), t.target(i))
+	case exchange(t.staged(i), t.target(i)) == nil:
+		return nil
+	}
+	// This system cannot exchange two files in one step.
+	if os.Link(t.target(i), t.backup(i)) != nil {
+		if err := copyOf(t.target(i), t.backup(i)); err != nil {
+			return err
+		}
+		if !isAsRead(t.target(i), t.writes[i].Expected) {
+			return errModified
+		}
+		t.writes[i].Expected = nil // the copy is not the file that was read, so it is checked here
+	}
+	return os.Rename(t.staged(i), t.target(i))
+}
+
+func copyOf(from, to string) error {
+	_, err := create(to, Write{Like: from, Copy: true}, newBatch(1))
+	return err
+}
+
+// old returns where the former contents of a file that has been placed are.
+func (t *transaction) old(i int) string {
+	if _, err := os.Lstat(t.backup(i)); err == nil {
+		return t.backup(i)
+	}
+	return t.staged(i)
+}
+
+// renameIfAbsent uses a hard link where it can, since a rename would replace what has just appeared.
+func renameIfAbsent(from, to string) error {
+	if os.Link(from, to) == nil {
+		return os.Remove(from)
+	}
+	if _, err := os.Lstat(to); err == nil {
+		return errModified
+	}
+	return os.Rename(from, to)
+}
+
+func failure(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause // without the staged file's name
-	}
-	return fmt.Errorf("cannot write %s: %w", t.writes[i].Name, err)
+	return fmt.Errorf("cannot write %s: %w", name, cause(err))
 }
 
-func (t *transaction) makeParents() error {
-	for i, w := range t.writes {
+// cause returns an error without the name of a staged file.
+func cause(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return inner
+	}
+	return err
+}
+
+func (t *transaction) listNewFolders() error {
+	seen := map[string]bool{}
+	for _, w := range t.writes {
 		if w.Expected != nil {
 			continue
 		}
@@ -108,12 +235,10 @@ func (t *transaction) makeParents() error {
 			return err
 		}
 		for _, parent := range parents(w.Name) {
-			location := filepath.Join(t.dir, filepath.FromSlash(parent))
-			if err := os.Mkdir(location, 0o777); err == nil {
-				t.madeDir = append(t.madeDir, location)
-			} else if !errors.Is(err, fs.ErrExist) {
-				return t.failure(i, err)
+			if !seen[parent] && isAsRead(filepath.Join(t.dir, filepath.FromSlash(parent)), nil) {
+				t.journal.Folders = append(t.journal.Folders, parent)
 			}
+			seen[parent] = true
 		}
 	}
 	return nil
@@ -136,63 +261,4 @@ func CheckParents(dir, name string) error {
 		}
 	}
 	return nil
-}
-
-func (t *transaction) stage(i int) error {
-	w := t.writes[i]
-	if !stampOf(w.Expected).describes(t.target(i)) {
-		return errors.New("it was modified during the run")
-	}
-	if w.Delete {
-		return nil
-	}
-	if err := writeLike(t.staged(i), w.Data, w.Expected); err != nil || w.Expected == nil {
-		return err
-	}
-	if os.Link(t.target(i), t.backup(i)) == nil {
-		return nil
-	}
-	old, err := os.ReadFile(t.target(i)) // the file system has no hard links
-	if err != nil {
-		return err
-	}
-	return writeLike(t.backup(i), old, w.Expected)
-}
-
-// writeLike creates a file with the mode and, where that is allowed, the owner of another, which may be nil.
-func writeLike(name string, data []byte, like fs.FileInfo) error {
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if _, err = f.Write(data); err == nil && like != nil {
-		copyOwner(f, like)
-		_ = f.Chmod(like.Mode().Perm()) // some file systems have no modes
-	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	return err
-}
-
-func (t *transaction) place(i int) error {
-	if t.writes[i].Delete {
-		return os.Rename(t.target(i), t.backup(i))
-	}
-	return os.Rename(t.staged(i), t.target(i))
-}
-
-func (t *transaction) undo(done int) error {
-	errs := []error{removeJournal(filepath.Join(t.dir, StagingDir))}
-	for i := range done {
-		if t.writes[i].Expected == nil {
-			errs = append(errs, os.Remove(t.target(i)))
-		} else {
-			errs = append(errs, os.Rename(t.backup(i), t.target(i)))
-		}
-	}
-	for _, dir := range slices.Backward(t.madeDir) {
-		errs = append(errs, os.Remove(dir))
-	}
-	return errors.Join(errs...)
 }

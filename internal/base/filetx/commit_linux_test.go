@@ -1,12 +1,14 @@
 package filetx
 
 import (
-	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/pkg/xattr"
 )
 
 func TestFullDiskChangesNothing(t *testing.T) {
@@ -26,19 +28,29 @@ func TestFullDiskChangesNothing(t *testing.T) {
 	expect(t, dir, before)
 }
 
-func TestLockExcludes(t *testing.T) {
+func TestCommitKeepsAttributes(t *testing.T) {
 	dir := t.TempDir()
-	unlock, err := Lock(t.Context(), dir, func() { t.Error("the first caller waited") })
-	if err != nil {
+	writes := prepare(t, dir)
+	old := filepath.Join(dir, "a")
+	if err := xattr.Set(old, "user.team", []byte("shop")); err != nil {
+		t.Skipf("this file system has no extended attributes: %v", err)
+	}
+	group := os.Getegid()
+	if os.Geteuid() == 0 {
+		group = 4321
+	}
+	if err := errors.Join(os.Chown(old, -1, group), os.Chmod(old, 0o640)); err != nil {
 		t.Fatal(err)
 	}
-	ctx, giveUp := context.WithCancel(t.Context())
-	if _, err := Lock(ctx, dir, giveUp); !errors.Is(err, context.Canceled) {
-		t.Errorf("a second caller got %v", err)
-	}
-	second, err := Lock(t.Context(), dir, unlock)
-	if err != nil {
+	writes[2].Like = old
+	if err := Commit(t.Context(), dir, writes); err != nil {
 		t.Fatal(err)
 	}
-	second()
+	for _, name := range []string{old, filepath.Join(dir, "sub/d")} {
+		info, _ := os.Stat(name)
+		team, err := xattr.Get(name, "user.team")
+		if gid := info.Sys().(*syscall.Stat_t).Gid; info.Mode() != 0o640 || int(gid) != group || string(team) != "shop" {
+			t.Errorf("%s has mode %v, group %d and attribute %q (%v)", name, info.Mode(), gid, team, err)
+		}
+	}
 }

@@ -3,11 +3,15 @@ package filetx
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -100,45 +104,108 @@ func TestFailedRenameIsUndone(t *testing.T) {
 	expect(t, dir, before)
 }
 
-// killAfter leaves a folder as a commit does that is killed after placing some files, or -1 for before its journal.
-func killAfter(t *testing.T, dir string, placed int) {
+// staged returns a commit that is about to place its files.
+func staged(t *testing.T, dir string) *transaction {
 	t.Helper()
 	tx := &transaction{dir: dir, writes: prepare(t, dir)}
-	errs := []error{os.Mkdir(filepath.Join(dir, StagingDir), 0o700)}
-	for i := range tx.writes {
-		errs = append(errs, tx.stage(i))
-	}
-	if placed >= 0 {
-		errs = append(errs, tx.makeParents(), tx.writeJournal())
-	}
-	for i := range placed {
-		errs = append(errs, tx.place(i))
-	}
+	must(t, makeStaging(tx.staging()), tx.prepare(t.Context()))
+	return tx
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
 	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func TestRecover(t *testing.T) {
-	for placed := -1; placed <= 4; placed++ {
+// save replaces a file as most editors and git do.
+func save(t *testing.T, name, text string) {
+	t.Helper()
+	later := time.Now().Add(time.Second)
+	must(t, os.WriteFile(name+"~", []byte(text), 0o666), os.Chtimes(name+"~", later, later), os.Rename(name+"~", name))
+}
+
+func TestASaveAfterStagingIsKept(t *testing.T) {
+	for _, name := range []string{"a", "b", "sub/d"} {
 		dir := t.TempDir()
-		killAfter(t, dir, placed)
-		finished, err := Recover(dir)
-		if err != nil || finished != (placed >= 0) {
-			t.Fatalf("after %d files: Recover = %v, %v", placed, finished, err)
+		tx := staged(t, dir)
+		want := maps.Clone(before)
+		if want[name] = "saved"; name == "sub/d" {
+			want["sub"] = "/"
+			must(t, os.Mkdir(filepath.Join(dir, "sub"), 0o777))
 		}
-		expect(t, dir, map[bool]map[string]string{false: before, true: after}[finished])
+		save(t, filepath.Join(dir, name), "saved")
+		if err := tx.placeAll(); !errors.Is(err, errModified) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		_, err := tx.rollBack()
+		must(t, err, discard(tx.staging()))
+		expect(t, dir, want)
 	}
 }
 
-func TestRecoverPlacesNoShortFile(t *testing.T) {
+// killAfter leaves a folder as a commit does that is killed after placing some files.
+func killAfter(t *testing.T, dir string, placed int) {
+	t.Helper()
+	tx := staged(t, dir)
+	must(t, os.Mkdir(filepath.Join(dir, "sub"), 0o777))
+	for i := range placed {
+		must(t, tx.place(i))
+	}
+}
+
+func TestRecoverRollsBack(t *testing.T) {
+	for placed := range 5 {
+		dir := t.TempDir()
+		killAfter(t, dir, placed)
+		if Unfinished(dir) != (placed > 0) {
+			t.Errorf("after %d files: Unfinished = %v", placed, Unfinished(dir))
+		}
+		if restored, err := Recover(dir); err != nil || restored != placed {
+			t.Fatalf("after %d files: Recover = %v, %v", placed, restored, err)
+		}
+		expect(t, dir, before)
+	}
+}
+
+func TestRecoverLeavesWhatWasTouchedSince(t *testing.T) {
+	dir := t.TempDir()
+	killAfter(t, dir, 4)
+	want := map[string]string{"a": "new a", "b": "made again", "sub": "/", "sub/d": "edited"}
+	for _, name := range []string{"a", "b", "sub/d"} {
+		save(t, filepath.Join(dir, name), want[name])
+	}
+	want["c"] = "old c"
+	if restored, err := Recover(dir); err != nil || restored != 1 {
+		t.Fatalf("Recover = %v, %v", restored, err)
+	}
+	expect(t, dir, want)
+}
+
+func TestRecoverRollsBackVersion1(t *testing.T) {
+	dir := t.TempDir()
+	must(t, workload.Write(dir, map[string]string{
+		"a": "new a", StagingDir + "/0.old": "old a", StagingDir + "/1.old": "old b", "d": "new d",
+		"c": "old c", StagingDir + "/3": "new c", StagingDir + "/3.old": "old c",
+		StagingDir + "/4.old": "old e",
+	}))
+	staging := filepath.Join(dir, StagingDir)
+	must(t, os.WriteFile(filepath.Join(staging, "journal.json"), fmt.Appendf(nil, `{"version": 1, "staging": %d, "files": [{"name": "a", "was": {"size": 5}, "size": 5},
+		{"name": "b", "delete": true}, {"name": "d", "size": 5}, {"name": "c", "was": {"size": 5}, "size": 5}, {"name": "e", "was": {"size": 5}, "size": 5}]}`, headFor(staging).Staging), 0o600))
+	save(t, filepath.Join(dir, "e"), "own e")
+	if restored, err := Recover(dir); err != nil || restored != 3 {
+		t.Fatalf("Recover = %v, %v", restored, err)
+	}
+	expect(t, dir, map[string]string{"a": "old a", "b": "old b", "c": "old c", "e": "own e"})
+}
+
+func TestGitDoesNotSeeStaging(t *testing.T) {
 	dir := t.TempDir()
 	killAfter(t, dir, 0)
-	if err := os.Truncate(filepath.Join(dir, StagingDir, "0"), 0); err != nil {
-		t.Fatal(err)
+	must(t, exec.Command("git", "init", "-q", dir).Run())
+	seen, err := exec.Command("git", "-C", dir, "ls-files", "--others", "--exclude-standard").Output()
+	if err != nil || string(seen) != "a\nb\nc\n" {
+		t.Errorf("git sees %q (%v)", seen, err)
 	}
-	if _, err := Recover(dir); err != nil {
-		t.Fatal(err)
-	}
-	expect(t, dir, map[string]string{"a": "old a", "c": "new c", "sub": "/", "sub/d": "new d"})
 }

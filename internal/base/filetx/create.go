@@ -2,8 +2,6 @@ package filetx
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -26,43 +24,75 @@ func CreateDir(ctx context.Context, dir string, writes []Write) error {
 	if err := CheckAbsent(dir); err != nil {
 		return err
 	}
-	t := &transaction{dir: temporaryBeside(dir), writes: writes}
-	if err := os.MkdirAll(t.dir, 0o777); err != nil {
-		return fmt.Errorf("cannot create %s: %w", dir, errors.Unwrap(err))
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return failure(dir, err)
 	}
-	defer os.RemoveAll(t.dir)
-	err := parallel.Each(len(writes), func(i int) error {
-		if err := context.Cause(ctx); err != nil {
+	return replace(dir, func(staged string) error {
+		if err := os.Mkdir(staged, 0o777); err != nil {
+			return failure(dir, err)
+		}
+		batch := newBatch(len(writes))
+		err := parallel.Each(len(writes), func(i int) error {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			return failure(writes[i].Name, createBelow(staged, writes[i], batch))
+		})
+		if err != nil {
 			return err
 		}
-		if err := os.MkdirAll(filepath.Dir(t.target(i)), 0o777); err != nil {
-			return t.failure(i, err)
-		}
-		return t.failure(i, writeLike(t.target(i), writes[i].Data, writes[i].Expected))
+		return failure(dir, batch.finish(staged))
 	})
-	if err != nil {
+}
+
+func createBelow(dir string, w Write, batch batch) error {
+	name := filepath.Join(dir, filepath.FromSlash(w.Name))
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	return os.Rename(t.dir, dir)
+	if w.Copy {
+		switch info, err := os.Lstat(w.Like); {
+		case err != nil:
+			return err
+		case info.IsDir():
+			if err := os.MkdirAll(name, 0o777); err != nil {
+				return err
+			}
+			return os.Chmod(name, info.Mode().Perm()|0o700) // its files have yet to be written
+		case info.Mode()&fs.ModeSymlink != 0:
+			target, err := os.Readlink(w.Like)
+			if err != nil {
+				return err
+			}
+			return os.Symlink(target, name)
+		}
+	}
+	_, err := create(name, w, batch)
+	return err
 }
 
 // WriteFile creates or replaces one file, which is never seen half-written.
 func WriteFile(name string, data []byte) error {
-	old, err := os.Stat(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	w := Write{Data: data}
+	if _, err := os.Stat(name); err == nil {
+		w.Like = name
 	}
-	temporary := temporaryBeside(name)
-	if err = writeLike(temporary, data, old); err == nil {
-		err = os.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-		return fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))
-	}
-	return nil
+	return replace(name, func(staged string) error {
+		_, err := create(staged, w, newBatch(1))
+		return failure(name, err)
+	})
 }
 
-func temporaryBeside(name string) string {
-	return filepath.Join(filepath.Dir(name), ".fnpipe-"+rand.Text()[:10])
+// replace has a file or folder made out of sight, and then gives it its name.
+func replace(name string, build func(staged string) error) error {
+	staging := stagingBeside(name)
+	if err := makeStaging(staging); err != nil {
+		return failure(name, err)
+	}
+	defer discard(staging) //nolint:errcheck // What is left does no harm.
+	staged := filepath.Join(staging, "new")
+	if err := build(staged); err != nil {
+		return err
+	}
+	return failure(name, os.Rename(staged, name))
 }

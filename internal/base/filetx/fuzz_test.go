@@ -20,10 +20,10 @@ func FuzzRecover(f *testing.F) {
 		dir, outside := filepath.Join(top, "package"), filepath.Join(top, "outside")
 		staging := filepath.Join(dir, StagingDir)
 		err := errors.Join(
-			workload.Write(dir, map[string]string{"kept": "kept", "sub/a": "a", StagingDir + "/0": "staged"}),
+			workload.Write(dir, map[string]string{"kept": "kept", "sub/a": "a", StagingDir + "/0": "staged", StagingDir + "/1.old": "deleted"}),
 			workload.Write(outside, map[string]string{"secret": "secret"}),
 			os.Symlink(outside, filepath.Join(dir, "link")),
-			os.WriteFile(filepath.Join(staging, journalName), fmt.Appendf(nil, `{"version": 1, "staging": %d, "files": %s}`, fileID(staging), entries), 0o600))
+			os.WriteFile(filepath.Join(staging, journalNames[0]), fmt.Appendf(nil, `{"version": 2, "staging": %d, "files": %s}`, headFor(staging).Staging, entries), 0o600))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,25 +1,33 @@
 package filetx
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 const (
-	journalName    = "journal.json"
-	journalVersion = 1
+	journalVersion = 2
 	// maxJournal is more than a million files need. A larger one came with the package.
 	maxJournal = 256 << 20
 )
+
+// journalNames are those of version 2 and of version 1.
+var journalNames = []string{"journal", "journal.json"}
 
 // journal lists a commit's files. It exists only once all of them are staged.
 type journal struct {
 	journalHead
 	Files []journalEntry `json:"files"`
+	// Folders are those that the commit makes, outermost first.
+	Folders []string `json:"folders,omitempty"`
+
+	// written is when the journal was.
+	written time.Time
 }
 
 type journalHead struct {
@@ -29,108 +37,77 @@ type journalHead struct {
 	Staging uint64 `json:"staging"`
 }
 
-func headFor(staging string) journalHead { return journalHead{journalVersion, fileID(staging)} }
+func headFor(staging string) journalHead {
+	head := journalHead{Version: journalVersion}
+	if info, err := os.Lstat(staging); err == nil {
+		head.Staging = fileID(info)
+	}
+	return head
+}
 
 type journalEntry struct {
 	Name   string `json:"name"`
 	Delete bool   `json:"delete,omitempty"`
-	Was    *stamp `json:"was,omitempty"`
-	// Size is that of the staged file, which a power cut can leave short.
+	// Was is set if there was a file of this name.
+	Was   *struct{} `json:"was,omitempty"`
+	Wrote *stamp    `json:"wrote,omitempty"`
+	// Size is all that version 1 knows of what it wrote.
 	Size int64 `json:"size,omitempty"`
 }
 
-// stamp is enough of a file's state to notice that it has been edited. Nil is no file.
+// stamp tells a file that was written from any other, also from one that the user has given the same contents.
 type stamp struct {
-	Size     int64 `json:"size"`
-	Modified int64 `json:"modified"`
+	Size     int64  `json:"size"`
+	Modified int64  `json:"modified"`
+	SHA256   string `json:"sha256"`
 }
 
-func stampOf(info fs.FileInfo) *stamp {
-	if info == nil {
-		return nil
-	}
-	return &stamp{info.Size(), info.ModTime().UnixNano()}
+func stampOf(info fs.FileInfo, data []byte) *stamp {
+	sum := sha256.Sum256(data)
+	return &stamp{info.Size(), info.ModTime().UnixNano(), hex.EncodeToString(sum[:])}
 }
 
-func (s *stamp) describes(location string) bool {
-	info, err := os.Stat(location)
-	if s == nil || err != nil {
-		return s == nil && errors.Is(err, fs.ErrNotExist)
+// wrote reports whether the file at a location is what the commit staged for an entry.
+func (j *journal) wrote(entry journalEntry, location string) bool {
+	info, err := os.Lstat(location)
+	switch {
+	case err != nil || !info.Mode().IsRegular():
+		return false
+	case j.Version == 1:
+		return info.Size() == entry.Size && !info.ModTime().After(j.written)
+	case entry.Wrote == nil || info.Size() != entry.Wrote.Size:
+		return false
 	}
-	return *s == *stampOf(info)
+	data, err := os.ReadFile(location)
+	return err == nil && *stampOf(info, data) == *entry.Wrote
 }
 
-func (t *transaction) writeJournal() error {
-	staging := filepath.Join(t.dir, StagingDir)
-	j := journal{journalHead: headFor(staging)}
-	for _, w := range t.writes {
-		j.Files = append(j.Files, journalEntry{w.Name, w.Delete, stampOf(w.Expected), int64(len(w.Data))})
-	}
-	text, err := json.Marshal(j)
+func (t *transaction) writeJournal(batch batch) error {
+	text, err := json.Marshal(t.journal)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(staging, journalName), text, 0o600)
+		_, err = create(filepath.Join(t.staging(), journalNames[0]), Write{Data: text}, batch)
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write to %s: %w", t.dir, err)
-	}
-	return nil
+	return err
 }
 
-func removeJournal(staging string) error {
-	if err := os.Remove(filepath.Join(staging, journalName)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+// readJournal reports false unless the staging folder has a whole journal that this user's run wrote there.
+func (t *transaction) readJournal() bool {
+	if info, err := os.Lstat(t.staging()); err != nil || !info.IsDir() || !isOwn(info) {
+		return false
 	}
-	return nil
-}
-
-func discard(staging string) error {
-	if err := removeJournal(staging); err != nil {
-		return err
-	}
-	return os.RemoveAll(staging)
-}
-
-// Unfinished reports whether a commit in the folder may have put only some of its files in place.
-func Unfinished(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, StagingDir, journalName))
-	return err == nil
-}
-
-// Recover finishes a commit whose process was killed, or drops it if no file had
-// been put in place, and reports whether it finished one. A file that has been
-// edited since, or whose new contents are not whole, is left as it is. The
-// caller must hold [Lock].
-func Recover(dir string) (finished bool, err error) {
-	staging := filepath.Join(dir, StagingDir)
-	if info, err := os.Lstat(staging); err != nil {
-		return false, nil
-	} else if !info.IsDir() {
-		return false, fmt.Errorf("%s is in the way; remove it", staging)
-	}
-	var j journal
-	if info, err := os.Lstat(filepath.Join(staging, journalName)); err == nil && info.Mode().IsRegular() && info.Size() <= maxJournal {
-		text, err := os.ReadFile(filepath.Join(staging, journalName))
-		if err != nil {
-			return false, err
+	for _, name := range journalNames {
+		location := filepath.Join(t.staging(), name)
+		info, err := os.Lstat(location)
+		if err != nil || !info.Mode().IsRegular() || info.Size() > maxJournal {
+			continue
 		}
+		text, err := os.ReadFile(location)
 		var head journalHead // first, so that the entries of a journal that is not ours take no memory
-		finished = json.Unmarshal(text, &head) == nil && head == headFor(staging) && json.Unmarshal(text, &j) == nil
-	}
-	if !finished {
-		return false, discard(staging)
-	}
-	t := &transaction{dir: dir}
-	for i, entry := range j.Files {
-		t.writes = append(t.writes, Write{Name: entry.Name, Delete: entry.Delete})
-		if !filepath.IsLocal(entry.Name) || CheckParents(dir, entry.Name) != nil || !entry.Was.describes(t.target(i)) {
-			continue
+		if err != nil || json.Unmarshal(text, &head) != nil || head.Version > journalVersion || head.Staging != headFor(t.staging()).Staging {
+			return false
 		}
-		if info, err := os.Lstat(t.staged(i)); err == nil && info.Size() < entry.Size {
-			continue
-		}
-		if err := t.place(i); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return false, t.failure(i, err)
-		}
+		t.journal.written = info.ModTime()
+		return json.Unmarshal(text, &t.journal) == nil
 	}
-	return true, discard(staging)
+	return false
 }

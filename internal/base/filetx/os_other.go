@@ -1,17 +1,23 @@
-//go:build !unix
+//go:build !linux && !darwin
 
 package filetx
 
 import (
-	"context"
+	"errors"
 	"io/fs"
 	"os"
 )
 
-// Lock does nothing here, since a folder cannot be locked. A commit still fails
-// if another run has changed one of its files.
-func Lock(context.Context, string, func()) (unlock func(), err error) { return func() {}, nil }
+const canSyncFileSystem = false
 
-func copyOwner(*os.File, fs.FileInfo) {}
+func syncFileSystem(*os.File) error { return errors.ErrUnsupported }
 
-func fileID(string) uint64 { return 0 }
+func exchange(string, string) error { return errors.ErrUnsupported }
+
+func flush(f *os.File) error { return f.Sync() }
+
+func copyOwner(*os.File, fs.FileInfo) (keptGroup bool) { return true }
+
+func isOwn(fs.FileInfo) bool { return true }
+
+func fileID(fs.FileInfo) uint64 { return 0 }

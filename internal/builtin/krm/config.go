@@ -69,6 +69,7 @@ func Data(config *resource.Resource) (map[string]string, error) {
 // DecodeJSON reads a config as functions built on kpt's SDK do. Unlike
 // [yamltree.Node.Decode], it matches keys in any case and takes no number for a string.
 func DecodeJSON(config *yamltree.Node, into any) error {
+	config.QuoteBooleanWords()
 	text, err := json.Marshal(config.Value())
 	if err != nil {
 		return err

@@ -41,6 +41,7 @@ func (in interpreter) Process(ctx context.Context, list *function.ResourceList) 
 	if err != nil {
 		return err
 	}
+	list.Config.Root.QuoteBooleanWords() // a config is no Kubernetes object, and its yes is a word
 	view := fromNode(list.Export())
 	if list.Stderr, err = in.run(ctx, cmp.Or(list.Config.Name(), "script"), source, view); err != nil {
 		return err

@@ -1,0 +1,130 @@
+package frontend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/render"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+// Render is one render of a package: claim, read, plan, run and deliver.
+type Render struct {
+	Options *Options
+	Notes
+	Dir string
+	// InPlace says that Deliver writes to the package. Status records the outcome in its Kptfile.
+	InPlace, Status bool
+	// Planner returns the planner for the package, which Run closes.
+	Planner func(*render.Package, Subject) (*plan.Planner, error)
+	// Observer returns what follows the steps. It may first change their choices.
+	Observer func([]plan.Choice) render.Observer
+	// Record, unless it is nil, takes the steps' reports, also after a failure.
+	Record func(reports []render.Report, failure error) error
+	// Deliver takes the changes to the files. Emit, if it is set, takes the resources instead.
+	Deliver func(*resource.Tree, []resource.Change) error
+	Emit    func(*resource.Tree, []*resource.Resource) error
+}
+
+// Run renders the package.
+func (r Render) Run(ctx context.Context) error {
+	if r.InPlace {
+		release, err := Claim(ctx, r.Console, r.Dir)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	pkg, outcome := r.runSteps(ctx)
+	err := context.Cause(ctx)
+	if r.Record != nil {
+		err = errors.Join(err, r.Record(outcome.Reports, outcome.Err))
+	}
+	switch {
+	case pkg == nil:
+		return errors.Join(outcome.Err, err)
+	case err != nil:
+		return err
+	case outcome.Err != nil && !r.InPlace:
+		return outcome.Err
+	}
+	r.Warn(resource.Clashes(outcome.Resources))
+	if r.Emit != nil {
+		return r.Emit(pkg.Tree, outcome.Resources)
+	}
+	changes, err := pkg.Changes(outcome, r.Status)
+	if err == nil && (outcome.Err == nil || len(changes) > 0) {
+		err = r.Deliver(pkg.Tree, changes)
+	}
+	return errors.Join(outcome.Err, err)
+}
+
+// runSteps returns no package if the steps could not be started.
+func (r Render) runSteps(ctx context.Context) (*render.Package, render.Outcome) {
+	pkg, subject, err := r.Options.LoadPackage(ctx, r.Console, r.Dir)
+	if err != nil {
+		return nil, render.Outcome{Err: err}
+	}
+	r.Tree(pkg.Tree)
+	planner, err := r.Planner(pkg, subject)
+	if err != nil {
+		return nil, render.Outcome{Err: err}
+	}
+	defer planner.Close()
+	r.Console.Busy("planning")
+	choices, err := planner.Plan(ctx, subject.Steps)
+	if err != nil {
+		return nil, render.Outcome{Err: err}
+	}
+	observer := r.Observer(choices)
+	return pkg, pkg.Run(ctx, choices, observer)
+}
+
+// Claim keeps other runs from writing to a folder, and rolls back the write of one that was killed.
+func Claim(ctx context.Context, out Console, dir string) (release func(), err error) {
+	claim, err := resource.ClaimTree(ctx, dir, func() { out.Printf("waiting for another fnpipe to finish with %s", dir) })
+	if claim.RolledBack > 0 {
+		out.Printf("note: rolled back %d of the files that an earlier run had changed before it was killed", claim.RolledBack)
+	}
+	return claim.Release, err
+}
+
+// Notes prints what a run has come across.
+type Notes struct {
+	Console Console
+	// Truncate shortens long lists.
+	Truncate bool
+}
+
+// Tree tells what reading a folder has found.
+func (n Notes) Tree(tree *resource.Tree) {
+	n.Warn(tree.Warnings)
+	n.Places("left alone, having no apiVersion or kind", tree.LeftAlone)
+	n.Places("left alone, being templates of a Helm chart", tree.Templates)
+}
+
+// Warn prints each warning.
+func (n Notes) Warn(warnings []string) {
+	for _, warning := range n.shortened(warnings) {
+		n.Console.Warnf("%s", warning)
+	}
+}
+
+// Places prints one note about a number of files, if there are any.
+func (n Notes) Places(what string, places []string) {
+	if len(places) > 0 {
+		n.Console.Printf("note: %s: %s", what, console.Plain(strings.Join(n.shortened(places), ", ")))
+	}
+}
+
+func (n Notes) shortened(list []string) []string {
+	const shown = 5
+	if n.Truncate && len(list) > shown {
+		return append(list[:shown:shown], fmt.Sprintf("and %d more", len(list)-shown))
+	}
+	return list
+}
