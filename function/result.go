@@ -25,8 +25,8 @@ func (l *ResourceList) Reportf(severity kpt.Severity, about *resource.Resource, 
 	l.Results = append(l.Results, result)
 }
 
-// decodeResults also reads the forms that older functions print.
-func decodeResults(node *yamltree.Node) ([]Result, error) {
+// DecodeResults reads the results of a ResourceList, also in the forms that older functions print.
+func DecodeResults(node *yamltree.Node) ([]Result, error) {
 	if node.Kind() == yamltree.Mapping {
 		node = node.Get("items")
 	}

@@ -79,7 +79,7 @@ func (l *ResourceList) Unmarshal(stdout, stderr []byte, exitCode int) error {
 	l.Stderr = string(stderr)
 	output, err := parseOutput(string(stdout))
 	if err == nil {
-		if l.Results, err = decodeResults(output.Get("results")); err != nil {
+		if l.Results, err = DecodeResults(output.Get("results")); err != nil {
 			err = fmt.Errorf("the output's results are malformed: %w", err)
 		}
 	}

@@ -90,7 +90,7 @@ func catalogOffers(req executor.Request) ([]executor.Offer, error) {
 	case !ref.IsID() && !slices.Contains(prefixesOf(d), ref.Prefix()):
 		return nil, fmt.Errorf("it stands in for %s only under %s", d.ID, strings.Join(prefixesOf(d), " and "))
 	}
-	return offersOf(d, req), nil
+	return offersOf(withinReach(d, req), req), nil
 }
 
 // find also knows an ID by the name that Crossplane gives its Function object.

@@ -50,6 +50,9 @@ func definitionFor(o functionconfig.Object) (definition.Definition, error) {
 // ranges. An image of another name has versions of its own, so any of them will do.
 func standIns(d definition.Definition, o functionconfig.Object, req executor.Request) (offers []executor.Offer) {
 	tags, wanted, sameName := functionconfig.Tags(o.Spec.GoExecutor.Tags), req.Function.Tag, d.ID == o.ID()
+	if sameName {
+		d = withinReach(d, req)
+	}
 	var candidates []string
 	for _, release := range d.Releases {
 		candidates = append(candidates, string(release))
@@ -58,6 +61,9 @@ func standIns(d definition.Definition, o functionconfig.Object, req executor.Req
 		candidates = append(candidates, string(wanted))
 	}
 	for _, version := range tags.Releases(candidates...) {
+		if function.Tag(version).Version() != nil && outOfReach(req, definition.Release(version)) {
+			continue
+		}
 		behaviour := d.Releases[len(d.Releases)-1]
 		if sameName {
 			behaviour = nearest(d.Releases, function.Tag(version))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -47,7 +48,7 @@ type ID struct {
 // IDOf returns a resource's identity.
 func IDOf(r *resource.Resource) ID {
 	id := ID{Type: TypeOf(r), Name: r.Name()}
-	if id.Scope() != ClusterScoped {
+	if scope.Of(id.Group, id.Kind) != scope.Cluster {
 		id.Namespace = cmp.Or(r.Namespace(), "default")
 	}
 	return id
@@ -58,7 +59,7 @@ func CheckUnique(items []*resource.Resource) error {
 	seen := make(map[ID]*resource.Resource, len(items))
 	for _, r := range items {
 		id := IDOf(r)
-		if first := seen[id]; first != nil {
+		if first := seen[id]; first != nil && id.Name != "" {
 			return ResourceError(r, fmt.Errorf("has the same identity as %s; rename or exclude one of them", first.Position()))
 		}
 		seen[id] = r
@@ -84,34 +85,15 @@ func ResourceError(r *resource.Resource, err error) error {
 	}
 }
 
-const dependsOnAnnotation = "config.kubernetes.io/depends-on"
-
-// Dependency is the resource that a depends-on annotation names.
-type Dependency struct{ Group, Kind, Namespace, Name string }
-
-// DependencyOf reads a resource's depends-on annotation. Like the catalog's
-// functions, it does not understand a list of several.
-func DependencyOf(r *resource.Resource) (Dependency, bool) {
-	text := r.Annotation(dependsOnAnnotation)
-	if text == "" || strings.ContainsAny(text, ",: \n") {
-		return Dependency{}, false
+// IsNamesake reports whether a resource has the kind of a workload without being
+// one, as a cloud provider's Deployment has. The releases go by the kind alone.
+func IsNamesake(r *resource.Resource) bool {
+	switch r.Kind() {
+	case "Deployment", "ReplicaSet", "DaemonSet", "StatefulSet":
+		group, _ := r.GroupVersion()
+		return strings.Contains(group, ".") && r.Root.Get("spec", "template", "spec") == nil
 	}
-	switch part := strings.Split(text, "/"); {
-	case len(part) == 3:
-		return Dependency{Group: part[0], Kind: part[1], Name: part[2]}, true
-	case len(part) == 5 && part[1] == "namespaces" && part[2] != "":
-		return Dependency{Group: part[0], Namespace: part[2], Kind: part[3], Name: part[4]}, true
-	}
-	return Dependency{}, false
-}
-
-// SetDependency rewrites the annotation that [DependencyOf] read.
-func SetDependency(r *resource.Resource, d Dependency) {
-	parts := []string{d.Group, d.Kind, d.Name}
-	if d.Namespace != "" {
-		parts = []string{d.Group, "namespaces", d.Namespace, d.Kind, d.Name}
-	}
-	r.Root.Edit("metadata", "annotations").SetString(dependsOnAnnotation, strings.Join(parts, "/"))
+	return false
 }
 
 // Count returns a number with its noun, in the plural where needed.

@@ -1,63 +1,49 @@
 package krm
 
 import (
-	"strings"
+	"cmp"
 	"sync"
+
+	"github.com/fnpipe/fnpipe/internal/schema/scope"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// Scope says whether resources of a type live in a namespace.
-type Scope uint8
+type groupKind struct{ group, kind string }
 
-// The scopes.
-const (
-	UnknownScope Scope = iota
-	Namespaced
-	ClusterScoped
-)
+// definition is what a CustomResourceDefinition says of its kind.
+type definition struct {
+	scope   scope.Scope
+	schemas map[string]*yamltree.Node // by version
+}
 
-// Scope returns what the catalog's functions know of a type. They know the API
-// of Kubernetes 1.21, so a later version such as autoscaling/v2 is unknown.
-func (t Type) Scope() Scope { return scopes()[t] }
-
-var scopes = sync.OnceValue(func() map[Type]Scope {
-	const both = "v1 v1beta1"
-	known := make(map[Type]Scope, 96)
-	for _, api := range []struct{ group, versions, namespaced, clusterScoped string }{
-		{"", "v1", "ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodAttachOptions PodExecOptions " +
-			"PodPortForwardOptions PodProxyOptions PodTemplate ReplicationController ResourceQuota Secret Service " +
-			"ServiceAccount ServiceProxyOptions", "ComponentStatus Namespace Node NodeProxyOptions PersistentVolume"},
-		{"admissionregistration.k8s.io", both, "", "MutatingWebhookConfiguration ValidatingWebhookConfiguration"},
-		{"apiextensions.k8s.io", both, "", "CustomResourceDefinition"},
-		{"apiregistration.k8s.io", both, "", "APIService"},
-		{"apps", "v1", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""},
-		{"autoscaling", "v1", "Scale", ""},
-		{"autoscaling", "v1 v2beta1 v2beta2", "HorizontalPodAutoscaler", ""},
-		{"batch", "v1", "Job", ""},
-		{"batch", both, "CronJob", ""},
-		{"certificates.k8s.io", both, "", "CertificateSigningRequest"},
-		{"coordination.k8s.io", both, "Lease", ""},
-		{"discovery.k8s.io", both, "EndpointSlice", ""},
-		{"events.k8s.io", both, "Event", ""},
-		{"extensions", "v1beta1", "Ingress", ""},
-		{"flowcontrol.apiserver.k8s.io", "v1beta1", "", "FlowSchema PriorityLevelConfiguration"},
-		{"networking.k8s.io", "v1", "NetworkPolicy", ""},
-		{"networking.k8s.io", both, "Ingress", "IngressClass"},
-		{"node.k8s.io", both, "", "RuntimeClass"},
-		{"policy", "v1beta1", "", "PodSecurityPolicy"},
-		{"policy", both, "PodDisruptionBudget", ""},
-		{"rbac.authorization.k8s.io", both, "Role RoleBinding", "ClusterRole ClusterRoleBinding"},
-		{"scheduling.k8s.io", both, "", "PriorityClass"},
-		{"storage.k8s.io", "v1beta1", "CSIStorageCapacity", ""},
-		{"storage.k8s.io", both, "", "CSIDriver CSINode StorageClass VolumeAttachment"},
-	} {
-		for version := range strings.FieldsSeq(api.versions) {
-			for kind := range strings.FieldsSeq(api.namespaced) {
-				known[Type{api.group, version, kind}] = Namespaced
+func indexDefinitions(items []*resource.Resource) func() map[groupKind]definition {
+	return sync.OnceValue(func() map[groupKind]definition {
+		definitions := map[groupKind]definition{}
+		for _, r := range items {
+			if !IsDefinition(r) {
+				continue
 			}
-			for kind := range strings.FieldsSeq(api.clusterScoped) {
-				known[Type{api.group, version, kind}] = ClusterScoped
+			spec := r.Root.Get("spec")
+			d := definition{scope.Parse(cmp.Or(spec.Get("scope").Text(), "Namespaced")), map[string]*yamltree.Node{}}
+			for _, version := range spec.Get("versions").Items() {
+				d.schemas[version.Get("name").Text()] = version.Get("schema", "openAPIV3Schema")
 			}
+			definitions[groupKind{spec.Get("group").Text(), spec.Get("names", "kind").Text()}] = d
 		}
+		return definitions
+	})
+}
+
+// IsDefinition reports whether a resource is a CustomResourceDefinition.
+func IsDefinition(r *resource.Resource) bool {
+	return Type{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}.Selects(TypeOf(r))
+}
+
+// Scope returns the scope of a well-known type, or of one whose CRD the step was given.
+func (s *Step) Scope(t Type) scope.Scope {
+	if known := scope.Of(t.Group, t.Kind); known != scope.Unknown {
+		return known
 	}
-	return known
-})
+	return s.definitions()[groupKind{t.Group, t.Kind}].scope
+}

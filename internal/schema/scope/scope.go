@@ -81,5 +81,5 @@ var apis = []struct{ group, namespaced, cluster string }{
 
 	{"gateway.networking.k8s.io", "BackendLBPolicy BackendTLSPolicy GRPCRoute Gateway HTTPRoute ListenerSet ReferenceGrant " +
 		"TCPRoute TLSRoute UDPRoute", "GatewayClass"},
-	{"gateway.networking.x-k8s.io", "XBackendTrafficPolicy XListenerSet", "XMesh"},
+	{"gateway.networking.x-k8s.io", "XBackend XBackendTrafficPolicy XListenerSet", "XMesh"},
 }

@@ -33,7 +33,8 @@ type Case struct {
 	File string
 	// Error is part of the error that is wanted, and Reports part of the results or the log.
 	Error, Reports string
-	// Exception marks a case in which the builtin is meant to differ from the release.
+	// Exception marks a case in which the builtin is meant to differ from the
+	// release. It must say so then, and only then.
 	Exception bool
 }
 
@@ -117,8 +118,12 @@ func (c Case) after() string  { return c.version(">", "<") }
 func (c Case) check(t *testing.T, f function.KRM) {
 	list, sources := load(t, c.Config, c.before())
 	err := f.Process(t.Context(), list)
-	if reported := fmt.Sprint(list.Results) + list.Stderr; !strings.Contains(reported, c.Reports) {
+	reported := fmt.Sprint(list.Results) + list.Stderr
+	if !strings.Contains(reported, c.Reports) {
 		t.Errorf("reported %q, want %q in it", reported, c.Reports)
+	}
+	if departed := strings.Contains(reported, "unlike the image"); departed != c.Exception {
+		t.Errorf("reported %q, but Exception is %v", reported, c.Exception)
 	}
 	if err != nil || c.Error != "" {
 		if err == nil || c.Error == "" || !strings.Contains(err.Error(), c.Error) {

@@ -22,24 +22,24 @@ var Definition = builtin.Definition{
 	ID:       "apply-replacements",
 	Releases: []builtin.Release{"v0.1.1", "v0.1.5"},
 	KRM: func(release builtin.Release) function.KRM {
-		return krm.WithPlaces(applyReplacements{kustomize5: release.AtLeast("v0.1.2")}.process)
+		return krm.WithPlaces(krm.Builtin(applyReplacements{kustomize5: release.AtLeast("v0.1.2")}.process))
 	},
 }
 
 // applyReplacements follows the major version of kustomize that a release was built with.
 type applyReplacements struct{ kustomize5 bool }
 
-func (a applyReplacements) process(_ context.Context, list *function.ResourceList) error {
-	replacements, err := a.readConfig(list.Config)
+func (a applyReplacements) process(_ context.Context, step *krm.Step) error {
+	replacements, err := a.readConfig(step.Config)
 	if err != nil {
-		return krm.ConfigError(list.Config, err)
+		return krm.ConfigError(step.Config, err)
 	}
 	if len(replacements) == 0 {
-		list.Reportf(kpt.SeverityWarning, nil, "the config has no replacements")
+		step.Reportf(kpt.SeverityWarning, nil, "the config has no replacements")
 		return nil
 	}
-	run := run{applyReplacements: a, list: list, items: make([]item, len(list.Items))}
-	for i, r := range list.Items {
+	run := run{applyReplacements: a, step: step, items: make([]item, len(step.Items))}
+	for i, r := range step.Items {
 		run.items[i] = newItem(r)
 	}
 	for i, replacement := range replacements {
@@ -47,16 +47,15 @@ func (a applyReplacements) process(_ context.Context, list *function.ResourceLis
 			return fmt.Errorf("replacements[%d]: %w", i, err)
 		}
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(run.set, "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(run.set, "field"))
 	return nil
 }
 
 type run struct {
 	applyReplacements
-	list    *function.ResourceList
-	items   []item
-	set     int
-	written krm.Writes
+	step  *krm.Step
+	items []item
+	set   int
 }
 
 // item is a resource with its identity at hand, as every selector tests every resource.
@@ -131,16 +130,23 @@ func (run *run) copyTo(r *resource.Resource, path path, o options, value *yamltr
 		return err
 	case len(matches) > 0:
 	case o.Create && !strings.Contains(path.text, "*"):
-		run.list.Reportf(kpt.SeverityWarning, r, "%s is not created, as a null is in the way; write {} or [] there", path.text)
+		run.step.Reportf(kpt.SeverityWarning, r, "%s is not created, as its list has no such item", path.text)
 	case run.kustomize5:
 		return errors.New("not found; set options.create to add it, or narrow the target's select")
 	}
 	for _, match := range matches {
-		if err := run.written.Node(value); err != nil {
+		if err := run.step.Written.Node(value); err != nil {
 			return err
 		}
-		if err := run.assign(match, o, value); err != nil {
+		if err := run.assign(r, match, o, value); err != nil {
 			return err
+		}
+		run.step.DepartOnWay(r, match)
+		for _, key := range match.Keys {
+			run.step.KeepStrings(r, key.Path, key.Node)
+		}
+		if match.AppendedTo != nil && dropRepeatedLast(match.AppendedTo) {
+			run.step.Depart(notTwice, r, match.Path)
 		}
 		run.set++
 	}

@@ -13,6 +13,7 @@ import (
 const (
 	configKind  = "ApplyReplacements"
 	defaultPath = "metadata.name"
+	wrongKey    = "a misspelt path key, in place of which " + defaultPath + " would be used"
 )
 
 type replacement struct {
@@ -25,6 +26,8 @@ type source struct {
 	identity
 	FieldPath string  `json:"fieldPath"`
 	Options   options `json:"options"`
+	// Misspelt is read only to be refused.
+	Misspelt any `json:"fieldPaths"`
 
 	path path
 }
@@ -34,6 +37,8 @@ type target struct {
 	Reject     []selector `json:"reject"`
 	FieldPaths []string   `json:"fieldPaths"`
 	Options    options    `json:"options"`
+	// Misspelt is read only to be refused.
+	Misspelt any `json:"fieldPath"`
 
 	paths []path
 }
@@ -87,6 +92,8 @@ func (a applyReplacements) prepare(r *replacement) (err error) {
 		return errors.New("give source or sourceValue, but not both")
 	case r.Source == nil && r.SourceValue == nil, r.Targets == nil:
 		return errors.New("needs a source and targets")
+	case r.Source != nil && r.Source.FieldPath == "" && r.Source.Misspelt != nil:
+		return krm.Refusal(wrongKey, errors.New("source: write fieldPath, with one path, in place of fieldPaths"))
 	case r.Source != nil:
 		if r.Source.path, err = parsePath(cmp.Or(r.Source.FieldPath, defaultPath), dotpath.Single); err != nil {
 			return fmt.Errorf("source: %w", err)
@@ -104,6 +111,9 @@ func (a applyReplacements) prepareTarget(t *target) error {
 	if t.Select == nil {
 		return errors.New("needs a select")
 	}
+	if len(t.FieldPaths) == 0 && t.Misspelt != nil {
+		return krm.Refusal(wrongKey, errors.New("write fieldPaths, with a list, in place of fieldPath"))
+	}
 	err := t.Select.prepare()
 	for i := range t.Reject {
 		err = cmp.Or(err, t.Reject[i].prepare())
@@ -119,5 +129,5 @@ func (a applyReplacements) prepareTarget(t *target) error {
 		parsed, pathErr := parsePath(text, dialect)
 		t.paths, err = append(t.paths, parsed), cmp.Or(err, pathErr)
 	}
-	return err
+	return krm.Refusal(krm.MalformedPath, err)
 }

@@ -3,10 +3,12 @@ package applyreplacements
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
+	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -55,25 +57,77 @@ func withText(scalar *yamltree.Node, text string) *yamltree.Node {
 	return changed
 }
 
-func (a applyReplacements) assign(target dotpath.Match, o options, value *yamltree.Node) error {
+const (
+	notTwice   = "did not insert a value that is already there"
+	collection = "a list or mapping where only text fits"
+)
+
+func (run *run) assign(r *resource.Resource, target dotpath.Match, o options, value *yamltree.Node) error {
 	field := target.Node
 	if o.Delimiter != "" {
 		if field.Kind() != yamltree.Scalar || value.Kind() != yamltree.Scalar {
-			return fmt.Errorf("a delimiter cannot put %s into %s", value.Kind(), field.Kind())
+			err := fmt.Errorf("a delimiter cannot put %s into %s", value.Kind(), field.Kind())
+			if field.Kind() == yamltree.Scalar {
+				return krm.Refusal(collection, err)
+			}
+			return err
 		}
-		value = withText(value, o.splice(field.Text(), value.Text()))
+		text := o.splice(field.Text(), value.Text())
+		if text != field.Text() && o.holds(field.Text(), value.Text()) {
+			run.step.Depart(notTwice, r, target.Path)
+			return nil
+		}
+		value = withText(value, text)
 	}
 	switch {
-	case !a.kustomize5 || field.Kind() != yamltree.Scalar || field.IsNull() && value.Kind() != yamltree.Scalar:
+	case !run.kustomize5 || field.Kind() != yamltree.Scalar || field.IsNull() && value.Kind() != yamltree.Scalar:
+		wantsStrings := krm.WantsStrings(r, field)
 		replace(field, value)
+		if wantsStrings {
+			run.step.KeepStrings(r, target.Path, field)
+		}
 	case value.Kind() != yamltree.Scalar:
-		return fmt.Errorf("is a scalar, and this release cannot put %s there", value.Kind())
+		return krm.Refusal(collection, fmt.Errorf("is a scalar, and this release cannot put %s there", value.Kind()))
 	case field.Type() != yamltree.StringType:
-		krm.Retype(field, target.Path, value.Text())
+		old := field.Type()
+		if run.step.Retype(r, target.Path, field, value.Text()); old != yamltree.NullType && old != field.Type() {
+			run.step.Depart("wrote a value of another type without the old type's tag", r, target.Path)
+		}
 	case field.Text() != value.Text():
 		field.SetText(value.Text())
 	}
 	return nil
+}
+
+// holds reports whether a delimited text already has the value where
+// [options.splice] would put it. The value may itself be several parts.
+func (o options) holds(text, value string) bool {
+	parts, inserted := strings.Split(text, o.Delimiter), strings.Split(value, o.Delimiter)
+	at := func(start int) bool {
+		return start >= 0 && start+len(inserted) <= len(parts) && slices.Equal(parts[start:start+len(inserted)], inserted)
+	}
+	if o.Index < 0 {
+		return len(parts) > len(inserted) && at(0)
+	}
+	// An index past the end appends, after which it may be past the end still or within what was added.
+	tail := len(parts) - len(inserted)
+	return o.Index < len(parts) && at(o.Index) || tail > 0 && o.Index > tail && at(tail)
+}
+
+// dropRepeatedLast removes a list's last item if an earlier one equals it.
+func dropRepeatedLast(list *yamltree.Node) bool {
+	last := list.Len() - 1
+	for i := range last {
+		if yamltree.Equal(list.Item(i), list.Item(last)) {
+			kept := make([]*yamltree.Node, last)
+			for j := range kept {
+				kept[j] = list.EditItem(j)
+			}
+			list.SetItems(kept)
+			return true
+		}
+	}
+	return false
 }
 
 // splice replaces one part of a delimited text, or adds one before or behind.

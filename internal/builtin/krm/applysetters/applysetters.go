@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
@@ -21,53 +21,94 @@ import (
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
-	ID:       "apply-setters",
+	ID:       id,
 	Releases: []builtin.Release{"v0.1.1", "v0.2.0", "v0.2.1", "v0.2.2"},
 	KRM: func(release builtin.Release) function.KRM {
-		return applySetters{mustMatch: !release.AtLeast("v0.2.0")}
+		return krm.Builtin(applySetters{mustMatch: !release.AtLeast("v0.2.0")}.process)
 	},
 }
 
-const marker = "# kpt-set: "
+const (
+	id     = "apply-setters"
+	marker = "# kpt-set: "
+	// mostNamed is how many setters a message names.
+	mostNamed = 20
+)
 
 type applySetters struct{ mustMatch bool }
 
-func (a applySetters) Process(_ context.Context, list *function.ResourceList) error {
-	var run run
-	if list.Config != nil {
-		run.setters = list.Config.Root.Get("data")
+func (a applySetters) process(_ context.Context, step *krm.Step) error {
+	run := run{step: step, used: map[string]bool{}}
+	if step.Config != nil {
+		run.setters = step.Config.Root.Get("data")
 	}
 	if !run.setters.IsNull() && run.setters.Kind() != yamltree.Mapping {
-		return krm.ConfigError(list.Config, fmt.Errorf("data is %s, not a mapping", run.setters.Kind()))
+		return krm.ConfigError(step.Config, fmt.Errorf("data is %s, not a mapping", run.setters.Kind()))
 	}
-	err := parallel.EachIfMany(len(list.Items), func(i int) error { return krm.ResourceError(list.Items[i], run.apply(list.Items[i])) })
-	if err != nil {
-		return err
+	found := make([][]field, len(step.Items))
+	_ = parallel.EachIfMany(len(step.Items), func(i int) error {
+		found[i] = run.find(step.Items[i])
+		return nil
+	})
+	fields := slices.Concat(found...)
+	if slices.ContainsFunc(fields, func(f field) bool { return f.applies() && f.pattern.partial }) {
+		run.evidence = gather(step.Items, run.setters, fields)
 	}
-	if run.matched.Load() == 0 && a.mustMatch {
+	for _, f := range fields {
+		if err := run.set(f); err != nil {
+			return krm.ResourceError(f.resource, fmt.Errorf("%s: %w", dotpath.Format(f.path), err))
+		}
+	}
+	if run.matched == 0 && a.mustMatch {
 		return errors.New(`no "# kpt-set:" comment names a setter of the config; v0.2 accepts that`)
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(int(run.matched.Load()), "field"))
+	run.warnOfUnused()
+	step.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(run.matched, "field"))
 	return nil
 }
 
 type run struct {
+	step     *krm.Step
 	setters  *yamltree.Node
 	patterns sync.Map // a *pattern for each comment
-	matched  atomic.Int64
-	written  krm.Writes
+	evidence evidence
+	used     map[string]bool
+	matched  int
 }
 
-func (run *run) apply(r *resource.Resource) (err error) {
+// field is a value that has a setter comment.
+type field struct {
+	resource *resource.Resource
+	path     []yamltree.PathStep
+	node     *yamltree.Node
+	pattern  *pattern
+	// inText is set if the comment is only a line of the value.
+	inText bool
+}
+
+func (f field) applies() bool { return len(f.pattern.given) > 0 }
+func (f field) isScalar() bool {
+	return !f.inText && f.node.Kind() == yamltree.Scalar && !isBlank(f.node)
+}
+
+func (f field) isList() bool {
+	return f.node.Kind() == yamltree.Sequence && f.path[len(f.path)-1].Index < 0
+}
+
+func (run *run) find(r *resource.Resource) (fields []field) {
 	r.Root.Walk(func(path []yamltree.PathStep, n *yamltree.Node) bool {
-		if comment := n.Comment(); err == nil && strings.HasPrefix(comment, marker) {
-			if err = run.set(path, n, run.pattern(comment)); err != nil {
-				err = fmt.Errorf("%s: %w", dotpath.Format(path), err)
+		if comment := n.Comment(); strings.HasPrefix(comment, marker) {
+			fields = append(fields, field{r, slices.Clone(path), n, run.pattern(comment), false})
+		}
+		if n.IsQuoted() {
+			if start := strings.Index(n.Text(), marker); start >= 0 {
+				line, _, _ := strings.Cut(n.Text()[start:], "\n")
+				fields = append(fields, field{r, slices.Clone(path), n, run.pattern(line), true})
 			}
 		}
-		return err == nil
+		return true
 	})
-	return err
+	return fields
 }
 
 func (run *run) pattern(comment string) *pattern {
@@ -79,26 +120,90 @@ func (run *run) pattern(comment string) *pattern {
 	return p.(*pattern)
 }
 
-func (run *run) set(path []yamltree.PathStep, n *yamltree.Node, p *pattern) error {
-	isList := n.Kind() == yamltree.Sequence && path[len(path)-1].Index < 0
-	if !p.applies || n.Kind() != yamltree.Scalar && !isList || isBlank(n) {
+func (run *run) set(f field) error {
+	switch {
+	case f.inText:
+		run.warn(f, "%q is text inside the value, not a comment, so it sets nothing", marker+f.pattern.text)
+		return nil
+	case !f.applies():
+		return nil
+	case !f.isScalar() && !f.isList():
+		run.warn(f, "%q sets nothing, as it follows neither a value nor the key of a list", marker+f.pattern.text)
 		return nil
 	}
-	run.matched.Add(1)
-	if p.err != nil {
-		return p.err
+	run.matched++
+	for setter := range f.pattern.given {
+		run.used[setter] = true
 	}
-	if isList {
-		return run.setList(n, p)
+	switch {
+	case f.pattern.err != nil:
+		return f.pattern.err
+	case f.isList():
+		return run.setList(f)
+	default:
+		return run.setScalar(f)
 	}
-	text, err := p.expand(n.Text())
-	if err == nil {
-		err = run.written.Text(1, text)
+}
+
+func (run *run) setScalar(f field) error {
+	text, err := run.newValue(f)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		krm.Retype(n, path, text)
+	if strings.Contains(text, "${") {
+		if unknown := reference().FindAllString(text, mostNamed); unknown != nil {
+			return fmt.Errorf("the config has no value for %s, which is left in %q", strings.Join(unknown, ", "), text)
+		}
 	}
-	return err
+	if err := run.step.Written.Text(1, text); err != nil {
+		return err
+	}
+	run.step.Retype(f.resource, f.path, f.node, text)
+	return nil
+}
+
+// newValue keeps, of each setter that the config lacks, its part of the current value.
+func (run *run) newValue(f field) (string, error) {
+	p, current := f.pattern, f.node.Text()
+	if !p.partial {
+		return p.fill(nil), nil
+	}
+	const guess = "to guess how a value splits among its setters"
+	c := run.evidence.choose(f)
+	switch {
+	case c.tooMany:
+		return "", krm.Refusal(guess, fmt.Errorf("%q splits among its setters in too many ways; add %s to the config", current, p.lacking(nil)))
+	case c.parts == nil:
+		return "", fmt.Errorf("the config has no value for %s, and none can be read from %q", p.lacking(nil), current)
+	case c.rival != nil:
+		inDoubt := p.lacking(func(i int) bool { return c.parts[i] != c.rival[i] })
+		return "", krm.Refusal(guess, fmt.Errorf("%q could become %q or %q; add %s to the config", current, p.fill(c.parts), p.fill(c.rival), inDoubt))
+	}
+	text := p.fill(c.parts)
+	if c.shown != nil && !run.evidence.showsLacking(f, c.parts) && p.fill(c.shown) != text {
+		run.warn(f, "%q fits the config, but other fields suggest %q; add %s to the config", text, p.fill(c.shown), p.lacking(nil))
+	}
+	if !p.releaseGives(current, text) {
+		run.step.Depart("split a value as the config and the package show", f.resource, f.path)
+	}
+	return text, nil
+}
+
+func (run *run) warn(f field, format string, args ...any) {
+	run.step.Reportf(kpt.SeverityWarning, f.resource, format, args...)
+	run.step.Results[len(run.step.Results)-1].Field = &kpt.Field{Path: dotpath.Format(f.path)}
+}
+
+func (run *run) warnOfUnused() {
+	var unused []string
+	for setter := range run.setters.Entries() {
+		if !run.used[setter] {
+			unused = append(unused, "${"+setter+"}")
+		}
+	}
+	if len(unused) > 0 {
+		run.step.Reportf(kpt.SeverityWarning, nil, `no field has a "# kpt-set:" comment with %s`, krm.Some(unused, mostNamed))
+	}
 }
 
 // isBlank reports whether nothing is written between a key and its comment.
@@ -112,12 +217,13 @@ func isBlank(n *yamltree.Node) bool {
 	return strings.HasPrefix(string(yamltree.Encode(entry)), "key: #")
 }
 
-func (run *run) setList(n *yamltree.Node, p *pattern) error {
-	list, err := p.list()
+func (run *run) setList(f field) error {
+	n := f.node
+	list, err := f.pattern.list()
 	if err != nil || yamltree.Equal(n, list) {
 		return err
 	}
-	if err := run.written.Node(list); err != nil {
+	if err := run.step.Written.Node(list); err != nil {
 		return err
 	}
 	items := make([]*yamltree.Node, list.Len())
@@ -128,5 +234,6 @@ func (run *run) setList(n *yamltree.Node, p *pattern) error {
 		n.Replace(yamltree.List())
 	}
 	n.SetItems(items)
+	run.step.KeepStrings(f.resource, f.path, n)
 	return nil
 }

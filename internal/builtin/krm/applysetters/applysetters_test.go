@@ -1,6 +1,7 @@
 package applysetters
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
@@ -57,6 +58,104 @@ spec:
 <    rev: abc # kpt-set: ${rev}
 >    rev: "4410027" # kpt-set: ${rev}
 `},
+	})
+}
+
+func TestStringsStayStrings(t *testing.T) {
+	config := krmtest.ConfigMap(`{v: "1.10", off: "no", id: "0123", nil: "null", n: "3", list: "[--port, 80]"}`)
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "ConfigMap", Exception: true, Config: config, File: `
+apiVersion: v1
+kind: ConfigMap
+metadata:
+<  name: a # kpt-set: ${id}
+>  name: "0123" # kpt-set: ${id}
+<  namespace: a # kpt-set: ${off}
+>  namespace: "no" # kpt-set: ${off}
+data:
+<  a: a # kpt-set: ${v}
+>  a: "1.10" # kpt-set: ${v}
+<  c: 1.10 # kpt-set: ${v}
+>  c: "1.10" # kpt-set: ${v}
+<  b: 1 # kpt-set: ${nil}
+>  b: "null" # kpt-set: ${nil}
+`},
+		{Name: "pod", Exception: true, Config: config, File: `
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+<  priority: low # kpt-set: ${n}
+>  priority: 3 # kpt-set: ${n}
+  containers:
+<  - args: [a] # kpt-set: ${list}
+>  - args: [--port, "80"] # kpt-set: ${list}
+    env:
+<    - value: a # kpt-set: ${n}
+>    - value: "3" # kpt-set: ${n}
+`},
+		{Name: "by a CRD", Exception: true, Config: config, File: head + `
+<version: a # kpt-set: ${v}
+>version: "1.10" # kpt-set: ${v}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: apps.example.org}
+spec:
+  group: example.org
+  names: {kind: App}
+  versions: [{name: v1, schema: {openAPIV3Schema: {properties: {version: {type: string}}}}}]
+`},
+		{Name: "a number in local config", Config: config, File: `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: a, annotations: {config.kubernetes.io/local-config: "true"}}
+data:
+<  replicas: 1 # kpt-set: ${n}
+>  replicas: 3 # kpt-set: ${n}
+`},
+	})
+}
+
+func TestSplits(t *testing.T) {
+	const both = " # kpt-set: ${project}-${name}\n"
+	const project = "project: acme # kpt-set: ${project}\n"
+	change := func(from, to, comment string) string { return "<a: " + from + comment + ">a: " + to + comment }
+	name := func(value string) string { return krmtest.ConfigMap("{name: " + value + "}") }
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "one way", Config: name("my-logs"), File: head + change("acme-logs", "acme-my-logs", both)},
+		{Name: "agrees with the config", Exception: true, Config: name("my-logs"), File: head + "a: acme-my-logs" + both},
+		{Name: "agrees at the front", Exception: true, Config: name("cart"), File: head + "a: cart.eu.example.org # kpt-set: ${name}.${domain}\n"},
+		{Name: "another field shows the other setter", Exception: true, Config: name("web"), File: head + project + change("acme-my-logs", "acme-web", both)},
+		{Name: "another field shows the old value", Exception: true, Config: name("web"),
+			File: head + change("acme-my-logs", "acme-web", both) + "<b: my-logs # kpt-set: ${name}\n>b: web # kpt-set: ${name}\n"},
+		{Name: "the new value ends the old one", Exception: true, Config: name("logs"),
+			File: head + project + change("acme-my-logs", "acme-logs", both) + "<b: my-logs # kpt-set: ${name}\n>b: logs # kpt-set: ${name}\n"},
+		{Name: "the config comes before the package", Config: name("logs"), File: head + project + "a: acme-my-logs" + both, Reports: `suggest "acme-logs"`},
+		{Name: "inferred from a second pattern", Exception: true, Config: name("web"), File: head + project + change("acme-my-logs", "acme-web", both) +
+			"<b: my-logs-us-east # kpt-set: ${name}-${zone}\n>b: web-us-east # kpt-set: ${name}-${zone}\n"},
+		{Name: "a Kptfile shows it", Exception: true, Config: name("web"), File: head + change("acme-my-logs", "acme-web", both) + `---
+apiVersion: kpt.dev/v1
+kind: Kptfile
+metadata: {name: k}
+pipeline: {mutators: [{image: "apply-setters:v0.2", configMap: {project: acme}}]}
+`},
+		{Name: "a repeated setter", Exception: true, Config: name("qa"), File: head + change("dev-my-app-dev", "qa-my-app-qa", " # kpt-set: ${name}-${app}-${name}\n")},
+		{Name: "doubt that does not matter", Config: name("v2"), File: head + change("a/b/c:v1", "a/b/c:v2", " # kpt-set: ${registry}/${image}:${name}\n")},
+		{Name: "doubt", Exception: true, Config: name("web"), File: head + "a: acme-my-logs" + both,
+			Error: `could become "acme-web" or "acme-my-web"; add ${project} to the config`},
+		{Name: "too many ways", Exception: true, Config: name("web"),
+			File: head + "a: " + strings.Repeat("x", 200) + " # kpt-set: ${a}${b}${c}${d}${e}${f}${name}\n", Error: "too many ways"},
+	})
+}
+
+func TestWarnings(t *testing.T) {
+	config := krmtest.ConfigMap("{a: b, typo: c}")
+	const set = head + "a: b # kpt-set: ${a}\n"
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "unused setter", Config: config, File: set, Reports: "comment with ${typo} warning"},
+		{Name: "comment in a block", Config: config, File: set + "text: |\n  a: x # kpt-set: ${a}\n", Reports: "is text inside the value"},
+		{Name: "comment on nothing", Config: config, File: set + "blank: # kpt-set: ${a}\n", Reports: "sets nothing"},
 	})
 }
 

@@ -7,21 +7,21 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// FuzzPattern holds that a comment is filled in whole or not at all.
-func FuzzPattern(f *testing.F) {
-	f.Add("${image}:${tag}", "v2", "nginx:v1")
-	f.Add("${tag}${tag}.(*", "${other}", "")
-	f.Add("${tag}\xff${}", "a", "a\xffb")
-	f.Fuzz(func(t *testing.T, comment, value, current string) {
-		setters := yamltree.Map()
-		setters.Add("tag", yamltree.String(value))
-		p := newPattern(comment, setters)
-		if !p.applies || p.err != nil {
+// FuzzSplits holds that each split, put back into its pattern, is found in the value.
+func FuzzSplits(f *testing.F) {
+	f.Add("${image}:${tag}", "nginx:v1")
+	f.Add("${tag}${tag}.(*", "ab.(*")
+	f.Add("${tag}\xff${}", "a\xffb")
+	f.Add("a-${x}-${y}-a", "a-a-a-a-a")
+	f.Fuzz(func(t *testing.T, comment, value string) {
+		p := newPattern(comment, yamltree.Map())
+		if len(p.setters) == 0 {
 			return
 		}
-		text, err := p.expand(current)
-		if err == nil && (reference().MatchString(text) || !strings.ContainsAny(value, "${}") && strings.Count(comment, "$") == 1 && !strings.Contains(text, value)) {
-			t.Errorf("%q with the value %q turns %q into %q", comment, value, current, text)
-		}
+		p.splits(value, func(parts []string) {
+			if text := p.fill(parts); !strings.Contains(value, text) {
+				t.Fatalf("%q splits %q into %q, which give %q", comment, value, parts, text)
+			}
+		})
 	})
 }

@@ -8,88 +8,150 @@ import (
 	"sync"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })
 
-// mostNamed is how many setters an error names.
-const mostNamed = 20
-
 // pattern is the text of a setter comment, such as "${image}:${tag}", worked
 // out once for all the fields that have it.
 type pattern struct {
 	text string
-	// applies is set if the config has one of the setters.
-	applies bool
+	// setters are the names in order, and literals the texts before, between and behind them.
+	setters, literals []string
+	// first is where each setter first occurs.
+	first []int
+	// given has the config's values of these setters. The pattern applies if there is one.
+	given map[string]string
+	// partial is set if the config lacks one of the setters.
+	partial bool
 	err     error
-	// filled is the text with the config's values put in.
-	filled string
-	// shape captures each reference's value in a field, if filled still has any.
-	shape      *regexp.Regexp
-	references []string
+
+	greedy func() *regexp.Regexp
 }
 
-func newPattern(text string, setters *yamltree.Node) *pattern {
-	p := &pattern{text: text, filled: text, references: reference().FindAllString(text, -1)}
-	for name, value := range setters.Entries() {
-		ref := "${" + name + "}"
-		if strings.Contains(text, ref) {
-			p.applies = true
-			if value.Len() > 0 {
-				p.err = fmt.Errorf("setter %s is %s, but the values of a config are strings; write it as a block under %q",
-					name, value.Kind(), name+": |")
-			}
+func newPattern(text string, config *yamltree.Node) *pattern {
+	p := &pattern{text: text, given: map[string]string{}}
+	firsts, end, size := map[string]int{}, 0, len(text)
+	for i, span := range reference().FindAllStringIndex(text, -1) {
+		setter := text[span[0]+len("${") : span[1]-len("}")]
+		p.setters, p.literals, end = append(p.setters, setter), append(p.literals, text[end:span[0]]), span[1]
+		if _, repeated := firsts[setter]; !repeated {
+			firsts[setter] = i
+			p.give(setter, config)
 		}
-		var err error
-		if p.filled, err = limit.ReplaceAll(p.filled, ref, value.Text()); err != nil {
-			p.err = fmt.Errorf("setter %s: %w", name, err)
-		}
+		p.first = append(p.first, firsts[setter])
+		size += len(p.given[setter])
 	}
-	if p.applies && p.err == nil && reference().MatchString(p.filled) {
-		literals := reference().Split(text, -1)
-		for i, literal := range literals {
-			literals[i] = regexp.QuoteMeta(literal)
-		}
-		if p.shape, p.err = regexp.Compile(strings.Join(literals, "(.*)")); p.err != nil {
-			p.err = fmt.Errorf("setter comment %q: %w", text, p.err)
-		}
+	p.literals = append(p.literals, text[end:])
+	if size > limit.MaxText {
+		p.err = limit.ErrTooLong
 	}
+	p.greedy = sync.OnceValue(func() *regexp.Regexp {
+		quoted := make([]string, len(p.literals))
+		for i, literal := range p.literals {
+			quoted[i] = regexp.QuoteMeta(literal)
+		}
+		greedy, _ := regexp.Compile(strings.Join(quoted, "(.*)")) // the release too goes on without it
+		return greedy
+	})
 	return p
 }
 
-// expand returns a field's new value. Setters that the config lacks keep the
-// part of the current value that they stand for.
-func (p *pattern) expand(current string) (string, error) {
-	if p.shape == nil {
-		return p.filled, nil
+// give takes a setter's value from the config. It may refer to the setters that follow it there.
+func (p *pattern) give(setter string, config *yamltree.Node) {
+	value := config.Get(setter)
+	if value == nil {
+		p.partial = true
+		return
 	}
-	text := p.filled
-	if parts := p.shape.FindStringSubmatch(current); parts != nil && !slices.Contains(parts[1:], "") {
-		for i, ref := range slices.Backward(p.references) {
-			var err error
-			if text, err = limit.ReplaceAll(text, ref, parts[i+1]); err != nil {
-				return "", err
-			}
+	text, err := value.Text(), error(nil)
+	if strings.Contains(text, "${") {
+		text, err = expand(setter, config)
+	}
+	p.given[setter] = text
+	switch {
+	case value.Len() > 0:
+		p.err = krm.Refusal("a list or mapping as a setter's value", fmt.Errorf(
+			"setter %s is %s, but the values of a config are strings; write it as a block under %q", setter, value.Kind(), setter+": |"))
+	case err != nil:
+		p.err = fmt.Errorf("setter %s: %w", setter, err)
+	}
+}
+
+func expand(setter string, config *yamltree.Node) (text string, err error) {
+	text = "${" + setter + "}"
+	for name, value := range config.Entries() {
+		if text, err = limit.ReplaceAll(text, "${"+name+"}", value.Text()); err != nil {
+			return "", err
 		}
-	}
-	if unknown := reference().FindAllString(text, mostNamed); unknown != nil {
-		return "", fmt.Errorf("the config has no value for %s, and none can be read from %q", strings.Join(unknown, ", "), current)
 	}
 	return text, nil
 }
 
+// fill returns the pattern with the config's values, and these parts for the other setters.
+func (p *pattern) fill(parts []string) string {
+	var text strings.Builder
+	for i, setter := range p.setters {
+		value, isGiven := p.given[setter]
+		if !isGiven {
+			value = parts[i]
+		}
+		text.WriteString(p.literals[i])
+		text.WriteString(value)
+	}
+	return text.String() + p.literals[len(p.setters)]
+}
+
+// kept returns what a split keeps of the current value. Two splits give one value if they keep the same.
+func (p *pattern) kept(parts []string) string {
+	var text strings.Builder
+	for i, setter := range p.setters {
+		text.WriteString(p.literals[i])
+		if _, isGiven := p.given[setter]; isGiven {
+			text.WriteByte(0)
+		} else {
+			text.WriteString(parts[i])
+		}
+	}
+	return text.String()
+}
+
+// lacking names the setters that the config lacks, of those at the positions that pass a test, if there is one.
+func (p *pattern) lacking(test func(i int) bool) string {
+	var names []string
+	for i, setter := range p.setters {
+		if _, isGiven := p.given[setter]; !isGiven && (test == nil || test(i)) {
+			names = append(names, "${"+setter+"}")
+		}
+	}
+	slices.Sort(names)
+	return krm.Some(slices.Compact(names), mostNamed)
+}
+
+// releaseGives reports whether the release, in which each setter takes as much
+// of the current value as it can, arrives at this text too.
+func (p *pattern) releaseGives(current, text string) bool {
+	if p.greedy() == nil {
+		return false
+	}
+	parts := p.greedy().FindStringSubmatch(current)
+	return parts != nil && !slices.Contains(parts[1:], "") && p.fill(parts[1:]) == text
+}
+
 // list returns the value of a pattern that marks a list.
 func (p *pattern) list() (*yamltree.Node, error) {
-	if len(p.references) != 1 || p.references[0] != p.text {
+	if len(p.setters) != 1 || p.literals[0]+p.literals[1] != "" {
 		return nil, fmt.Errorf("a list takes one setter and nothing else, not %q", p.text)
 	}
-	if p.filled == "" {
+	text := p.fill(nil)
+	if text == "" {
 		return yamltree.List(), nil
 	}
-	list, err := yamltree.ParseValue(p.filled)
+	list, err := yamltree.ParseValue(text)
 	if err != nil || list.Kind() != yamltree.Sequence {
-		return nil, fmt.Errorf("the field is a list, so %s must be a YAML list, not %q", p.text, p.filled)
+		return nil, fmt.Errorf("the field is a list, so %s must be a YAML list, not %q", p.text, text)
 	}
 	return list, nil
 }

@@ -19,8 +19,9 @@ const (
 	// Single paths name at most one field. [key=value] is the first item with
 	// that exact value, and "-" is the last item.
 	Single Dialect = iota
-	// Multiple paths name many. [key=value] is every item in which the regular
-	// expression is found, "*" is every item, and an index may append one.
+	// Multiple paths name many. [key=value] is every item with that exact value or,
+	// if none has it, every item in which it is found as a regular expression.
+	// "*" is every item, and an index may append one.
 	Multiple
 )
 
@@ -35,11 +36,11 @@ const (
 )
 
 type step struct {
-	kind  stepKind
-	key   string // of a mapping, or the one tested in each item
-	index int
-	value string
-	test  func(string) bool
+	kind    stepKind
+	key     string // of a mapping, or the one tested in each item
+	index   int
+	value   string
+	pattern *regexp.Regexp // of a test in the Multiple dialect
 }
 
 // Path is a parsed path.
@@ -54,6 +55,19 @@ type Match struct {
 	Path []yamltree.PathStep
 	// Created is set if the field was missing, in which case Node is null.
 	Created bool
+	// AppendedTo is the list, if Node is an item that was added to satisfy [=value].
+	AppendedTo *yamltree.Node
+	Way
+}
+
+// Way is what happened on the way to a field.
+type Way struct {
+	// Exact is set if a test chose other items by their exact value than it would as a regular expression.
+	Exact bool
+	// PastNull and PastAlias are set if a null was filled in, or an alias expanded.
+	PastNull, PastAlias bool
+	// Keys has the fields that were made to satisfy [key=value].
+	Keys []Match
 }
 
 // Parse reads the parts of a path, as [Split] returns them.
@@ -86,13 +100,11 @@ func parseStep(part string, dialect Dialect) (step, error) {
 	if !ok {
 		return step{}, fmt.Errorf("%s is not of the form [key=value]", part)
 	}
-	s := step{kind: byTest, key: key, value: value, test: func(text string) bool { return text == value }}
+	s := step{kind: byTest, key: key, value: value}
 	if dialect == Multiple {
-		pattern, err := regexp.Compile(value)
-		if err != nil {
+		if s.pattern, err = regexp.Compile(value); err != nil {
 			return step{}, fmt.Errorf("%s: %w", part, err)
 		}
-		s.test = pattern.MatchString
 	}
 	return s, nil
 }
@@ -107,7 +119,7 @@ const (
 	Create
 )
 
-// Find returns the fields that the path names. A null ends the search even when creating.
+// Find returns the fields that the path names. A null ends the search, unless it creates.
 func (p Path) Find(root *yamltree.Node, access Access) ([]Match, error) {
 	matches := []Match{{Node: root}}
 	for _, s := range p.steps {
@@ -134,6 +146,9 @@ func (p Path) follow(at Match, s step, access Access) ([]Match, error) {
 		return nil, fmt.Errorf("is missing, and item %d cannot be created", s.index)
 	case at.Created:
 		at.Node.Replace(want)
+	case at.Node.IsNull() && access == Create && (s.kind == byKey || s.kind == byTest):
+		at.Node.Replace(want)
+		at.PastNull = true
 	case at.Node.IsNull():
 		return nil, nil
 	case at.Node.Kind() != want.Kind():
@@ -154,66 +169,93 @@ func followKey(at Match, key string, access Access) []Match {
 		match.Node, match.Created = yamltree.Null(), true
 		at.Node.Add(key, match.Node)
 	case access != Read:
-		match.Node = at.Node.Edit(key)
+		match.own(at.Node.Edit(key))
 	}
 	return []Match{match}
 }
 
 func (p Path) followItems(at Match, s step, access Access) ([]Match, error) {
-	var matches []Match
 	length := at.Node.Len()
-	for i, item := range at.Node.Items() {
-		if !s.selects(i, length, item) {
-			continue
+	indexes := s.exactItems(at.Node)
+	if s.pattern != nil {
+		found := s.items(at.Node, s.pattern.MatchString)
+		// To create [name=web] is to ask for that item, not for one that is already there as web2.
+		if len(indexes) == 0 && (access != Create || !isLiteral(s.value)) {
+			indexes = found
 		}
+		at.Exact = at.Exact || !slices.Equal(indexes, found)
+	}
+	if p.dialect == Single {
+		indexes = indexes[:min(1, len(indexes))]
+	}
+	var matches []Match
+	for _, i := range indexes {
+		match := at.child(at.Node.Item(i), yamltree.PathStep{Index: i})
 		if access != Read {
-			item = at.Node.EditItem(i)
+			match.own(at.Node.EditItem(i))
 		}
-		if matches = append(matches, at.child(item, yamltree.PathStep{Index: i})); p.dialect == Single {
-			break
-		}
+		matches = append(matches, match)
 	}
 	indexed := s.kind == byIndex && p.dialect == Multiple
 	switch {
 	case len(matches) > 0:
 		return matches, nil
 	case access == Create && (s.kind == byTest || indexed && s.index == length):
-		match := at.child(s.newItem(), yamltree.PathStep{Index: length})
-		match.Created = indexed
-		at.Node.Append(match.Node)
-		return []Match{match}, nil
+		return []Match{s.appendItem(at)}, nil
 	case indexed:
 		return nil, fmt.Errorf("has no item %d", s.index)
 	}
 	return nil, nil
 }
 
-func (s step) selects(i, length int, item *yamltree.Node) bool {
-	switch s.kind {
-	case byIndex:
-		return i == s.index
-	case lastItem:
-		return i == length-1
-	case byTest:
-		if s.key != "" {
-			item = item.Get(s.key)
-		}
-		return item.Kind() == yamltree.Scalar && s.test(item.Text())
-	default:
-		return true
-	}
+// isLiteral reports whether a test's value is no regular expression, but for its dots.
+func isLiteral(value string) bool {
+	value = strings.ReplaceAll(value, ".", "")
+	return regexp.QuoteMeta(value) == value
 }
 
-// newItem returns the least item that the step selects.
-func (s step) newItem() *yamltree.Node {
-	if s.key == "" {
-		return yamltree.Plain(s.value)
+func (s step) exactItems(list *yamltree.Node) []int {
+	return s.items(list, func(text string) bool { return text == s.value })
+}
+
+// items returns the indexes that the step selects, given the test of a value.
+func (s step) items(list *yamltree.Node, test func(string) bool) (indexes []int) {
+	for i, item := range list.Items() {
+		if s.kind == byTest && s.key != "" {
+			item = item.Get(s.key)
+		}
+		if s.kind == everyItem || s.kind == byIndex && i == s.index || s.kind == lastItem && i == list.Len()-1 ||
+			s.kind == byTest && item.Kind() == yamltree.Scalar && test(item.Text()) {
+			indexes = append(indexes, i)
+		}
 	}
-	item := yamltree.Map()
-	item.Add(s.key, yamltree.Plain(s.value))
-	return item
+	return indexes
+}
+
+// appendItem adds the least item that the step selects.
+func (s step) appendItem(list Match) Match {
+	value := yamltree.Plain(s.value)
+	match := list.child(value, yamltree.PathStep{Index: list.Node.Len()})
+	match.Exact = match.Exact || s.pattern != nil && !s.pattern.MatchString(s.value)
+	switch {
+	case s.kind == byIndex:
+		match.Created = true
+	case s.key == "":
+		match.AppendedTo = list.Node
+	default:
+		match.Node = yamltree.Map()
+		match.Node.Add(s.key, value)
+		match.Keys = append(slices.Clip(match.Keys), match.child(value, yamltree.PathStep{Key: s.key, Index: -1}))
+	}
+	list.Node.Append(match.Node)
+	return match
 }
 
 func (m Match) child(n *yamltree.Node, s yamltree.PathStep) Match {
-	return Match{Node: n, Path: append(slices.Clip(m.Path), s)}
+	return Match{Node: n, Path: append(slices.Clip(m.Path), s), Way: m.Way}
+}
+
+// own takes the node that is to be edited, which is a copy if the match was an alias.
+func (m *Match) own(n *yamltree.Node) {
+	m.Node, m.PastAlias = n, m.PastAlias || n != m.Node
 }

@@ -30,7 +30,11 @@ func readConfig(r *resource.Resource) (*config, error) {
 		return nil, err
 	}
 	if c.EditMode != "" && c.EditMode != prependMode && c.EditMode != appendMode {
-		return nil, fmt.Errorf("the mode %q is neither prepend nor append", c.EditMode)
+		err := fmt.Errorf("the mode %q is neither prepend nor append", c.EditMode)
+		if krm.IsConfigMap(r) {
+			return nil, err
+		}
+		return nil, krm.Refusal("an unknown editMode", err)
 	}
 	if c.Substring == "" {
 		return nil, errors.New("the substring is empty")

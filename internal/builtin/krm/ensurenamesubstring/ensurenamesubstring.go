@@ -18,7 +18,15 @@ import (
 var Definition = builtin.Definition{
 	ID:       "ensure-name-substring",
 	Releases: []builtin.Release{"v0.2.0", "v0.2.1"},
-	KRM:      func(builtin.Release) function.KRM { return function.KRMFunc(process) },
+	KRM: func(release builtin.Release) function.KRM {
+		return krm.Builtin(func(_ context.Context, step *krm.Step) error {
+			err := process(step)
+			if err == nil && release.AtLeast("v0.2.1") {
+				step.Depart("left each resource in its file", nil, nil)
+			}
+			return err
+		})
+	},
 }
 
 // fixedNames are the types whose names mean something to Kubernetes or to kpt.
@@ -29,55 +37,53 @@ var fixedNames = []krm.Type{
 	{Group: "kpt.dev", Kind: "Kptfile"},
 }
 
-func process(_ context.Context, list *function.ResourceList) error {
-	if !krm.IsConfigMap(list.Config) && !krm.IsConfig(list.Config, configKind) {
-		return krm.WrongConfig(list.Config, configKind)
+func process(step *krm.Step) error {
+	if !krm.IsConfigMap(step.Config) && !krm.IsConfig(step.Config, configKind) {
+		return krm.WrongConfig(step.Config, configKind)
 	}
-	c, err := readConfig(list.Config)
+	c, err := readConfig(step.Config)
 	if err != nil {
-		return krm.ConfigError(list.Config, err)
+		return krm.ConfigError(step.Config, err)
 	}
-	if err := new(krm.Writes).Text(len(list.Items), c.Substring); err != nil {
+	if err := step.Written.Text(len(step.Items), c.Substring); err != nil {
 		return err
 	}
-	if err := krm.CheckUnique(list.Items); err != nil {
+	if err := krm.CheckUnique(step.Items); err != nil {
 		return err
 	}
-	renamed := newRenames()
-	var edited []*resource.Resource
+	renamed := newRenames(step)
+	edited := map[*resource.Resource]bool{}
 	named := 0
-	for _, r := range list.Items {
+	for _, r := range step.Items {
 		old := krm.IDOf(r)
 		if old.Name == "" || slices.ContainsFunc(fixedNames, func(t krm.Type) bool { return t.Selects(old.Type) }) {
+			renamed.fixed[[2]string{old.Kind, old.Name}] = true
 			continue
 		}
 		named++
-		changed, err := c.ensure(r)
-		if err != nil {
+		if edited[r], err = c.ensure(step, r); err != nil {
 			return err
-		}
-		if changed {
-			edited = append(edited, r)
 		}
 		if r.Name() != old.Name {
 			renamed.add(r, old)
 		}
 	}
-	for _, r := range edited {
-		renamed.updateDependency(r)
-	}
-	for _, r := range list.Items {
+	for _, r := range step.Items {
 		if err := renamed.updateReferences(r); err != nil {
 			return krm.ResourceError(r, err)
 		}
+		renamed.followOthers(r, edited[r])
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "%q is in the names of %s", c.Substring, krm.Count(named, "resource"))
+	step.Reportf(kpt.SeverityInfo, nil, "%q is in the names of %s", c.Substring, krm.Count(named, "resource"))
 	return nil
 }
 
 // ensure adds the substring to each name field that lacks it.
-func (c *config) ensure(r *resource.Resource) (changed bool, err error) {
-	err = fieldspec.VisitAll(r, c.rules, func(f fieldspec.Field) error {
+func (c *config) ensure(step *krm.Step, r *resource.Resource) (changed bool, err error) {
+	err = fieldspec.VisitAll(step, r, c.rules, func(f fieldspec.Field) error {
+		if f.InList() {
+			f.Depart("put the substring once in a field of each item of a list")
+		}
 		name := f.Value.Text()
 		if strings.Contains(name, c.Substring) {
 			return nil

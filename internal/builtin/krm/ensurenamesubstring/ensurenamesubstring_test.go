@@ -4,10 +4,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
 )
 
 var prefix = krmtest.ConfigMap("{prepend: p-}")
+
+// inPlace leaves out the release from which every call departs.
+var inPlace = builtin.Definition{ID: Definition.ID, Releases: Definition.Releases[:1], KRM: Definition.KRM}
+
+func TestFilesStay(t *testing.T) {
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "v0.2.1", Since: "v0.2.1", Exception: true, Config: prefix, File: marked(object("v1", "Secret", "^s")), Reports: "in its file"},
+	})
+}
 
 // marked returns a case's file in which each "^" is where the prefix goes.
 func marked(documents ...string) string {
@@ -24,7 +34,7 @@ func object(apiVersion, kind, metadata string, lines ...string) string {
 
 func TestNames(t *testing.T) {
 	secret := marked(object("v1", "Secret", "^s"))
-	krmtest.Run(t, Definition, []krmtest.Case{
+	krmtest.Run(t, inPlace, []krmtest.Case{
 		{Name: "prepend", Config: prefix, File: marked(
 			object("v1", "Secret", "^s"), object("v1", "Secret", "has-p-already"), object("v1", "Namespace", "ns"), object("kpt.dev/v1", "Kptfile", "k"),
 			object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "c"), object("apiregistration.k8s.io/v1", "APIService", "a"))},
@@ -43,7 +53,7 @@ func TestNames(t *testing.T) {
 
 func TestReferences(t *testing.T) {
 	const rbac = "rbac.authorization.k8s.io/v1"
-	krmtest.Run(t, Definition, []krmtest.Case{
+	krmtest.Run(t, inPlace, []krmtest.Case{
 		{Name: "pods", Config: prefix, File: marked(
 			object("v1", "ConfigMap", "^c"), object("v1", "Secret", "^s"), object("v1", "ServiceAccount", "^a", "imagePullSecrets: [{name: ^s}]"),
 			object("v1", "PersistentVolumeClaim", "^v"), object("scheduling.k8s.io/v1", "PriorityClass", "^high"),
@@ -52,7 +62,6 @@ func TestReferences(t *testing.T) {
 				"      volumes: [{configMap: {name: ^c}}, {secret: {secretName: ^s}}, {persistentVolumeClaim: {claimName: ^v}}]",
 				"      initContainers: [{envFrom: [{configMapRef: {name: s}}, {secretRef: {name: ^s}}]}]"),
 			object("batch/v1", "CronJob", "^j", "spec: {jobTemplate: {spec: {template: {spec: {imagePullSecrets: [{name: ^s}]}}}}}"),
-			object("apps/v1", "ReplicaSet", "^r", "spec: {template: {spec: {serviceAccountName: a}}}"),
 			object("autoscaling/v2", "HorizontalPodAutoscaler", "^h", "spec: {scaleTargetRef: {name: ^d}}"))},
 		{Name: "namespaces", Config: prefix, File: marked(
 			object("v1", "ConfigMap", "^c, namespace: one"),
@@ -80,6 +89,20 @@ func TestReferences(t *testing.T) {
 		{Name: "ambiguous, from a resource that keeps its name", Config: prefix, File: marked(
 			object("v1", "Service", "^web, namespace: one"), object("v1", "Service", "^web, namespace: two"),
 			object("apiregistration.k8s.io/v1", "APIService", "a", "spec: {service: {name: web}}"))},
+		{Name: "by kind and name", Exception: true, Config: prefix, File: marked(
+			object("apps/v1", "Deployment", "^web, namespace: one"), object("x.io/v1", "ClusterIssuer", "^ca"),
+			object("x.io/v1", "Widget", "^w, namespace: one", "refs:",
+				"- {apiVersion: apps/v1, kind: Deployment, name: ^web}", "- {kind: Deployment, name: ^web, namespace: one}", "- {kind: ClusterIssuer, name: ^ca}",
+				"- {kind: Deployment, name: web, namespace: two}", "- {kind: Deployment, name: web, group: x.io}", "- {kind: Service, name: web}", "- {name: web}"),
+			object("kpt.dev/v1", "Kptfile", "k", "pipeline: {mutators: [{selectors: [{kind: ClusterIssuer, name: ca}]}]}"))},
+		{Name: "by where it stands", Exception: true, Config: prefix, File: marked(
+			object("v1", "Service", "^web"), object("v1", "ServiceAccount", "^a"), object("v1", "ConfigMap", "^c", "data: {serviceAccountName: a}"),
+			object("gateway.networking.k8s.io/v1", "Gateway", "^g"),
+			object("gateway.networking.k8s.io/v1", "HTTPRoute", "^r", "spec: {parentRefs: [{name: ^g}], rules: [{backendRefs: [{name: ^web}]}]}"),
+			object("x.io/v1", "Rollout", "^r", "spec: {template: {spec: {serviceAccountName: ^a, volumes: [{name: c, configMap: {name: ^c}}]}}}"))},
+		{Name: "by the end of its kind", Exception: true, Config: prefix, File: marked(
+			object("x.io/v1", "ComputeNetwork", "^main"),
+			object("x.io/v1", "ComputeRouter", "^r", "spec: {networkRef: {name: ^main}, workRef: {name: main}, projectRef: {name: main}}"))},
 		{Name: "a user is no account", Exception: true, Config: prefix, File: marked(
 			object("v1", "ServiceAccount", "^bot"), object(rbac, "ClusterRoleBinding", "^b", "subjects: [{kind: User, name: bot}]"))},
 	})
@@ -89,10 +112,13 @@ func TestDependsOn(t *testing.T) {
 	pod := func(name, on string) string {
 		return object("v1", "Pod", name+", annotations: {config.kubernetes.io/depends-on: "+on+"}")
 	}
-	krmtest.Run(t, Definition, []krmtest.Case{
+	krmtest.Run(t, inPlace, []krmtest.Case{
 		{Name: "renamed", Config: prefix, File: marked(
 			object("v1", "Secret", "^s, namespace: one"), object("v1", "Node", "^host"),
-			pod("^a", "/namespaces/one/Secret/^s"), pod("^b", "/Node/^host"), pod("^c", "/Node/other"), pod("p-d", "/Node/host"))},
+			pod("^a", "/namespaces/one/Secret/^s"), pod("^b", "/Node/^host"), pod("^c", "/Node/other"))},
+		{Name: "a list, and a holder that keeps its name", Exception: true, Config: prefix, File: marked(
+			object("v1", "Secret", "^s, namespace: one"), object("v1", "Node", "^host"),
+			pod("^a", "'/namespaces/one/Secret/^s, /Node/^host,/namespaces/two/Secret/s'"), pod("p-d", "/Node/^host"))},
 		{Name: "not renamed", Exception: true, Config: prefix, File: marked(object("v1", "Namespace", "one"), pod("^a", "/Namespace/one"))},
 	})
 }

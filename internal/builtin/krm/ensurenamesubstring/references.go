@@ -16,7 +16,7 @@ type reference struct {
 }
 
 // referenceTable holds references by the kind that has them. They are the ones
-// that the release's kustomize knows, with its gaps.
+// that the release's kustomize knows.
 type referenceTable map[string][]reference
 
 var referencesByKind = sync.OnceValue(func() referenceTable {

@@ -1,11 +1,14 @@
 package ensurenamesubstring
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/references"
+	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -23,45 +26,77 @@ type renameKey struct{ kind, namespace, name string }
 const anyNamespace = "*"
 
 type renames struct {
+	step    *krm.Step
 	byKey   map[renameKey][]rename
 	renamed map[*resource.Resource]bool
+	// fixed has the kind and name of each resource that may not be renamed.
+	fixed map[[2]string]bool
 }
 
-func newRenames() renames { return renames{map[renameKey][]rename{}, map[*resource.Resource]bool{}} }
+func newRenames(step *krm.Step) renames {
+	return renames{step, map[renameKey][]rename{}, map[*resource.Resource]bool{}, map[[2]string]bool{}}
+}
 
 func (all renames) add(r *resource.Resource, old krm.ID) {
 	all.renamed[r] = true
-	for _, namespace := range []string{old.Namespace, anyNamespace} {
-		key := renameKey{old.Kind, namespace, old.Name}
+	keys := []renameKey{{old.Kind, anyNamespace, old.Name}}
+	for _, kind := range references.KindsFor(old.Kind) {
+		keys = append(keys, renameKey{kind, old.Namespace, old.Name})
+	}
+	for _, key := range keys {
 		all.byKey[key] = append(all.byKey[key], rename{r, old})
 	}
 }
 
-func (all renames) updateDependency(r *resource.Resource) {
-	on, ok := krm.DependencyOf(r)
-	if !ok {
+// followOthers updates the references that the release's kustomize does not know.
+// A new name has the substring and no old one has, so nothing is renamed twice.
+func (all renames) followOthers(r *resource.Resource, edited bool) {
+	if len(all.renamed) == 0 {
 		return
 	}
-	for _, candidate := range all.byKey[renameKey{on.Kind, anyNamespace, on.Name}] {
-		if candidate.old.Group == on.Group {
-			on.Name = candidate.Name()
-			krm.SetDependency(r, on)
-			return
+	own := krm.IDOf(r).Namespace
+	references.Follow(r, func(ref references.Reference) references.Target {
+		byRelease := ref.Form == references.DependsOn && edited
+		found := all.locate(ref, own)
+		switch {
+		case found == nil && byRelease && all.fixed[[2]string{ref.Kind, ref.Name}]:
+			all.step.Depart("left depends-on with a name that did not change", r, nil)
+		case found != nil && !byRelease:
+			all.step.Depart("pointed a further reference at a new name", r, ref.Path)
+		}
+		if found != nil {
+			ref.Name = found.Name()
+		}
+		return ref.Target
+	})
+}
+
+// locate returns the renamed resource that a reference in a namespace means, or nil.
+func (all renames) locate(ref references.Reference, own string) *resource.Resource {
+	isDependency := ref.Form == references.DependsOn || ref.Form == references.DependsOnList
+	// One that names no namespace is indexed under "default", and may be applied to any.
+	for i, namespace := range []string{cmp.Or(ref.Namespace, own), "", "default"} {
+		for _, candidate := range all.byKey[renameKey{ref.Kind, namespace, ref.Name}] {
+			unplaced := candidate.Namespace() == "" && (isDependency || all.step.Scope(candidate.old.Type) != scope.Namespaced)
+			if ref.Admits(candidate.old.Group) && (i < 2 || unplaced) {
+				return candidate.Resource
+			}
 		}
 	}
+	return nil
 }
 
 func (all renames) updateReferences(r *resource.Resource) error {
-	references := referencesByKind()[r.Kind()]
-	if len(references) == 0 || len(all.renamed) == 0 {
+	known := referencesByKind()[r.Kind()]
+	if len(known) == 0 || len(all.renamed) == 0 {
 		return nil
 	}
 	from := referrer{all, r, krm.IDOf(r), subjectNamespaces(r)}
-	for _, ref := range references {
+	for _, ref := range known {
 		if !ref.Selects(from.id.Type) || ref.isRoleRef && !namesType(r.Root.Get("roleRef"), ref.to) {
 			continue
 		}
-		if err := ref.Visit(r.Root, func(f fieldspec.Field) error { return from.update(f, ref.to) }); err != nil {
+		if err := ref.Visit(all.step, r, func(f fieldspec.Field) error { return from.update(f, ref.to) }); err != nil {
 			return err
 		}
 	}
@@ -105,6 +140,9 @@ func (from referrer) update(f fieldspec.Field, to krm.Type) error {
 	case yamltree.Mapping:
 		return from.updateMapping(f, to)
 	default:
+		if f.Value.Text() == "" && from.fixed[[2]string{"", ""}] {
+			f.Depart("left an empty reference empty")
+		}
 		if target := from.find(to, f.Value.Text(), ""); target != nil {
 			return f.SetText(target.Name())
 		}
@@ -116,11 +154,12 @@ func (from referrer) updateMapping(f fieldspec.Field, to krm.Type) error {
 	if f.Value.Get("name") == nil {
 		return errors.New("the reference has no name")
 	}
-	if kind := f.Value.Get("kind").Text(); kind == "User" || kind == "Group" {
-		return nil
-	}
 	target := from.find(to, f.Value.Get("name").Text(), f.Value.Get("namespace").Text())
 	if target == nil {
+		return nil
+	}
+	if kind := f.Value.Get("kind").Text(); kind == "User" || kind == "Group" {
+		f.Depart("left a user or group that has a ServiceAccount's name")
 		return nil
 	}
 	entries := []fieldspec.Entry{{Key: "name", Value: target.Name()}}

@@ -2,11 +2,13 @@ package fieldspec
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
+	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -17,18 +19,56 @@ type Field struct {
 	// Value is for reading only, and is nil for a missing field.
 	Value *yamltree.Node
 
-	root *yamltree.Node
-	path []yamltree.PathStep
+	step     *krm.Step
+	resource *resource.Resource
+	path     []yamltree.PathStep
+}
+
+// Root returns the field that is a whole resource.
+func Root(step *krm.Step, r *resource.Resource) Field {
+	return Field{r.Root, step, r, make([]yamltree.PathStep, 0, 12)}
+}
+
+// Current returns the field's node as it is after an edit.
+func (f Field) Current() *yamltree.Node {
+	n := f.resource.Root
+	for _, step := range f.path {
+		if step.Index >= 0 {
+			n = n.Item(step.Index)
+		} else {
+			n = n.Get(step.Key)
+		}
+	}
+	return n
+}
+
+// Depart records a departure from the release at this field.
+func (f Field) Depart(what string) { f.step.Depart(what, f.resource, f.path) }
+
+// InList reports whether the way to the field passes an item of a list.
+func (f Field) InList() bool {
+	return slices.ContainsFunc(f.path, func(step yamltree.PathStep) bool { return step.Index >= 0 })
 }
 
 // Key returns a field of this mapping.
 func (f Field) Key(key string) Field {
-	return Field{f.Value.Get(key), f.root, append(f.path, yamltree.PathStep{Key: key, Index: -1})}
+	return Field{f.Value.Get(key), f.step, f.resource, append(f.path, yamltree.PathStep{Key: key, Index: -1})}
+}
+
+// Fields iterates over the fields of this mapping.
+func (f Field) Fields() iter.Seq2[string, Field] {
+	return func(yield func(string, Field) bool) {
+		for key, value := range f.Value.Entries() {
+			if !yield(key, Field{value, f.step, f.resource, append(f.path, yamltree.PathStep{Key: key, Index: -1})}) {
+				return
+			}
+		}
+	}
 }
 
 // Item returns an item of this list.
 func (f Field) Item(i int) Field {
-	return Field{f.Value.Item(i), f.root, append(f.path, yamltree.PathStep{Index: i})}
+	return Field{f.Value.Item(i), f.step, f.resource, append(f.path, yamltree.PathStep{Index: i})}
 }
 
 func (f Field) isItem() bool { return len(f.path) > 0 && f.path[len(f.path)-1].Index >= 0 }
@@ -100,18 +140,22 @@ func (f Field) setEntries(entries []Entry, add bool) error {
 
 // edit returns the field's own node, which is an empty mapping if it was missing.
 func (f Field) edit() *yamltree.Node {
-	n := f.root
+	n := f.resource.Root
 	for _, step := range f.path {
+		var seen, own *yamltree.Node
 		if step.Index >= 0 {
-			n = n.EditItem(step.Index)
-			continue
+			seen, own = n.Item(step.Index), n.EditItem(step.Index)
+		} else {
+			seen, own = n.Get(step.Key), asMapping(n).Edit(step.Key)
 		}
-		next := asMapping(n).Edit(step.Key)
-		if next == nil {
-			next = yamltree.Map()
-			n.Add(step.Key, next)
+		switch {
+		case own == nil:
+			own = yamltree.Map()
+			n.Add(step.Key, own)
+		case own != seen:
+			f.Depart(krm.ThroughAlias)
 		}
-		n = next
+		n = own
 	}
 	return n
 }

@@ -26,12 +26,14 @@ type Rule struct {
 	keys []string
 	// required is how many of the keys must be there; the others are created.
 	required int
+	// belowList is set if a config asked to create a field of a list's items.
+	belowList bool
 }
 
 // Existing returns a rule for a field that is never created.
 func Existing(t krm.Type, path string) Rule {
 	keys := dotpath.SplitEscaped(path, "/")
-	return Rule{t, keys, len(keys)}
+	return Rule{Type: t, keys: keys, required: len(keys)}
 }
 
 // Created returns a rule for a field that is created, with its parents, wherever
@@ -56,10 +58,10 @@ func Compile(specs []Spec) ([]Rule, error) {
 		for j, key := range rule.keys {
 			key, isList := strings.CutSuffix(key, "[]")
 			if key == "" || key[0] == '[' {
-				return nil, fmt.Errorf("path %q is not field names joined by slashes", spec.Path)
+				return nil, krm.Refusal(krm.MalformedPath, fmt.Errorf("path %q is not field names joined by slashes", spec.Path))
 			}
 			if rule.keys[j] = key; isList {
-				rule.required = max(rule.required, j+1)
+				rule.required, rule.belowList = max(rule.required, j+1), spec.Create
 			}
 		}
 		rules[i] = rule
@@ -76,13 +78,13 @@ func CompileEither(name string, specs, legacy []Spec) ([]Rule, error) {
 }
 
 // VisitAll calls [Rule.Visit] for each of the rules that selects a resource.
-func VisitAll(r *resource.Resource, rules []Rule, visit func(Field) error) error {
+func VisitAll(step *krm.Step, r *resource.Resource, rules []Rule, visit func(Field) error) error {
 	t := krm.TypeOf(r)
 	for _, rule := range rules {
 		if !rule.Selects(t) {
 			continue
 		}
-		if err := rule.Visit(r.Root, visit); err != nil {
+		if err := rule.Visit(step, r, visit); err != nil {
 			return krm.ResourceError(r, err)
 		}
 	}
@@ -91,13 +93,16 @@ func VisitAll(r *resource.Resource, rules []Rule, visit func(Field) error) error
 
 // Visit calls visit for each of the rule's fields in a resource, whatever its
 // type. A field that is missing or null is visited only if the rule creates it.
-func (r Rule) Visit(root *yamltree.Node, visit func(Field) error) error {
-	return r.descend(Field{root: root, Value: root, path: make([]yamltree.PathStep, 0, len(r.keys)+2)}, 0, visit)
+func (r Rule) Visit(step *krm.Step, in *resource.Resource, visit func(Field) error) error {
+	return r.descend(Root(step, in), 0, visit)
 }
 
 func (r Rule) descend(at Field, depth int, visit func(Field) error) error {
 	isNull := at.Value.IsNull()
 	switch {
+	case isNull && depth < r.required && r.belowList:
+		at.Depart("created no parents for a list that is missing")
+		return nil
 	case isNull && (depth <= r.required || at.isItem()):
 		return nil
 	case depth == len(r.keys):

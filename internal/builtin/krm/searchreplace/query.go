@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -54,7 +55,7 @@ func readQuery(config *resource.Resource) (*query, error) {
 	if q.PutValue != "" && q.ByValue+q.ByRegexp == "" && !strings.ContainsAny(q.ByPath, "*[") && !slices.Contains(q.pattern, "") {
 		target, err := dotpath.Parse(q.pattern, dotpath.Single)
 		if err != nil {
-			return nil, fmt.Errorf("by-path: %w", err)
+			return nil, krm.Refusal(krm.MalformedPath, fmt.Errorf("by-path: %w", err))
 		}
 		q.target = &target
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -21,20 +22,20 @@ import (
 var Definition = builtin.Definition{
 	ID:       "search-replace",
 	Releases: []builtin.Release{"v0.2.0", "v0.2.1"},
-	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(process) },
+	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(krm.Builtin(process)) },
 }
 
-func process(_ context.Context, list *function.ResourceList) error {
-	q, err := readQuery(list.Config)
+func process(_ context.Context, step *krm.Step) error {
+	q, err := readQuery(step.Config)
 	if err != nil {
-		return krm.ConfigError(list.Config, err)
+		return krm.ConfigError(step.Config, err)
 	}
-	s := search{query: q, list: list}
+	s := search{query: q, step: step}
 	edit := s.walk
 	if q.target != nil {
 		edit = s.put
 	}
-	for _, r := range list.Items {
+	for _, r := range step.Items {
 		if q.ByFilePath != "" && !doublestar.MatchUnvalidated(q.ByFilePath, r.Path) {
 			continue
 		}
@@ -42,28 +43,52 @@ func process(_ context.Context, list *function.ResourceList) error {
 			return krm.ResourceError(r, err)
 		}
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "matched %s", krm.Count(s.matched, "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "matched %s", krm.Count(s.matched, "field"))
 	return nil
 }
 
 type search struct {
 	*query
-	list    *function.ResourceList
+	step    *krm.Step
 	matched int
-	written krm.Writes
 }
+
+var kptfileFields = []string{"metadata", "upstream", "upstreamLock", "info", "pipeline", "inventory", "status"}
 
 // put sets the one field that the query names, creating it if need be.
 func (s *search) put(r *resource.Resource) error {
+	if r.Kind() == kpt.Kind && !slices.Contains(kptfileFields, s.pattern[0]) {
+		s.step.Depart("created no field that a Kptfile cannot have", r, nil)
+		return nil
+	}
 	matches, err := s.target.Find(r.Root, dotpath.Create)
 	for _, match := range matches {
-		krm.Retype(match.Node, match.Path, s.PutValue)
+		s.step.DepartOnWay(r, match)
+		s.step.Retype(r, match.Path, match.Node, s.PutValue)
 		s.matched++
 	}
-	return cmp.Or(err, s.written.Text(len(matches), s.PutValue))
+	return cmp.Or(err, s.step.Written.Text(len(matches), s.PutValue))
+}
+
+// pathAnnotation is where the release sees a resource's file.
+var pathAnnotation = []yamltree.PathStep{
+	{Key: "metadata", Index: -1}, {Key: "annotations", Index: -1}, {Key: resource.LegacyPathAnnotation, Index: -1},
+}
+
+// isOwnConfig reports whether a field is an entry of the step's own config, which
+// is among the resources. A by-value always matches itself.
+func (s *search) isOwnConfig(path []yamltree.PathStep, n *yamltree.Node) bool {
+	if len(path) < 2 {
+		return false
+	}
+	owner, given := path[len(path)-2].Key, s.step.Config.Root.Get("data", path[len(path)-1].Key)
+	return (owner == "configMap" || owner == "data") && given != nil && given.Text() == n.Text()
 }
 
 func (s *search) walk(r *resource.Resource) (err error) {
+	if s.PutValue != "" && r.Annotation(resource.LegacyPathAnnotation) == "" && s.matchesScalar(pathAnnotation, r.Path) {
+		s.step.Depart("did not rename a file whose name matches", r, nil)
+	}
 	r.Root.Walk(func(path []yamltree.PathStep, n *yamltree.Node) bool {
 		switch {
 		case err != nil:
@@ -73,7 +98,7 @@ func (s *search) walk(r *resource.Resource) (err error) {
 			}
 		case n.Kind() == yamltree.Sequence && s.PutComment != "" && n.Len() > 0 && path[len(path)-1].Index < 0 && s.matchesPath(path):
 			n.SetComment(s.PutComment)
-			err = s.written.Text(1, s.PutComment)
+			err = s.step.Written.Text(1, s.PutComment)
 			s.matched++
 		}
 		return err == nil
@@ -83,15 +108,19 @@ func (s *search) walk(r *resource.Resource) (err error) {
 
 func (s *search) newText(template, old string) (string, error) {
 	text, err := s.expand(template, old)
-	return text, cmp.Or(err, s.written.Text(1, text))
+	return text, cmp.Or(err, s.step.Written.Text(1, text))
 }
 
 func (s *search) found(r *resource.Resource, path []yamltree.PathStep, n *yamltree.Node) error {
+	if s.PutValue+s.PutComment != "" && s.isOwnConfig(path, n) {
+		s.step.Depart("left the step's own config alone", r, path)
+		return nil
+	}
 	s.matched++
 	old := n.Text()
 	if s.PutValue == "" && s.PutComment == "" {
-		s.list.Reportf(kpt.SeverityInfo, r, "found %q", old)
-		s.list.Results[len(s.list.Results)-1].Field = &kpt.Field{Path: dotpath.Format(path)}
+		s.step.Reportf(kpt.SeverityInfo, r, "found %q", old)
+		s.step.Results[len(s.step.Results)-1].Field = &kpt.Field{Path: dotpath.Format(path)}
 	}
 	if s.PutComment != "" {
 		comment, err := s.newText(s.PutComment, old)
@@ -105,7 +134,7 @@ func (s *search) found(r *resource.Resource, path []yamltree.PathStep, n *yamltr
 		if err != nil {
 			return err
 		}
-		krm.Retype(n, path, value)
+		s.step.Retype(r, path, n, value)
 	}
 	return nil
 }

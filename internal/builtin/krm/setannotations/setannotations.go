@@ -4,6 +4,7 @@ package setannotations
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
@@ -19,7 +20,7 @@ import (
 var Definition = builtin.Definition{
 	ID:       "set-annotations",
 	Releases: []builtin.Release{"v0.1.4", "v0.1.5"},
-	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(process) },
+	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(krm.Builtin(process)) },
 }
 
 const configKind, legacyConfigKind = "SetAnnotations", "SetAnnotationConfig"
@@ -30,26 +31,34 @@ type config struct {
 	FieldSpecs  []fieldspec.Spec  `json:"fieldSpecs"`
 }
 
-func process(_ context.Context, list *function.ResourceList) error {
-	if !krm.IsConfigMap(list.Config) && !krm.IsConfig(list.Config, configKind, legacyConfigKind) {
-		return krm.WrongConfig(list.Config, configKind)
+func process(_ context.Context, step *krm.Step) error {
+	if !krm.IsConfigMap(step.Config) && !krm.IsConfig(step.Config, configKind, legacyConfigKind) {
+		return krm.WrongConfig(step.Config, configKind)
 	}
-	entries, rules, err := readConfig(list.Config)
+	entries, additional, err := readConfig(step.Config)
 	if err != nil {
-		return krm.ConfigError(list.Config, err)
+		return krm.ConfigError(step.Config, err)
 	}
-	if err := krm.CheckUnique(list.Items); err != nil {
+	if err := krm.CheckUnique(step.Items); err != nil {
 		return err
 	}
-	if err := fieldspec.CheckSize(entries, len(list.Items)); err != nil {
+	if err := fieldspec.CheckSize(entries, len(step.Items)); err != nil {
 		return err
 	}
+	rules := slices.Concat(additional, defaultRules())
 	annotate := func(f fieldspec.Field) error { return f.SetEntries(entries) }
-	err = parallel.EachIfMany(len(list.Items), func(i int) error { return fieldspec.VisitAll(list.Items[i], rules, annotate) })
+	err = parallel.EachIfMany(len(step.Items), func(i int) error {
+		r := step.Items[i]
+		if krm.IsNamesake(r) {
+			step.Depart("gave no pod template to another group's "+r.Kind(), r, nil)
+			return fieldspec.VisitAll(step, r, slices.Concat(additional, []fieldspec.Rule{annotationsOf(krm.Type{}, "")}), annotate)
+		}
+		return fieldspec.VisitAll(step, r, rules, annotate)
+	})
 	if err != nil {
 		return err
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "annotation"), krm.Count(len(list.Items), "resource"))
+	step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "annotation"), krm.Count(len(step.Items), "resource"))
 	return nil
 }
 
@@ -68,22 +77,23 @@ func readConfig(r *resource.Resource) ([]fieldspec.Entry, []fieldspec.Rule, erro
 		return nil, nil, errors.New("no annotations are given")
 	}
 	rules, err := fieldspec.CompileEither("additionalAnnotationFields", c.Fields, c.FieldSpecs)
-	return fieldspec.Entries(c.Annotations), append(rules, defaultRules()...), err
+	return fieldspec.Entries(c.Annotations), rules, err
+}
+
+func annotationsOf(t krm.Type, owner string) fieldspec.Rule {
+	return fieldspec.Created(t, "", owner+"metadata/annotations")
 }
 
 var defaultRules = sync.OnceValue(func() []fieldspec.Rule {
-	rule := func(t krm.Type, owner string) fieldspec.Rule {
-		return fieldspec.Created(t, "", owner+"metadata/annotations")
-	}
 	cronJob := krm.Type{Group: "batch", Kind: "CronJob"}
 	rules := []fieldspec.Rule{
-		rule(krm.Type{}, ""), rule(cronJob, "spec/jobTemplate/"), rule(cronJob, "spec/jobTemplate/spec/template/"),
+		annotationsOf(krm.Type{}, ""), annotationsOf(cronJob, "spec/jobTemplate/"), annotationsOf(cronJob, "spec/jobTemplate/spec/template/"),
 	}
 	for _, t := range []krm.Type{
 		{Kind: "Deployment"}, {Kind: "ReplicaSet"}, {Kind: "DaemonSet"}, {Kind: "StatefulSet"},
 		{Group: "batch", Kind: "Job"}, {Version: "v1", Kind: "ReplicationController"},
 	} {
-		rules = append(rules, rule(t, "spec/template/"))
+		rules = append(rules, annotationsOf(t, "spec/template/"))
 	}
 	return rules
 })

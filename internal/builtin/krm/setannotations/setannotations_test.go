@@ -1,6 +1,7 @@
 package setannotations
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
@@ -65,7 +66,9 @@ spec:
 			File: widget + ">notes:\n>  a: \"1\"\n"},
 		{Name: "both names", Config: config("fieldSpecs: []\nadditionalAnnotationFields: []"), File: widget, Error: "old name"},
 		{Name: "scalar in the way", Config: config("fieldSpecs: [{path: kind/x}]"), File: widget, Error: "kind: want a mapping or a list"},
-		{Name: "no path", Config: config("fieldSpecs: [{kind: Widget}]"), File: widget, Error: "not field names"},
+		{Name: "missing list", Exception: true, Config: config(`fieldSpecs: [{path: "spec/parts[]/notes", create: true}]`), File: widget},
+		{Name: "a cloud's Deployment", Exception: true, Config: config(""), File: strings.Replace(widget, "Widget", "Deployment", 1)},
+		{Name: "no path", Exception: true, Config: config("fieldSpecs: [{kind: Widget}]"), File: widget, Error: "not field names"},
 		{Name: "no annotations", Config: krmtest.ConfigMap("{}"), File: widget, Error: "no annotations"},
 		{Name: "no config", File: widget, Error: "has no config"},
 		{Name: "twins", Config: config(""), File: widget + "---" + widget, Error: "same identity"},

@@ -63,9 +63,9 @@ func (s setImage) prepare(c *change) (err error) {
 		return errors.New("this release takes newTag or digest, but not both")
 	}
 	const word = `[a-zA-Z0-9_.{}-]*`
-	ending := "(:" + word + ")?(@sha256:" + word + ")?$"
+	const ending = "(:" + word + ")?(@sha256:" + word + ")?$"
 	if !s.rewritten {
-		ending, c.TagSuffix = "(@sha256)?(:"+word+")?$", ""
+		c.TagSuffix = ""
 	}
 	if c.matches, err = regexp.Compile("^" + c.Name + ending); err != nil {
 		return fmt.Errorf("name %q is read as a regular expression, and is not one", c.Name)
@@ -73,12 +73,16 @@ func (s setImage) prepare(c *change) (err error) {
 	return nil
 }
 
-func (c *change) rewrite(image string) string {
-	name, digest, _ := strings.Cut(image, "@")
-	tag := ""
+func split(image string) (name, tag, digest string) {
+	name, digest, _ = strings.Cut(image, "@")
 	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
 		name, tag = name[:colon], name[colon+1:]
 	}
+	return name, tag, digest
+}
+
+func (c *change) rewrite(image string) string {
+	name, tag, digest := split(image)
 	switch {
 	case c.NewTag != "" || c.Digest != "":
 		tag, digest = c.NewTag, c.Digest

@@ -21,7 +21,7 @@ func TestRewrite(t *testing.T) {
 		{Name: "tag replaces digest", Config: config(`{name: web, newTag: v2}`), File: pod("web@sha256:aa", "web:v2")},
 		{Name: "other image", Config: config(`{name: web, newTag: v2}`), File: pod("web2:1", "web2:1")},
 		{Name: "name is a pattern", Config: config(`{name: "w.*b", newTag: v2}`), File: pod("web", "web:v2")},
-		{Name: "tag and digest are missed", Before: "v0.2.0", Config: config(`{name: web, newName: api}`), File: pod(both, both)},
+		{Name: "tag and digest match", Before: "v0.2.0", Exception: true, Config: config(`{name: web, newName: api}`), File: pod(both, "api:1@sha256:aa")},
 		{Name: "tag and digest are kept", Since: "v0.2.0", Config: config(`{name: web, newName: api}`), File: pod(both, "api:1@sha256:aa")},
 		{Name: "setting both fails", Before: "v0.2.0", Config: config(`{name: web, newTag: "1", digest: "sha256:aa"}`), Error: "not both"},
 		{Name: "setting both", Since: "v0.2.0", Config: config(`{name: web, newTag: "1", digest: "sha256:aa"}`), File: pod("web", both)},
@@ -44,8 +44,24 @@ func TestPlaces(t *testing.T) {
 	krmtest.Run(t, Definition, []krmtest.Case{
 		{Name: "deployment", Config: retag, File: "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: d}\n" + edit},
 		{Name: "job", Before: "v0.2.0", Config: retag, File: job + edit},
-		{Name: "job is missed", Since: "v0.2.0", Config: retag, File: job + before, Reports: "initContainers[0].image stays web"},
-		{Name: "cron job is missed", Config: retag, File: cronJob + "    " + before, Reports: "additionalImageFields"},
+		{Name: "job, later", Since: "v0.2.0", Exception: true, Config: retag, File: job + edit},
+		{Name: "cron job", Exception: true, Config: retag, File: cronJob + "<    " + before + ">    " + after},
+		{Name: "custom resource", Exception: true, Config: retag, File: `
+apiVersion: example.org/v1
+kind: Cluster
+metadata: {name: c}
+spec:
+  workers:
+  - pod:
+<      containers: [{image: web}, {image: {name: web}}]
+>      containers: [{image: web:v2}, {image: {name: web}}]
+<      volumes: [{image: {reference: 'web:1'}}]
+>      volumes: [{image: {reference: 'web:v2'}}]
+  logo: {image: web}
+status: {containers: [{image: web}]}
+`},
+		{Name: "suffix is added once", Since: "v0.2.0", File: pod("web:1", "web:1-rc"),
+			Config: krmtest.Config(configKind, "image: {name: web, newName: web, tagSuffix: -rc}")},
 		{Name: "additional field", File: cronJob + "<    " + before + ">    " + after, Config: krmtest.Config(configKind,
 			"image: {name: web, newTag: v2}\nadditionalImageFields:\n- kind: CronJob\n  path: spec/jobTemplate/spec/template/spec/initContainers[]/image")},
 	})

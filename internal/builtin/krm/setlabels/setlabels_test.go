@@ -12,7 +12,7 @@ var labels = krmtest.ConfigMap("{tier: db, app: new}")
 
 func TestPlaces(t *testing.T) {
 	krmtest.Run(t, Definition, []krmtest.Case{
-		{Name: "service gets a selector", Config: labels, File: `
+		{Name: "service", Config: labels, File: `
 apiVersion: v1
 kind: Service
 metadata:
@@ -20,10 +20,33 @@ metadata:
 >  labels:
 >    app: new
 >    tier: db
->spec:
->  selector:
->    app: new
->    tier: db
+spec:
+<  selector: {app: old}
+>  selector: {app: new, tier: db}
+`},
+		{Name: "no selector is made", Exception: true, Config: labels, File: `
+{apiVersion: v1, kind: Service, metadata: {name: none, labels: {app: new, tier: db}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: empty, labels: {app: new, tier: db}}, spec: {selector: {}}}
+---
+{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: s, labels: {app: new, tier: db}}}
+---
+{apiVersion: apigateway.example.org/v1, kind: Deployment, metadata: {name: d, labels: {app: new, tier: db}}}
+`},
+		{Name: "affinity follows the pods", Exception: true, Config: krmtest.ConfigMap("{app: new}"), File: `
+apiVersion: v1
+kind: Pod
+<metadata: {name: p, labels: {app: old}}
+>metadata: {name: p, labels: {app: new}}
+spec:
+  affinity:
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+<      - labelSelector: {matchLabels: {app: old}}
+>      - labelSelector: {matchLabels: {app: new}}
+      - labelSelector: {matchLabels: {app: other}}
+<      - labelSelector: {matchExpressions: [{key: app, operator: In, values: [old, other]}]}
+>      - labelSelector: {matchExpressions: [{key: app, operator: In, values: [new, other]}]}
 `},
 		{Name: "stateful set", Config: krmtest.ConfigMap("{app: new}"), File: `
 apiVersion: apps/v1
@@ -91,17 +114,7 @@ spec:
 <  egress: [{to: [{podSelector: {matchLabels: {tier: old}}}]}]
 >  egress: [{to: [{podSelector: {matchLabels: {tier: db}}}]}]
 `},
-		{Name: "no kind", Config: krmtest.ConfigMap("{a: b}"), Reports: "gets a selector too", File: `
-resources: [app.yaml]
->metadata:
->  labels:
->    a: b
->spec:
->  selector:
->    a: b
->    matchLabels:
->      a: b
-`},
+		{Name: "no kind", Exception: true, Config: krmtest.ConfigMap("{a: b}"), File: "resources: [app.yaml]\n>metadata:\n>  labels:\n>    a: b\n"},
 		{Name: "local config", Config: labels, File: secret + "  annotations: {config.kubernetes.io/local-config: \"true\"}\n"},
 		{Name: "aliases stay", Exception: true, Config: labels, File: `
 apiVersion: apps/v1

@@ -4,6 +4,7 @@ package setnamespace
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/references"
+	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -20,45 +23,50 @@ var Definition = builtin.Definition{
 	ID:       "set-namespace",
 	Releases: []builtin.Release{"v0.4.1", "v0.4.5"},
 	KRM: func(release builtin.Release) function.KRM {
-		return setNamespace{rewritten: release.AtLeast("v0.4.5")}
+		return krm.Builtin(setNamespace{rewritten: release.AtLeast("v0.4.5")}.process)
 	},
 }
 
 // setNamespace serves two programs, as upstream rewrote the function after v0.4.1.
 type setNamespace struct{ rewritten bool }
 
-func (s setNamespace) Process(_ context.Context, list *function.ResourceList) error {
-	c, err := readConfig(list.Config)
-	if err != nil {
+func (s setNamespace) process(_ context.Context, step *krm.Step) error {
+	c, err := readConfig(step.Config)
+	if err != nil && s.rewritten {
+		return krm.Refusal("a config that gives no namespace", err)
+	} else if err != nil {
 		return err
 	}
-	if err := new(krm.Writes).Text(len(list.Items), c.Namespace); err != nil {
+	if err := step.Written.Text(len(step.Items), c.Namespace); err != nil {
 		return err
 	}
 	if !s.rewritten && c.Matcher != "" {
-		list.Reportf(kpt.SeverityWarning, nil, "this release ignores namespaceMatcher; v0.4.5 honours it")
-		c.Matcher = ""
+		step.Depart("honoured namespaceMatcher", nil, nil)
 	}
-	m := mover{config: c, rewritten: s.rewritten, vacated: map[string]bool{}, rules: newRules()}
-	items := slices.DeleteFunc(slices.Clone(list.Items), krm.IsLocalConfig)
-	dependencies := m.findDependencies(items)
-	for _, r := range items {
+	m := mover{
+		config: c, step: step, rewritten: s.rewritten, rules: newRules(),
+		placed: map[placement][]string{}, vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[string][]*resource.Resource{},
+	}
+	items := slices.DeleteFunc(slices.Clone(step.Items), krm.IsLocalConfig)
+	before := make([]string, len(items))
+	for i, r := range items {
+		before[i] = r.Namespace()
 		if err := m.move(r); err != nil {
 			return krm.ResourceError(r, err)
 		}
 	}
-	m.follow(dependencies)
-
-	if s.rewritten {
-		warnOfSubjects(list, items, c.Namespace)
-	} else if err := krm.CheckUnique(items); err != nil {
-		list.Reportf(kpt.SeverityWarning, nil, "%v", err)
+	for i, r := range items {
+		if err := m.moveKnownReferences(r); err != nil {
+			return krm.ResourceError(r, err)
+		}
+		m.followOthers(r, before[i])
 	}
-	list.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, krm.Count(m.placed, "field"))
+	m.warnOfUnknownScopes()
+	step.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, krm.Count(m.fields, "field"))
 	return nil
 }
 
-// rules name the fields that hold a namespace.
+// rules name the fields in which the release sets a namespace.
 type rules struct{ own, name, subjects, webhook, apiService fieldspec.Rule }
 
 func newRules() rules {
@@ -66,70 +74,103 @@ func newRules() rules {
 	return rules{
 		own:        fieldspec.Created(anyType, "", "metadata/namespace"),
 		name:       fieldspec.Existing(anyType, "metadata/name"),
-		subjects:   fieldspec.Existing(anyType, "subjects/namespace"),
-		webhook:    fieldspec.Created(anyType, "spec/conversion/webhook/clientConfig/service", "namespace"),
-		apiService: fieldspec.Created(anyType, "spec/service", "namespace"),
+		subjects:   fieldspec.Existing(anyType, "subjects"),
+		webhook:    fieldspec.Existing(anyType, "spec/conversion/webhook/clientConfig/service"),
+		apiService: fieldspec.Existing(anyType, "spec/service"),
 	}
 }
+
+// placement is a resource that ends up in the namespace, by the one that it had.
+type placement struct{ kind, namespace, name string }
 
 type mover struct {
 	config
+	step      *krm.Step
 	rewritten bool
 	rules     rules
 
-	vacated map[string]bool // the namespaces that something was moved out of
-	placed  int
+	placed  map[placement][]string          // the groups of each
+	vacated map[string]bool                 // the namespaces that something was moved out of
+	renamed map[string]bool                 // those whose Namespace object was renamed
+	unknown map[string][]*resource.Resource // by kind, those of unknown scope that have no namespace
+	fields  int
 }
 
+// move sets a resource's own namespace, or a Namespace's name.
 func (m *mover) move(r *resource.Resource) error {
 	t := krm.TypeOf(r)
-	namespaced := isNamespaced(r, t)
-	if !namespaced || !m.rewritten {
-		if err := m.moveReferences(r, t); err != nil {
-			return err
+	originNamespace, originName := m.origin(r)
+	if t == (krm.Type{Version: "v1", Kind: "Namespace"}) {
+		old := r.Name()
+		err := m.set(r, m.rules.name, originName)
+		m.renamed[old] = r.Name() != old
+		return err
+	}
+	if m.rewritten && (t.Kind == "" || t.Kind == "Namespace" && t.Version == "v1") {
+		m.step.Depart("did not rename what is no Namespace", r, nil)
+	}
+	if !m.isNamespaced(r, t) || originNamespace == clusterScopedOrigin {
+		return nil
+	}
+	old, known := r.Namespace(), knownToRelease(t) || r.Root.Get("metadata", "namespace") != nil
+	if err := m.set(r, m.rules.own, originNamespace); err != nil || r.Namespace() != m.Namespace {
+		return err
+	}
+	if !known {
+		m.step.Depart("gave the namespace to a newer or custom kind", r, nil)
+	}
+	for _, kind := range references.KindsFor(t.Kind) {
+		if key := (placement{kind, old, r.Name()}); !slices.Contains(m.placed[key], t.Group) {
+			m.placed[key] = append(m.placed[key], t.Group)
 		}
-	}
-	if !namespaced {
-		return nil
-	}
-	origin, _ := m.origin(r)
-	if origin == clusterScopedOrigin {
-		return nil
-	}
-	return m.set(r, m.rules.own, origin)
-}
-
-func (m *mover) moveReferences(r *resource.Resource, t krm.Type) error {
-	switch {
-	case t == krm.Type{Version: "v1", Kind: "Namespace"}:
-		_, origin := m.origin(r)
-		return m.set(r, m.rules.name, origin)
-	case t == krm.Type{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}:
-		return m.set(r, m.rules.webhook, "")
-	case t == krm.Type{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}:
-		return m.set(r, m.rules.apiService, "")
-	case isBinding(t.Kind):
-		return m.set(r, m.rules.subjects, "")
 	}
 	return nil
 }
 
-// set moves a rule's fields. The matcher may name a field's value or its origin.
+// isNamespaced takes a type of unknown scope to be namespaced if the resource has a namespace.
+func (m *mover) isNamespaced(r *resource.Resource, t krm.Type) bool {
+	hasNamespace := r.Root.Get("metadata", "namespace") != nil
+	switch known := m.step.Scope(t); {
+	case known == scope.Cluster && hasNamespace && !knownToRelease(t):
+		m.step.Depart("did not move a cluster-scoped resource", r, nil)
+		return false
+	case known != scope.Unknown:
+		return known == scope.Namespaced
+	case !hasNamespace && reachesCluster(t):
+		m.unknown[t.Kind] = append(m.unknown[t.Kind], r)
+	}
+	return hasNamespace
+}
+
+func reachesCluster(t krm.Type) bool {
+	return t.Kind != "" && t.Kind != "Kustomization" && t.Group != "kustomize.config.k8s.io" && t.Group != "kpt.dev" && t.Group != "fn.kpt.dev"
+}
+
 func (m *mover) set(r *resource.Resource, rule fieldspec.Rule, origin string) error {
-	return rule.Visit(r.Root, func(f fieldspec.Field) error {
+	return rule.Visit(m.step, r, func(f fieldspec.Field) error {
 		old := f.Value.Text()
-		if m.rewritten {
-			old = cmp.Or(old, "default")
+		if m.matches(f, origin) && old != m.Namespace {
+			m.vacated[cmp.Or(old, "default")] = true
 		}
-		if old != m.Namespace && m.Matcher != "" && m.Matcher != old && m.Matcher != origin {
-			return f.SetText(old)
-		}
-		if old != m.Namespace {
-			m.vacated[old] = true
-		}
-		m.placed++
-		return f.SetText(m.Namespace)
+		return m.setField(f, origin)
 	})
+}
+
+// matches applies the matcher, which may name a field's value or its origin.
+func (m *mover) matches(f fieldspec.Field, origin string) bool {
+	old := cmp.Or(f.Value.Text(), "default")
+	return m.Matcher == "" || m.Matcher == old || m.Matcher == origin || old == m.Namespace
+}
+
+func (m *mover) setField(f fieldspec.Field, origin string) error {
+	if m.matches(f, origin) {
+		m.fields++
+		return f.SetText(m.Namespace)
+	}
+	if m.rewritten && f.Value.Text() == "" {
+		f.Depart(`did not write "default" where namespaceMatcher does not match`)
+	}
+	return nil
 }
 
 const clusterScopedOrigin = "~C"
@@ -143,41 +184,18 @@ func (m *mover) origin(r *resource.Resource) (namespace, name string) {
 	if parts := strings.Split(strings.TrimSpace(identifier), "|"); len(parts) == 4 {
 		return parts[2], parts[3]
 	}
+	m.step.Depart("ignored a malformed upstream-identifier", r, nil)
 	return "", ""
 }
 
-// isNamespaced takes a type of unknown scope to be namespaced if the resource has a namespace.
-func isNamespaced(r *resource.Resource, t krm.Type) bool {
-	scope := t.Scope()
-	return scope == krm.Namespaced || scope == krm.UnknownScope && r.Root.Get("metadata", "namespace") != nil
-}
-
-func isBinding(kind string) bool { return kind == "RoleBinding" || kind == "ClusterRoleBinding" }
-
-// warnOfSubjects points out each RoleBinding that has lost its ServiceAccount.
-func warnOfSubjects(list *function.ResourceList, items []*resource.Resource, namespace string) {
-	var bindings []*resource.Resource
-	for _, r := range items {
-		if r.Kind() == "RoleBinding" {
-			bindings = append(bindings, r)
+func (m *mover) warnOfUnknownScopes() {
+	for _, kind := range slices.Sorted(maps.Keys(m.unknown)) {
+		var names []string
+		for _, r := range m.unknown[kind] {
+			names = append(names, r.Name())
 		}
-	}
-	if len(bindings) == 0 {
-		return
-	}
-	accounts := map[[2]string]bool{}
-	for _, r := range items {
-		if r.Kind() == "ServiceAccount" {
-			accounts[[2]string{r.Namespace(), r.Name()}] = true
-		}
-	}
-	for _, r := range bindings {
-		for _, subject := range r.Root.Get("subjects").Items() {
-			left, name := subject.Get("namespace").Text(), subject.Get("name").Text()
-			if left != "" && accounts[[2]string{namespace, name}] && !accounts[[2]string{left, name}] {
-				list.Reportf(kpt.SeverityWarning, r,
-					"subject %s stays in namespace %q, while its ServiceAccount is in %q; v0.4.1 moves both", name, left, namespace)
-			}
-		}
+		m.step.Reportf(kpt.SeverityWarning, m.unknown[kind][0],
+			"the scope of %s is not known, so no namespace is set on %s; if it is namespaced, give it any namespace or add its CRD",
+			kind, krm.Some(names, 20))
 	}
 }

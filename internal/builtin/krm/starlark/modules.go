@@ -43,7 +43,7 @@ func (in interpreter) load(_ *starlark.Thread, file string) (starlark.StringDict
 	case "time.star":
 		m = startime.Module
 	case "bsoup.star", "geo.star", "html.star", "http.star", "xlsx.star", "zipfile.star":
-		return nil, errors.New("the module is not built in; " + useImage)
+		return nil, krm.Refusal("a module that is not built in", errors.New("the module is not built in; "+useImage))
 	default:
 		return nil, errors.New("there is no such module")
 	}

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/starlarkstruct"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 )
 
 // The re module looks like Python's, but has Go's syntax and results of its own
@@ -101,7 +102,9 @@ func reModule() *starlarkstruct.Module {
 				return nil, err
 			}
 			re, err := cache.compile(pattern)
-			if err != nil {
+			if err != nil && name == "sub" {
+				return nil, krm.Refusal("re.sub with a malformed pattern", err)
+			} else if err != nil {
 				return nil, err
 			}
 			return operation.run(re, &arguments)

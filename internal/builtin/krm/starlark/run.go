@@ -15,6 +15,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 )
 
 // useImage ends the errors for what only upstream's image has.
@@ -133,5 +134,5 @@ func (noSchema) Truth() starlark.Bool  { return starlark.True }
 func (noSchema) Hash() (uint32, error) { return 0, errors.New("unhashable type: open_api") }
 
 func (noSchema) Get(starlark.Value) (starlark.Value, bool, error) {
-	return nil, false, errors.New("ctx.open_api is not built in; " + useImage)
+	return nil, false, krm.Refusal("to read ctx.open_api", errors.New("ctx.open_api is not built in; "+useImage))
 }

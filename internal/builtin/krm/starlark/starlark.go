@@ -37,13 +37,22 @@ type interpreter struct {
 }
 
 func (in interpreter) Process(ctx context.Context, list *function.ResourceList) error {
+	return krm.Builtin(in.process)(ctx, list)
+}
+
+func (in interpreter) process(ctx context.Context, step *krm.Step) error {
+	list := step.ResourceList
 	source, err := readSource(list.Config)
 	if err != nil {
 		return err
 	}
 	list.Config.Root.QuoteBooleanWords() // a config is no Kubernetes object, and its yes is a word
 	view := fromNode(list.Export())
-	if list.Stderr, err = in.run(ctx, cmp.Or(list.Config.Name(), "script"), source, view); err != nil {
+	list.Stderr, err = in.run(ctx, cmp.Or(list.Config.Name(), "script"), source, view)
+	if ctx.Err() == nil { // an interrupted script may still be running
+		err = cmp.Or(err, takeResults(step, view.(*starlark.Dict)))
+	}
+	if err != nil {
 		return err
 	}
 	output, err := returnedItems(view.(*starlark.Dict))
@@ -75,11 +84,12 @@ func readSource(config *resource.Resource) (string, error) {
 	return source.Text(), nil
 }
 
-// returnedItems returns a ResourceList of the items alone; the script's other changes are dropped.
+// returnedItems returns a ResourceList of the items alone; the script's changes to its config are dropped.
 func returnedItems(view *starlark.Dict) (*yamltree.Node, error) {
 	items, found, _ := view.Get(starlark.String("items"))
 	if !found || items == starlark.None {
-		return nil, errors.New(`the script removed ctx.resource_list["items"]; to delete every resource, set it to []`)
+		return nil, krm.Refusal("a script that removes its items",
+			errors.New(`the script removed ctx.resource_list["items"]; to delete every resource, set it to []`))
 	}
 	node, err := toNode(items)
 	if err != nil {

@@ -46,9 +46,22 @@ func TestFailures(t *testing.T) {
 		{Name: "huge integer", Config: script("r['a'] = 1 << 70"), File: widget, Error: "64 bits"},
 		{Name: "unknown module", Config: script("load('/etc/passwd', 'x')"), File: widget, Error: "no such module"},
 		{Name: "no items", Exception: true, Config: script("ctx.resource_list.pop('items')"), File: widget, Error: "set it to []"},
-		{Name: "cycle", Exception: true, Config: script("r['a'] = r"), File: widget, Error: "contains itself"},
+		{Name: "cycle", Config: script("r['a'] = r"), File: widget, Error: "contains itself"},
 		{Name: "network", Exception: true, Config: script("load('http.star', 'http')"), File: widget, Error: "run the image instead"},
 		{Name: "schema", Exception: true, Config: script("ctx.open_api['definitions']"), File: widget, Error: "run the image instead"},
+	})
+}
+
+func TestResults(t *testing.T) {
+	report := func(results string) string { return script("ctx.resource_list['results'] = " + results) }
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "none", Config: report("[]"), File: widget},
+		{Name: "warning", Exception: true, Config: report("[{'message': 'old', 'severity': 'warning'}, {'message': 'note'}]"), File: widget, Reports: "old warning"},
+		{Name: "error", Exception: true, Config: report("[{'message': 'bad', 'severity': 'Error'}]"), File: widget, Reports: "bad error", Error: "reported 1 error"},
+		{Name: "before a failure", Exception: true, Config: report("[{'message': 'why'}]\nfail('no')"), File: widget, Reports: "why", Error: "fail: no"},
+		{Name: "unknown severity", Exception: true, Config: report("[{'message': 'a', 'severity': 'fatal'}]"), File: widget, Error: "want error, warning or info"},
+		{Name: "no list", Exception: true, Config: report("{'message': 'a', 'severity': 'error'}"), File: widget, Error: "must be a list"},
+		{Name: "text", Exception: true, Config: report("['a']"), File: widget, Error: "must be a list"},
 	})
 }
 
