@@ -96,6 +96,8 @@ func difference(old, byID plan.Choice) string {
 	case old.Offer != nil && byID.Offer != nil &&
 		old.Executor == byID.Executor && old.Offer.Origin == byID.Offer.Origin && old.Version() == byID.Version():
 		return ""
+	case old.Offer != nil && byID.Offer != nil && old.Version() != byID.Version() && old.Offer.Origin == byID.Offer.Origin:
+		return fmt.Sprintf("its tag means %s, but would mean %s by ID; give it an exact tag first", old.Version(), byID.Version())
 	case byID.Offer != nil:
 		return fmt.Sprintf("the ID %s finds another function here (%s: %s)", byID.Step.Function.ID, byID.Executor, byID.Offer.Origin)
 	case ref.Exec != "":
