@@ -14,9 +14,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
-// exitKilled is the exit code of a process that got SIGKILL.
-const exitKilled = 128 + 9
-
 var (
 	// systemFiles are what loaders and interpreters need. None is a user's.
 	systemFiles = []string{
@@ -93,7 +90,7 @@ func (r *run) explain(err error, stderr string) error {
 		return err
 	case r.child.OutOfMemory(stderr):
 		return fmt.Errorf("%w (%w)", &function.OutOfMemoryError{Limit: r.limits.Memory}, err)
-	case exited && exit.Code == exitKilled && r.limits.Memory == 0 && oomKills() != r.oomKills:
+	case exited && exit.Code == process.ExitKilled && r.limits.Memory == 0 && oomKills() != r.oomKills:
 		return fmt.Errorf("%w (%w)", &function.OutOfMemoryError{}, err)
 	default:
 		return err

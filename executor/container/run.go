@@ -14,8 +14,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
-const killedCode = 128 + 9
-
 // Process runs the image as a KRM function, in a container of its own.
 func (j job) Process(ctx context.Context, list *function.ResourceList) error {
 	r := j.newRun(ctx, "--network="+j.network(), j.image.ID)
@@ -75,7 +73,7 @@ func (r *run) release() {
 
 // explain blames a kill on the memory limit, since a removed container cannot be asked.
 func (r *run) explain(err error) error {
-	if exit, ok := errors.AsType[*function.ExitError](err); ok && exit.Code == killedCode && r.limits.Memory > 0 && r.ctx.Err() == nil {
+	if exit, ok := errors.AsType[*function.ExitError](err); ok && exit.Code == process.ExitKilled && r.limits.Memory > 0 && r.ctx.Err() == nil {
 		return fmt.Errorf("%w (%w)", &function.OutOfMemoryError{Limit: r.limits.Memory}, err)
 	}
 	return err

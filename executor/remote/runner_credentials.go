@@ -4,10 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/keypair"
 )
 
 // CredentialsDir is where a pod that calls the runner mounts a projected volume with
@@ -38,12 +39,9 @@ func TLSFiles(authority, certificate, key string) func(context.Context) (*tls.Co
 	return func(context.Context) (*tls.Config, error) {
 		config := &tls.Config{MinVersion: tls.VersionTLS13}
 		if authority != "" {
-			text, err := os.ReadFile(authority)
-			if err != nil {
+			config.RootCAs = x509.NewCertPool()
+			if err := keypair.AddAuthorities(config.RootCAs, authority); err != nil {
 				return nil, err
-			}
-			if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-				return nil, fmt.Errorf("%s holds no PEM certificate", authority)
 			}
 		}
 		if certificate != "" {

@@ -58,7 +58,7 @@ func TestARequestIsRepeatedAfterA429(t *testing.T) {
 			fmt.Fprint(w, aPod)
 		}
 	})
-	var read, applied Pod
+	var read, applied corev1.Pod
 	check(t, c.Get(t.Context(), Pods, "shop", "web", &read))
 	check(t, c.Apply(t.Context(), Pods, "shop", "web", json.RawMessage(aPod), &applied))
 	served, err := c.Serves(t.Context(), Pods)
@@ -66,7 +66,7 @@ func TestARequestIsRepeatedAfterA429(t *testing.T) {
 	log, err := c.Logs(t.Context(), "shop", "web", LogOptions{})
 	check(t, err)
 	check(t, log.Close())
-	if read.Metadata.Name != "web" || applied.Metadata.Name != "web" || !served || requests.Load() != 8 {
+	if read.Name != "web" || applied.Name != "web" || !served || requests.Load() != 8 {
 		t.Errorf("got %v, %v and %v in %d requests", read, applied, served, requests.Load())
 	}
 }

@@ -30,29 +30,6 @@ var (
 	Deployments     = Kind{"apps/v1", "Deployment", "deployments"}
 )
 
-// Meta is an object's metadata.
-type Meta struct {
-	Name              string            `json:"name,omitempty"`
-	Namespace         string            `json:"namespace,omitempty"`
-	UID               string            `json:"uid,omitempty"`
-	ResourceVersion   string            `json:"resourceVersion,omitempty"`
-	Generation        int64             `json:"generation,omitempty"`
-	CreationTimestamp string            `json:"creationTimestamp,omitempty"`
-	DeletionTimestamp string            `json:"deletionTimestamp,omitempty"`
-	Labels            map[string]string `json:"labels,omitempty"`
-	Annotations       map[string]string `json:"annotations,omitempty"`
-	OwnerReferences   []Owner           `json:"ownerReferences,omitempty"`
-}
-
-// Owner is an object whose deletion takes another with it.
-type Owner struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Name       string `json:"name"`
-	UID        string `json:"uid"`
-	Controller bool   `json:"controller,omitempty"`
-}
-
 // Condition is one entry of a status. Its Status is "True", "False" or "Unknown".
 type Condition struct{ Type, Status, Reason, Message string }
 
@@ -148,10 +125,10 @@ func (c *Client) Create(ctx context.Context, kind Kind, namespace string, object
 
 // Delete starts the removal of an object and of what it owns. If uid is set, a
 // namesake with another is spared. An object that does not exist is no error.
-func (c *Client) Delete(ctx context.Context, kind Kind, namespace, name, uid string) error {
+func (c *Client) Delete(ctx context.Context, kind Kind, namespace, name string, uid types.UID) error {
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
 	if uid != "" {
-		options.Preconditions = metav1.NewUIDPreconditions(uid)
+		options.Preconditions = &metav1.Preconditions{UID: &uid}
 	}
 	if err := c.objects(kind, namespace).Delete(ctx, name, options); !IsNotFound(err) {
 		return c.explain(err)

@@ -7,39 +7,23 @@ import (
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 )
 
-// Pod is what the CLI reads of a pod.
-type Pod struct {
-	Metadata Meta
-	Status   struct {
-		Phase, Reason, Message                   string
-		Conditions                               Conditions
-		InitContainerStatuses, ContainerStatuses []ContainerStatus
+// PodCondition returns a pod's condition of a type, or the zero value.
+func PodCondition(pod corev1.Pod, conditionType corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == conditionType {
+			return condition
+		}
 	}
+	return corev1.PodCondition{}
 }
 
-// Ready reports whether the pod takes requests, and is not about to stop.
-func (p Pod) Ready() bool {
-	return p.Metadata.DeletionTimestamp == "" && p.Status.Conditions.Get("Ready").Status == "True"
-}
-
-// ContainerStatus is the state of one of a pod's containers.
-type ContainerStatus struct {
-	Name, Image      string
-	RestartCount     int
-	State, LastState ContainerState
-}
-
-// ContainerState has at most one field set.
-type ContainerState struct {
-	Waiting    *struct{ Reason, Message string }
-	Running    *struct{}
-	Terminated *struct {
-		Reason, Message string
-		ExitCode        int
-	}
+// IsReady reports whether a pod takes requests, and is not about to stop.
+func IsReady(pod corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && PodCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
 // LogOptions choose a part of a container's log. The zero value is all that there is now.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,12 +14,11 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+
+	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 )
 
-const (
-	maxLinks    = 40
-	defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-)
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // entrypoint copies an image's program into the staging folder, and records its arguments.
 func (j *job) entrypoint(image v1.Image, config v1.Config) (string, error) {
@@ -100,18 +100,16 @@ func (files imageFiles) find(dir, name string) (member, bool) {
 	if !path.IsAbs(name) {
 		name = dir + "/" + name
 	}
-	at, rest := "/", strings.Split(name, "/")
-	for links := 0; len(rest) > 0 && links <= maxLinks; {
-		next := path.Join(at, rest[0])
-		rest = rest[1:]
-		if link := files[next].link; link == "" {
-			at = next
-		} else if links, rest = links+1, append(strings.Split(link, "/"), rest...); path.IsAbs(link) {
-			at = "/"
-		}
+	resolved, err := imagecache.Resolve(files, name)
+	m, ok := files[path.Join("/", resolved)]
+	return m, ok && err == nil && m.mode.IsRegular()
+}
+
+func (files imageFiles) Readlink(name string) (string, error) {
+	if link := files[path.Join("/", name)].link; link != "" {
+		return link, nil
 	}
-	m, ok := files[at]
-	return m, ok && len(rest) == 0 && m.mode.IsRegular()
+	return "", fs.ErrInvalid
 }
 
 // standsAlone reports whether a program needs neither an interpreter nor the image's libraries.

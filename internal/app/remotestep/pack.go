@@ -48,11 +48,7 @@ func buildPack(ctx context.Context, j *job) error {
 	if err := cmd.Run(); err != nil {
 		return cnb.Explain(err)
 	}
-	return create(packOutput, func(output io.Writer) error {
-		archive := tartree.NewWriter(output)
-		archive.Tree(".", cnb.OutputDir)
-		return archive.Close()
-	})
+	return archiveFolder(packOutput, cnb.OutputDir)
 }
 
 func packResult(ctx context.Context, req build.Request) (v1.Image, error) {
@@ -65,6 +61,14 @@ func packResult(ctx context.Context, req build.Request) (v1.Image, error) {
 		return nil, err
 	}
 	return plan.Result(ctx, req.Registry, layout)
+}
+
+func archiveFolder(name, dir string) error {
+	return create(name, func(w io.Writer) error {
+		archive := tartree.NewWriter(w)
+		archive.Tree(".", dir)
+		return archive.Close()
+	})
 }
 
 func extract(archive, dir string) error {

@@ -16,7 +16,6 @@ import (
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/s2icontext"
 	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
-	"github.com/fnpipe/fnpipe/internal/image/tartree"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
@@ -39,11 +38,7 @@ func prepareS2I(ctx context.Context, req build.Request, image string, builder v1
 	if err := tarball.WriteToFile(s2iBuilder, name.MustParseReference("fnpipe.invalid/builder"), builder); err != nil {
 		return fmt.Errorf("cannot get the builder image %s: %w", image, err)
 	}
-	return create(s2iContext, func(w io.Writer) error {
-		archive := tartree.NewWriter(w)
-		archive.Tree(".", dir)
-		return archive.Close()
-	})
+	return archiveFolder(s2iContext, dir)
 }
 
 // buildS2I asks for what needs no privileged container: plain folders as storage, and chroot.

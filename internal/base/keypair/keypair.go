@@ -1,4 +1,4 @@
-// Package keypair makes self-signed identities, and TLS settings that accept just one peer.
+// Package keypair makes self-signed identities, and the TLS settings that say which peers to accept.
 package keypair
 
 import (
@@ -12,6 +12,8 @@ import (
 	"encoding/hex"
 	"encoding/pem"
 	"errors"
+	"fmt"
+	"os"
 	"time"
 )
 
@@ -35,6 +37,15 @@ func New(subject string, names ...string) (certificate, key []byte, err error) {
 		return nil, nil, err
 	}
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), nil
+}
+
+// AddAuthorities adds the certificates in a PEM file to a pool.
+func AddAuthorities(pool *x509.CertPool, file string) error {
+	text, err := os.ReadFile(file)
+	if err == nil && !pool.AppendCertsFromPEM(text) {
+		return fmt.Errorf("%s holds no PEM certificate", file)
+	}
+	return err
 }
 
 // Fingerprint identifies a certificate's public key.

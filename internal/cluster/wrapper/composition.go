@@ -11,21 +11,20 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/internal/base/poll"
+	"github.com/fnpipe/fnpipe/internal/run/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 // startComposition starts a gRPC function on loopback, where only this pod can
 // reach it, and returns a proxy to it. Its exit is sent on ended.
 func (s Server) startComposition(ctx context.Context, ended chan error) (proxy http.Handler, stop func(), err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := fnserver.FreeAddress(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	address := free.Addr().String()
-	if err := free.Close(); err != nil {
-		return nil, nil, err
-	}
+	address := free.String()
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
-	cmd := command(life, slices.Concat(s.Command, []string{"--insecure", "--address=" + address}))
+	cmd := process.Command(life, s.Command[0], slices.Concat(s.Command[1:], []string{"--insecure", "--address=" + address})...)
 	cmd.Stdout, cmd.Stderr = s.Log, s.Log
 	if err := cmd.Start(); err != nil {
 		kill()
@@ -34,7 +33,7 @@ func (s Server) startComposition(ctx context.Context, ended chan error) (proxy h
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		ended <- ExitError(wait(cmd))
+		ended <- ExitError(process.Reap(cmd))
 	}()
 	stop = func() { kill(); <-exited }
 	if err := awaitListener(ctx, address, ended); err != nil {

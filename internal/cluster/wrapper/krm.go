@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,13 +13,12 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 const (
 	// MaxOutput is the size in bytes of the largest ResourceList that a function may print.
 	MaxOutput = 64 << 20
-	// maxLog is how much of the end of its standard error is kept.
-	maxLog = 1 << 20
 
 	// outcomeHeader holds a summary as JSON. The body is the log and then the output.
 	outcomeHeader = "Fnpipe-Outcome"
@@ -59,8 +57,8 @@ func (s Server) callKRM(w http.ResponseWriter, r *http.Request) {
 func (s Server) runKRM(ctx context.Context, input []byte) Outcome {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
-	stdout, stderr := &capped{full: kill}, &tail{}
-	cmd := command(ctx, s.Command)
+	stdout, stderr := &process.Output{Limit: MaxOutput, Full: kill}, &process.Log{}
+	cmd := process.Command(ctx, s.Command[0], s.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
 	if parent := tracing.Parent(ctx); parent != "" {
 		cmd.Env = append(os.Environ(), "TRACEPARENT="+parent)
@@ -69,13 +67,13 @@ func (s Server) runKRM(ctx context.Context, input []byte) Outcome {
 	if err := cmd.Start(); err != nil {
 		return Outcome{Fault: "cannot start the function: " + err.Error()}
 	}
-	outcome := Outcome{ExitCode: wait(cmd)}
-	outcome.Log = stderr.bytes()
-	if stdout.overflowed {
+	outcome := Outcome{ExitCode: process.Reap(cmd)}
+	outcome.Log = stderr.Bytes()
+	if stdout.Overflowed {
 		outcome.Fault = fmt.Sprintf("the function printed over %d MiB", MaxOutput>>20)
 		return outcome
 	}
-	outcome.Output, outcome.OutOfMemory = stdout.text, outcome.ExitCode == exitKilled && oomKills() > killsBefore
+	outcome.Output, outcome.OutOfMemory = stdout.Text, outcome.ExitCode == process.ExitKilled && oomKills() > killsBefore
 	return outcome
 }
 
@@ -106,7 +104,7 @@ func CallKRM(ctx context.Context, transport http.RoundTripper, input []byte) (Ou
 }
 
 func readSized(r io.Reader, size int64) ([]byte, error) {
-	if size < 0 || size > MaxOutput+maxLog {
+	if size < 0 || size > MaxOutput+process.MaxLog {
 		return nil, fmt.Errorf("a message must state its size, of at most %d MiB", MaxOutput>>20)
 	}
 	text := make([]byte, size)
@@ -123,31 +121,3 @@ func oomKills() int {
 	count, _ := strconv.Atoi(number)
 	return count
 }
-
-// capped collects output, and calls full when there is too much.
-type capped struct {
-	text       []byte
-	full       func()
-	overflowed bool
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	if c.overflowed = len(c.text)+len(p) > MaxOutput; c.overflowed {
-		c.full()
-		return 0, errors.New("too much output")
-	}
-	c.text = append(c.text, p...)
-	return len(p), nil
-}
-
-// tail keeps the last maxLog bytes.
-type tail struct{ text []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	if t.text = append(t.text, p...); len(t.text) > 2*maxLog {
-		t.text = append(t.text[:0], t.bytes()...)
-	}
-	return len(p), nil
-}
-
-func (t *tail) bytes() []byte { return t.text[max(len(t.text)-maxLog, 0):] }

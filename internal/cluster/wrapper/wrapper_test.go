@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/internal/base/keypair"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 func check(t *testing.T, err error) {
@@ -121,7 +122,7 @@ func TestFaults(t *testing.T) {
 		}
 	}
 	got, err := serve(t, ModeKRM, "sh", "-c", "head -c 5000000 /dev/zero >&2; printf end >&2; kill -9 $$").call(t.Context(), "")
-	if err != nil || len(got.Log) != maxLog || !strings.HasSuffix(string(got.Log), "end") || got.ExitCode != exitKilled {
+	if err != nil || len(got.Log) != process.MaxLog || !strings.HasSuffix(string(got.Log), "end") || got.ExitCode != process.ExitKilled {
 		t.Errorf("got %d bytes of log, the exit code %d and %v", len(got.Log), got.ExitCode, err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
@@ -39,13 +41,13 @@ type Registration struct {
 func Load(ctx context.Context, client *kube.Client, namespace string, repository Repository) (*Registration, error) {
 	r := &Registration{Webhook: Webhook{Repository: repository}, client: client, namespace: namespace}
 	var live struct {
-		Metadata kube.Meta
+		Metadata metav1.ObjectMeta
 		Spec     struct {
 			GitProvider struct{ Type string } `json:"git_provider"`
 		}
 	}
 	var secret struct {
-		Metadata kube.Meta
+		Metadata metav1.ObjectMeta
 		Data     map[string][]byte
 	}
 	if err := cmp.Or(r.get(ctx, Repositories, r.name(), &live, &live.Metadata), r.get(ctx, kube.Secrets, r.name(), &secret, &secret.Metadata)); err != nil {
@@ -58,7 +60,7 @@ func Load(ctx context.Context, client *kube.Client, namespace string, repository
 }
 
 // get reads an object if it is there, and refuses one that is not fnpipe's. metadata is a part of into.
-func (r *Registration) get(ctx context.Context, kind kube.Kind, name string, into any, metadata *kube.Meta) error {
+func (r *Registration) get(ctx context.Context, kind kube.Kind, name string, into any, metadata *metav1.ObjectMeta) error {
 	err := r.client.Get(ctx, kind, r.namespace, name, into)
 	if kube.IsNotFound(err) {
 		return nil
@@ -91,8 +93,8 @@ func ControllerURL(ctx context.Context, client *kube.Client) string {
 	return ""
 }
 
-func metadata(name string) kube.Meta {
-	return kube.Meta{Name: name, Labels: map[string]string{managerLabel: kube.FieldManager}}
+func metadata(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Labels: map[string]string{managerLabel: kube.FieldManager}}
 }
 
 // Add applies the Repository and its Secret, with one more function.
@@ -129,18 +131,18 @@ func (r *Registration) repository() tekton.Object {
 	}
 }
 
-func (r *Registration) applyRepository(ctx context.Context) (kube.Owner, error) {
-	var applied struct{ Metadata kube.Meta }
+func (r *Registration) applyRepository(ctx context.Context) (metav1.OwnerReference, error) {
+	var applied struct{ Metadata metav1.ObjectMeta }
 	if err := r.client.Apply(ctx, Repositories, r.namespace, r.name(), r.repository(), &applied); err != nil {
-		return kube.Owner{}, fmt.Errorf("cannot apply the Repository %s: %w", r.name(), err)
+		return metav1.OwnerReference{}, fmt.Errorf("cannot apply the Repository %s: %w", r.name(), err)
 	}
 	r.resourceVersion = applied.Metadata.ResourceVersion
-	return kube.Owner{APIVersion: Repositories.APIVersion, Kind: Repositories.Name, Name: r.name(), UID: applied.Metadata.UID}, nil
+	return metav1.OwnerReference{APIVersion: Repositories.APIVersion, Kind: Repositories.Name, Name: r.name(), UID: applied.Metadata.UID}, nil
 }
 
-func (r *Registration) applySecret(ctx context.Context, name string, owner kube.Owner, data map[string][]byte) error {
+func (r *Registration) applySecret(ctx context.Context, name string, owner metav1.OwnerReference, data map[string][]byte) error {
 	meta := metadata(name)
-	meta.OwnerReferences = []kube.Owner{owner}
+	meta.OwnerReferences = []metav1.OwnerReference{owner}
 	return r.client.Apply(ctx, kube.Secrets, r.namespace, name, tekton.Object{"apiVersion": "v1", "kind": "Secret", "metadata": meta, "data": data}, nil)
 }
 
@@ -164,7 +166,7 @@ func LoginsSecret(function string) string { return function + "-on-push-registry
 // SetLogins writes a function's [LoginsSecret] or, given nil, deletes it.
 func (r *Registration) SetLogins(ctx context.Context, function string, logins []byte) error {
 	name := LoginsSecret(function)
-	var live struct{ Metadata kube.Meta }
+	var live struct{ Metadata metav1.ObjectMeta }
 	if err := r.get(ctx, kube.Secrets, name, &live, &live.Metadata); err != nil {
 		return err
 	}

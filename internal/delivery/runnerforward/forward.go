@@ -12,6 +12,9 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
@@ -37,15 +40,15 @@ type forward struct {
 }
 
 func (f *forward) dial(ctx context.Context) (net.Conn, error) {
-	pods, err := kube.List[kube.Pod](ctx, f.cluster, kube.Pods, f.namespace, kube.Selector{Labels: "app.kubernetes.io/name=" + runnerapi.Name})
+	pods, err := kube.List[corev1.Pod](ctx, f.cluster, kube.Pods, f.namespace, kube.Selector{Labels: "app.kubernetes.io/name=" + runnerapi.Name})
 	if err != nil {
 		return nil, err
 	}
-	ready := slices.DeleteFunc(pods, func(p kube.Pod) bool { return !p.Ready() })
+	ready := slices.DeleteFunc(pods, func(p corev1.Pod) bool { return !kube.IsReady(p) })
 	if len(ready) == 0 {
 		return nil, fmt.Errorf("no runner is ready in the namespace %s", f.namespace)
 	}
-	return f.cluster.DialPod(ctx, f.namespace, ready[rand.IntN(len(ready))].Metadata.Name, runnerapi.Port)
+	return f.cluster.DialPod(ctx, f.namespace, ready[rand.IntN(len(ready))].Name, runnerapi.Port)
 }
 
 func (f *forward) tls(ctx context.Context) (*tls.Config, error) {
@@ -67,7 +70,7 @@ func (f *forward) token(ctx context.Context) (string, error) {
 		return f.current, nil
 	}
 	request := map[string]any{
-		"metadata": kube.Meta{Name: runnerapi.CallerAccount},
+		"metadata": metav1.ObjectMeta{Name: runnerapi.CallerAccount},
 		"spec":     map[string]any{"audiences": []string{runnerapi.Name}, "expirationSeconds": int(tokenLife.Seconds())},
 	}
 	var granted struct{ Status struct{ Token string } }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
@@ -30,14 +32,14 @@ func (r *run) follow(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := r.await(ctx, "", func(kube.ContainerState) bool { return false }); r.status.outcome().Status != "True" {
+	if _, err := r.await(ctx, "", func(corev1.ContainerState) bool { return false }); r.status.outcome().Status != "True" {
 		return cmp.Or(err, errors.New("the build did not end"))
 	}
 	return nil
 }
 
 func (r *run) followStep(ctx context.Context, step string) error {
-	started := func(s kube.ContainerState) bool { return s.Running != nil || s.Terminated != nil }
+	started := func(s corev1.ContainerState) bool { return s.Running != nil || s.Terminated != nil }
 	state, err := r.await(ctx, step, started)
 	if err != nil {
 		return err
@@ -61,7 +63,9 @@ func (r *run) followStep(ctx context.Context, step string) error {
 			break
 		}
 		reopen := time.Now().Add(2 * time.Second)
-		state, err = r.await(ctx, step, func(s kube.ContainerState) bool { return s.Terminated != nil || started(s) && time.Now().After(reopen) })
+		state, err = r.await(ctx, step, func(s corev1.ContainerState) bool {
+			return s.Terminated != nil || started(s) && time.Now().After(reopen)
+		})
 		if err != nil {
 			return err
 		}
@@ -98,10 +102,10 @@ func (r *run) printLog(ctx context.Context, step string, printed int) (int, erro
 }
 
 // await polls until a step's container is as wanted. It fails if the run ends first.
-func (r *run) await(ctx context.Context, step string, wanted func(kube.ContainerState) bool) (state kube.ContainerState, err error) {
+func (r *run) await(ctx context.Context, step string, wanted func(corev1.ContainerState) bool) (state corev1.ContainerState, err error) {
 	began, answered := time.Now(), time.Now()
 	err = poll.Until(ctx, time.Second, func() (bool, error) {
-		var pod kube.Pod
+		var pod corev1.Pod
 		err := r.refresh(ctx)
 		if err == nil && r.status.PodName != "" {
 			if err = r.Client.Get(ctx, kube.Pods, r.Namespace, r.status.PodName, &pod); kube.IsNotFound(err) {
@@ -113,7 +117,7 @@ func (r *run) await(ctx context.Context, step string, wanted func(kube.Container
 		} else if err != nil {
 			return false, nil
 		}
-		answered, state = time.Now(), kube.ContainerState{}
+		answered, state = time.Now(), corev1.ContainerState{}
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if container.Name == "step-"+step {
 				state = container.State

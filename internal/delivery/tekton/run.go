@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
@@ -47,9 +50,10 @@ type Request struct {
 
 type run struct {
 	Request
-	name, uid string
-	task      *Task
-	status    taskStatus
+	name   string
+	uid    types.UID
+	task   *Task
+	status taskStatus
 	// waiting is the last reason that was printed.
 	waiting string
 }
@@ -97,12 +101,12 @@ func Run(ctx context.Context, req Request) (result string, err error) {
 	return "", cmp.Or(err, errors.New("the build ended without a result"))
 }
 
-func (r *run) metadata(name string) kube.Meta {
-	return kube.Meta{Name: name, Labels: map[string]string{FunctionLabel: r.Source.Name}}
+func (r *run) metadata(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Labels: map[string]string{FunctionLabel: r.Source.Name}}
 }
 
 func (r *run) create(ctx context.Context) error {
-	var made struct{ Metadata kube.Meta }
+	var made struct{ Metadata metav1.ObjectMeta }
 	err := r.Client.Create(ctx, TaskRuns, r.Namespace, Object{
 		"apiVersion": TaskRuns.APIVersion, "kind": TaskRuns.Name, "metadata": r.metadata(r.name),
 		"spec": Object{"serviceAccountName": r.ServiceAccount, "taskSpec": r.task},
@@ -115,7 +119,7 @@ func (r *run) create(ctx context.Context) error {
 func (r *run) createSecrets(ctx context.Context) error {
 	create := func(name, key string, data []byte) error {
 		metadata := r.metadata(name)
-		metadata.OwnerReferences = []kube.Owner{{APIVersion: TaskRuns.APIVersion, Kind: TaskRuns.Name, Name: r.name, UID: r.uid}}
+		metadata.OwnerReferences = []metav1.OwnerReference{{APIVersion: TaskRuns.APIVersion, Kind: TaskRuns.Name, Name: r.name, UID: r.uid}}
 		return r.Client.Create(ctx, kube.Secrets, r.Namespace, Object{"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": Object{key: data}}, nil)
 	}
 	if r.Logins != nil {

@@ -2,7 +2,6 @@ package imagecache
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"strings"
 )
@@ -12,7 +11,7 @@ const maxLinks = 40
 
 // Resolve follows the symbolic links in a path as a process would whose "/" is
 // root. The result is relative to root, and need not exist.
-func Resolve(root *os.Root, name string) (string, error) {
+func Resolve(root interface{ Readlink(string) (string, error) }, name string) (string, error) {
 	resolved, pending, links := "/", strings.Split(name, "/"), 0
 	for len(pending) > 0 {
 		next := path.Join(resolved, pending[0])

@@ -18,6 +18,7 @@ func TestWrite(t *testing.T) {
 	dir := t.TempDir()
 	content := Content{}
 	content.AddText("/z", "last")
+	content.AddTempDir("/tmp")
 	err := errors.Join(
 		os.Mkdir(filepath.Join(dir, "bin"), 0o700),
 		os.WriteFile(filepath.Join(dir, "tool"), []byte("#!"), 0o700),
@@ -34,6 +35,10 @@ func TestWrite(t *testing.T) {
 	}
 	if err := validate.Layer(layer); err != nil {
 		t.Fatal(err)
+	}
+	// Users pin digests, so no release may change the bytes of a layer.
+	if digest, _ := layer.Digest(); digest.Hex != "f23c6a471ec945f8409080df8beb90743829700da5b8951f320d6b6eb4c32bba" {
+		t.Errorf("the digest is %s", digest)
 	}
 	plain, err := layer.Uncompressed()
 	if err != nil {
@@ -57,6 +62,7 @@ func TestWrite(t *testing.T) {
 644 func/lib/data
 755 func/lib/main
 755 func/lib/tool
+1777 tmp/
 644 z
 `
 	if got.String() != want {

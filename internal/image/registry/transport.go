@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/base/keypair"
 )
 
 const (
@@ -131,12 +133,8 @@ func (c *Client) tlsConfig(host string) (*tls.Config, error) {
 		config.RootCAs = x509.NewCertPool()
 	}
 	for _, file := range authorities {
-		text, err := os.ReadFile(file)
-		if err != nil {
+		if err := keypair.AddAuthorities(config.RootCAs, file); err != nil {
 			return nil, err
-		}
-		if !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", file)
 		}
 	}
 	return config, nil

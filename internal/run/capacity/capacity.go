@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pbnjay/memory"
+
 	"github.com/fnpipe/fnpipe/function"
 )
 
@@ -24,7 +26,7 @@ func For(need function.Limits) function.Limits {
 }
 
 var machine = sync.OnceValue(func() function.Limits {
-	return withinCgroups(os.DirFS("/"), function.Limits{Memory: physicalMemory(), MilliCPU: 1000 * int64(runtime.NumCPU())})
+	return withinCgroups(os.DirFS("/"), function.Limits{Memory: int64(memory.TotalMemory()), MilliCPU: 1000 * int64(runtime.NumCPU())})
 })
 
 // withinCgroups lowers the limits to those of this process's cgroups and their

@@ -3,6 +3,7 @@
 package process
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"syscall"
@@ -17,6 +18,18 @@ func isolate(cmd *exec.Cmd) {
 			return os.ErrProcessDone
 		}
 		return nil
+	}
+}
+
+// Reap waits for a command from [Command], kills what it left running, and returns its [ExitCode].
+// It also collects those leftovers, which fall to this process if it is a container's first.
+func Reap(cmd *exec.Cmd) int {
+	_ = cmd.Wait() // the state says how it ended
+	_ = cmd.Cancel()
+	for {
+		if _, err := syscall.Wait4(-cmd.Process.Pid, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+			return ExitCode(cmd.ProcessState)
+		}
 	}
 }
 

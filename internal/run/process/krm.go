@@ -20,6 +20,9 @@ const (
 	MaxLog = 1 << 20
 )
 
+// ExitKilled is the [ExitCode] of a process that got SIGKILL.
+const ExitKilled = 128 + 9
+
 // pipeGrace bounds the wait for a grandchild that holds a pipe open.
 const pipeGrace = 2 * time.Second
 
@@ -35,7 +38,7 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 // is cmd.Start unless the process is to be confined.
 func CallKRM(cmd *exec.Cmd, start func() error, list *function.ResourceList) error {
 	input := list.Marshal()
-	stdout := &capped{limit: len(input) + MaxOutput, full: func() { _ = cmd.Cancel() }}
+	stdout := &Output{Limit: len(input) + MaxOutput, Full: func() { _ = cmd.Cancel() }}
 	stderr := &Log{}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
 	if err := start(); err != nil {
@@ -44,29 +47,30 @@ func CallKRM(cmd *exec.Cmd, start func() error, list *function.ResourceList) err
 	err := cmd.Wait()
 	_ = cmd.Cancel() // whatever it left running
 	list.Stderr = stderr.String()
-	if stdout.overflowed {
+	if stdout.Overflowed {
 		return fmt.Errorf("the function printed over %d MiB more than it was given", MaxOutput>>20)
 	}
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
-	return list.Unmarshal(stdout.text, []byte(list.Stderr), ExitCode(cmd.ProcessState))
+	return list.Unmarshal(stdout.Text, []byte(list.Stderr), ExitCode(cmd.ProcessState))
 }
 
-// capped collects output, and calls full when there is too much.
-type capped struct {
-	text       []byte
-	limit      int
-	full       func()
-	overflowed bool
+// Output collects what a function prints, and calls Full when that is over Limit.
+type Output struct {
+	Limit int
+	Full  func()
+
+	Text       []byte
+	Overflowed bool
 }
 
-func (c *capped) Write(p []byte) (int, error) {
-	if len(c.text)+len(p) > c.limit {
-		c.overflowed = true
-		c.full()
+func (o *Output) Write(p []byte) (int, error) {
+	if len(o.Text)+len(p) > o.Limit {
+		o.Overflowed = true
+		o.Full()
 		return 0, errors.New("too much output")
 	}
-	c.text = append(c.text, p...)
+	o.Text = append(o.Text, p...)
 	return len(p), nil
 }

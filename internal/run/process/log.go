@@ -1,6 +1,7 @@
 package process
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -19,6 +20,13 @@ func (l *Log) Write(p []byte) (int, error) {
 		l.text, l.cut = append(l.text[:0], l.text[len(l.text)-MaxLog:]...), true
 	}
 	return len(p), nil
+}
+
+// Bytes returns what was kept, as it was written.
+func (l *Log) Bytes() []byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.text[max(len(l.text)-MaxLog, 0):])
 }
 
 // String returns what was kept, as valid UTF-8.

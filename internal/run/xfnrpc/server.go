@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/keypair"
 )
 
 // drainTime is how long calls in progress may run once a server is told to stop.
@@ -62,13 +62,9 @@ func MutualTLS(dir string) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot load the certificate in %s: %w", dir, err)
 		}
-		authority, err := os.ReadFile(filepath.Join(dir, "ca.crt"))
-		if err != nil {
-			return nil, err
-		}
 		clients := x509.NewCertPool()
-		if !clients.AppendCertsFromPEM(authority) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", filepath.Join(dir, "ca.crt"))
+		if err := keypair.AddAuthorities(clients, filepath.Join(dir, "ca.crt")); err != nil {
+			return nil, err
 		}
 		return &tls.Config{
 			MinVersion:   tls.VersionTLS12,

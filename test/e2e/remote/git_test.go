@@ -12,6 +12,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/testkit/buildtest"
@@ -112,7 +114,7 @@ func TestPush(t *testing.T) {
 	if !realTekton {
 		spec := run.Spec.TaskRunTemplate
 		spec["taskSpec"] = pipeline.Tasks[0].TaskSpec
-		object := tekton.Object{"apiVersion": "tekton.dev/v1", "kind": "TaskRun", "metadata": kube.Meta{Name: "push"}, "spec": spec}
+		object := tekton.Object{"apiVersion": "tekton.dev/v1", "kind": "TaskRun", "metadata": metav1.ObjectMeta{Name: "push"}, "spec": spec}
 		check(t, api.Create(t.Context(), tekton.TaskRuns, s.name, object, nil))
 	}
 	s.answers("/", "pushed")

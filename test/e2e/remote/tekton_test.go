@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
@@ -18,7 +17,7 @@ import (
 )
 
 type taskRun struct {
-	Metadata kube.Meta
+	Metadata metav1.ObjectMeta
 	Spec     struct {
 		ServiceAccountName, Status string
 		TaskSpec                   struct {
@@ -79,7 +78,7 @@ func podFor(run taskRun) *corev1.Pod {
 		steps[i].Name = "step-" + steps[i].Name
 	}
 	steps[last].TerminationMessagePath = "/tekton/results/" + task.Results[0].Name
-	owner := metav1.OwnerReference{APIVersion: tekton.TaskRuns.APIVersion, Kind: tekton.TaskRuns.Name, Name: meta.Name, UID: types.UID(meta.UID)}
+	owner := metav1.OwnerReference{APIVersion: tekton.TaskRuns.APIVersion, Kind: tekton.TaskRuns.Name, Name: meta.Name, UID: meta.UID}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: meta.Name + "-pod", Labels: meta.Labels, OwnerReferences: []metav1.OwnerReference{owner}},
 		Spec: corev1.PodSpec{

@@ -9,13 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
 // ErrLost marks a failure that is no fault of the function's, so another pod may succeed.
 var ErrLost = errors.New("lost the function's pod")
-
-// exitKilled is the exit code of a container that got SIGKILL.
-const exitKilled = 128 + 9
 
 // hopeless are the reasons for waiting that the kubelet would only repeat.
 var hopeless = []string{
@@ -39,7 +37,7 @@ func diagnose(pod *corev1.Pod, w workload) error {
 		case end == nil || c.Name != functionContainer && end.ExitCode == 0:
 		case end.Reason == "OOMKilled":
 			return fmt.Errorf("OOMKilled in the pod %s: %w", pod.Name, &function.OutOfMemoryError{Limit: w.Memory})
-		case end.ExitCode == 0 || end.ExitCode == exitKilled:
+		case end.ExitCode == 0 || end.ExitCode == process.ExitKilled:
 			return fmt.Errorf("%w: %s was stopped", ErrLost, pod.Name)
 		default:
 			return fmt.Errorf("the %s container of the pod %s exited with code %d\n%s", c.Name, pod.Name, end.ExitCode, strings.TrimSpace(end.Message))

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
@@ -199,8 +201,8 @@ func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
 		return err
 	}
 	return poll.Until(ctx, time.Second, func() (bool, error) {
-		var routed struct{ Metadata kube.Meta }
+		var routed struct{ Metadata metav1.ObjectMeta }
 		err := site.Get(ctx, kube.Services, ref.Namespace, ref.Name, &routed)
-		return err != nil || !slices.ContainsFunc(routed.Metadata.OwnerReferences, func(o kube.Owner) bool { return o.Kind == "Route" }), nil
+		return err != nil || !slices.ContainsFunc(routed.Metadata.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Route" }), nil
 	})
 }

@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -124,8 +126,8 @@ func stateOf(ctx context.Context, site *workload.Site, live deployment) workload
 		state.Reason = fmt.Sprintf("its rollout is under way: %d of %d pods are new", status.UpdatedReplicas, max(wanted, status.Replicas))
 	}
 	current := podsOf(site, live)
-	current.Keep = func(pod kube.Pod) bool {
-		return pod.Metadata.Annotations[templateAnnotation] == live.Spec.Template.Metadata.Annotations[templateAnnotation]
+	current.Keep = func(pod corev1.Pod) bool {
+		return pod.Annotations[templateAnnotation] == live.Spec.Template.Metadata.Annotations[templateAnnotation]
 	}
 	pods, _ := current.List(ctx) // without them, the Deployment's own word stands
 	site.Diagnose(ctx, &state, pods)

@@ -11,6 +11,8 @@ import (
 	"path"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/executor"
@@ -179,9 +181,9 @@ func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOp
 	if err != nil {
 		return err
 	}
-	runsIt := func(pod kube.Pod) bool {
+	runsIt := func(pod corev1.Pod) bool {
 		var runs struct{ Repository string }
-		_ = json.Unmarshal([]byte(pod.Metadata.Annotations[workloadAnnotation]), &runs) // or else it is no function's
+		_ = json.Unmarshal([]byte(pod.Annotations[workloadAnnotation]), &runs) // or else it is no function's
 		return runs.Repository == repositoryOf(live)
 	}
 	return workload.Pods{Site: site, Namespace: ref.Namespace, Labels: poolLabel, Keep: runsIt}.Logs(ctx, containerName, options, out)

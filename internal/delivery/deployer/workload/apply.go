@@ -11,6 +11,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -20,8 +22,8 @@ import (
 // stored is an object with all that an apply can change.
 type stored struct {
 	Metadata struct {
-		kube.Meta
-		ManagedFields []Map
+		metav1.ObjectMeta
+		ManagedFields []Map `json:"managedFields"`
 	}
 	Spec any
 }
@@ -53,10 +55,10 @@ func (s *Site) Install(ctx context.Context, req deploy.Request, p *Plan, objects
 			return result, err
 		}
 	}
-	var main kube.Meta
+	var main metav1.ObjectMeta
 	for i, o := range objects {
 		if i > 0 {
-			o = o.with("ownerReferences", []kube.Owner{{APIVersion: s.main.APIVersion, Kind: s.main.Name, Name: main.Name, UID: main.UID, Controller: true}})
+			o = o.with("ownerReferences", []metav1.OwnerReference{{APIVersion: s.main.APIVersion, Kind: s.main.Name, Name: main.Name, UID: main.UID, Controller: new(true)}})
 		}
 		applied, changed, err := s.apply(ctx, p, o)
 		if err != nil {
@@ -89,7 +91,7 @@ func (s *Site) check(ctx context.Context, req deploy.Request, p *Plan, objects [
 		if err != nil {
 			return err
 		}
-		if live != nil && req.Replaces != nil && deployerOf(live.Metadata.Meta, p.Spec.Name) == req.Replaces.Name() {
+		if live != nil && req.Replaces != nil && deployerOf(live.Metadata.ObjectMeta, p.Spec.Name) == req.Replaces.Name() {
 			continue
 		}
 		if err := s.checkOurs(p, o, live); err != nil {
@@ -110,7 +112,7 @@ func (s *Site) checkOurs(p *Plan, o Object, live *stored) error {
 	if live == nil {
 		return nil
 	}
-	switch deployer := deployerOf(live.Metadata.Meta, p.Spec.Name); {
+	switch deployer := deployerOf(live.Metadata.ObjectMeta, p.Spec.Name); {
 	case deployer == s.deployer:
 		return nil
 	case deployer == "" || live.Metadata.Annotations[deployerAnnotation] == "":
@@ -132,14 +134,14 @@ func (o Object) with(field string, value any) Object {
 	return o
 }
 
-func (s *Site) apply(ctx context.Context, p *Plan, o Object) (_ kube.Meta, changed bool, err error) {
+func (s *Site) apply(ctx context.Context, p *Plan, o Object) (_ metav1.ObjectMeta, changed bool, err error) {
 	var live *stored
 	err = poll.Until(ctx, time.Second, func() (done bool, err error) {
 		if live, err = s.read(ctx, o.Kind, p.Namespace, o.Name); err != nil || live == nil {
 			return true, err
 		}
 		// One that is being deleted would take what is applied with it.
-		if live.Metadata.DeletionTimestamp != "" {
+		if live.Metadata.DeletionTimestamp != nil {
 			return false, nil
 		}
 		if err := s.checkOurs(p, o, live); err != nil {
@@ -151,14 +153,14 @@ func (s *Site) apply(ctx context.Context, p *Plan, o Object) (_ kube.Meta, chang
 		return true, err
 	})
 	if err != nil {
-		return kube.Meta{}, false, refused(o, err)
+		return metav1.ObjectMeta{}, false, refused(o, err)
 	}
 	if live != nil {
 		o = o.with("uid", live.Metadata.UID)
 	}
 	applied := &stored{}
 	if err := s.Apply(ctx, o.Kind, p.Namespace, o.Name, o.Body, applied); err != nil {
-		return kube.Meta{}, false, refused(o, err)
+		return metav1.ObjectMeta{}, false, refused(o, err)
 	}
-	return applied.Metadata.Meta, live == nil || !live.same(applied), nil
+	return applied.Metadata.ObjectMeta, live == nil || !live.same(applied), nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
@@ -25,9 +27,9 @@ var (
 )
 
 // Diagnose puts in state what holds up these pods, if they know better than it does.
-func (s *Site) Diagnose(ctx context.Context, state *State, pods []kube.Pod) {
+func (s *Site) Diagnose(ctx context.Context, state *State, pods []corev1.Pod) {
 	for _, pod := range pods {
-		if pod.Ready() || pod.Metadata.DeletionTimestamp != "" || pod.Status.Phase == "Failed" {
+		if kube.IsReady(pod) || pod.DeletionTimestamp != nil || pod.Status.Phase == "Failed" {
 			continue
 		}
 		reason, stuck := s.diagnose(ctx, pod)
@@ -41,7 +43,7 @@ func (s *Site) Diagnose(ctx context.Context, state *State, pods []kube.Pod) {
 	}
 }
 
-func (s *Site) diagnose(ctx context.Context, pod kube.Pod) (reason string, stuck bool) {
+func (s *Site) diagnose(ctx context.Context, pod corev1.Pod) (reason string, stuck bool) {
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		switch waiting, end := c.State.Waiting, c.State.Terminated; {
 		case waiting != nil && slices.Contains(pullFailures, waiting.Reason):
@@ -53,14 +55,13 @@ func (s *Site) diagnose(ctx context.Context, pod kube.Pod) (reason string, stuck
 		}
 	}
 	events := s.events(ctx, pod)
-	if scheduled := pod.Status.Conditions.Get("PodScheduled"); scheduled.Reason == "Unschedulable" {
+	if scheduled := kube.PodCondition(pod, corev1.PodScheduled); scheduled.Reason == "Unschedulable" {
 		if events["TriggeredScaleUp"]+events["Nominated"] != "" {
 			return "a node is being added for its pod", false
 		}
-		created, _ := time.Parse(time.RFC3339, pod.Metadata.CreationTimestamp)
-		return "its pod fits no node: " + scheduled.Message, events["NotTriggerScaleUp"] != "" || time.Since(created) > schedulingGrace
+		return "its pod fits no node: " + scheduled.Message, events["NotTriggerScaleUp"] != "" || time.Since(pod.CreationTimestamp.Time) > schedulingGrace
 	}
-	running := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c kube.ContainerStatus) bool { return c.State.Running != nil })
+	running := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
 	switch {
 	case running && events["Unhealthy"] != "":
 		return "it runs, but fails its health check: " + events["Unhealthy"], false
@@ -82,7 +83,7 @@ func isBusy(message string) bool {
 	return strings.Contains(message, "context deadline exceeded") || strings.Contains(message, "failed to reserve container name") || strings.Contains(message, "timed out")
 }
 
-func (s *Site) crash(ctx context.Context, pod kube.Pod, c kube.ContainerStatus) string {
+func (s *Site) crash(ctx context.Context, pod corev1.Pod, c corev1.ContainerStatus) string {
 	end := cmp.Or(c.State.Terminated, c.LastState.Terminated)
 	reason := fmt.Sprintf("its container %s exited with code %d", c.Name, end.ExitCode)
 	if end.Reason == "OOMKilled" {
@@ -91,7 +92,7 @@ func (s *Site) crash(ctx context.Context, pod kube.Pod, c kube.ContainerStatus) 
 	// The kubelet's copy of the log's end needs no right to read logs.
 	text := end.Message
 	if text == "" {
-		if log, err := s.Logs(ctx, pod.Metadata.Namespace, pod.Metadata.Name, kube.LogOptions{Container: c.Name, Tail: lastLines}); err == nil {
+		if log, err := s.Logs(ctx, pod.Namespace, pod.Name, kube.LogOptions{Container: c.Name, Tail: lastLines}); err == nil {
 			defer log.Close()
 			read, _ := io.ReadAll(io.LimitReader(log, maxLogLength)) // a part is better than none
 			text = string(read)
@@ -105,9 +106,9 @@ func (s *Site) crash(ctx context.Context, pod kube.Pod, c kube.ContainerStatus) 
 }
 
 // events returns the last message for each reason, or none if the user may not read them.
-func (s *Site) events(ctx context.Context, pod kube.Pod) map[string]string {
+func (s *Site) events(ctx context.Context, pod corev1.Pod) map[string]string {
 	type event struct{ Reason, Message string }
-	events, _ := kube.List[event](ctx, s.Client, kube.Events, pod.Metadata.Namespace, kube.Selector{Fields: "involvedObject.uid=" + pod.Metadata.UID})
+	events, _ := kube.List[event](ctx, s.Client, kube.Events, pod.Namespace, kube.Selector{Fields: "involvedObject.uid=" + string(pod.UID)})
 	messages := map[string]string{}
 	for _, e := range events {
 		messages[e.Reason] = e.Message

@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/fnpipe/fnpipe/internal/kube"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // The cluster's tests cannot bring these states about at will.
@@ -20,12 +20,12 @@ func TestWhatAContainersStateMeans(t *testing.T) {
 		{"state: {terminated: {reason: OOMKilled, exitCode: 137, message: loading}}", "limits.memory", true},
 		{"state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 0, message: bye}}", "code 0; its last lines were:\n  bye", true},
 	} {
-		var pod kube.Pod
+		var pod corev1.Pod
 		if err := yaml.Unmarshal([]byte("status: {containerStatuses: [{name: user-container, "+c.container+"}]}"), &pod); err != nil {
 			t.Fatal(err)
 		}
 		var state State
-		new(Site).Diagnose(t.Context(), &state, []kube.Pod{pod})
+		new(Site).Diagnose(t.Context(), &state, []corev1.Pod{pod})
 		if !strings.Contains(state.Reason, c.reason) || state.Stuck != c.stuck {
 			t.Errorf("%s: got %q and stuck %t", c.container, state.Reason, state.Stuck)
 		}

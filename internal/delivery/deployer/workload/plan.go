@@ -16,7 +16,7 @@ import (
 	"github.com/fnpipe/fnpipe/project"
 )
 
-// The labels and annotations of a function's objects. All but the last are Knative func's.
+// The labels and annotations of a function's objects. kindAnnotation is fnpipe's own, and the others are Knative func's.
 const (
 	nameLabel          = "function.knative.dev/name"
 	runtimeLabel       = "function.knative.dev/runtime"

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -27,13 +29,13 @@ type Pods struct {
 	// Labels is a selector.
 	Labels string
 	// Keep, if set, narrows them further.
-	Keep func(kube.Pod) bool
+	Keep func(corev1.Pod) bool
 }
 
 // List returns the pods as they are now.
-func (p Pods) List(ctx context.Context) ([]kube.Pod, error) {
-	pods, err := kube.List[kube.Pod](ctx, p.Site.Client, kube.Pods, p.Namespace, kube.Selector{Labels: p.Labels})
-	return slices.DeleteFunc(pods, func(pod kube.Pod) bool { return p.Keep != nil && !p.Keep(pod) }), err
+func (p Pods) List(ctx context.Context) ([]corev1.Pod, error) {
+	pods, err := kube.List[corev1.Pod](ctx, p.Site.Client, kube.Pods, p.Namespace, kube.Selector{Labels: p.Labels})
+	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return p.Keep != nil && !p.Keep(pod) }), err
 }
 
 // ErrNoPod is the error for dialling pods of which none is ready.
@@ -45,13 +47,13 @@ func (p Pods) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if pods = slices.DeleteFunc(pods, func(pod kube.Pod) bool { return !pod.Ready() }); len(pods) == 0 {
+	if pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !kube.IsReady(pod) }); len(pods) == 0 {
 		return nil, ErrNoPod
 	}
-	newest := slices.MaxFunc(pods, func(a, b kube.Pod) int {
-		return strings.Compare(a.Metadata.CreationTimestamp, b.Metadata.CreationTimestamp)
+	newest := slices.MaxFunc(pods, func(a, b corev1.Pod) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
 	})
-	return p.Site.DialPod(ctx, p.Namespace, newest.Metadata.Name, port)
+	return p.Site.DialPod(ctx, p.Namespace, newest.Name, port)
 }
 
 // Transport sends each request over a new connection. Unlike the API server's proxy,
@@ -71,7 +73,7 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 	err := poll.Until(polling, time.Second, func() (bool, error) {
 		pods, err := p.List(polling)
 		for _, pod := range pods {
-			run, prefix := runOf(pod, container), "["+pod.Metadata.Name+"] "
+			run, prefix := runOf(pod, container), "["+pod.Name+"] "
 			if run == "" || started[run] {
 				continue
 			}
@@ -80,11 +82,11 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 				prefix = ""
 			}
 			copyLog := func() error {
-				log, err := p.Site.Logs(polling, p.Namespace, pod.Metadata.Name, kube.LogOptions{Container: container, Follow: options.Follow, Since: options.Since, Tail: options.Tail})
+				log, err := p.Site.Logs(polling, p.Namespace, pod.Name, kube.LogOptions{Container: container, Follow: options.Follow, Since: options.Since, Tail: options.Tail})
 				if kube.IsNotFound(err) {
 					return nil // the pod has just gone
 				} else if err != nil {
-					return fmt.Errorf("cannot read the log of %s: %w", pod.Metadata.Name, err)
+					return fmt.Errorf("cannot read the log of %s: %w", pod.Name, err)
 				}
 				defer log.Close()
 				return writer.copy(prefix, log)
@@ -109,10 +111,10 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 }
 
 // runOf identifies a container's latest run, or is "" if there is no log to read yet.
-func runOf(pod kube.Pod, container string) string {
+func runOf(pod corev1.Pod, container string) string {
 	for _, c := range pod.Status.ContainerStatuses {
 		if c.Name == container && (c.State.Waiting == nil || c.LastState.Terminated != nil) {
-			return fmt.Sprint(pod.Metadata.UID, "/", c.RestartCount)
+			return fmt.Sprint(pod.UID, "/", c.RestartCount)
 		}
 	}
 	return ""

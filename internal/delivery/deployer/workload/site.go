@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -27,7 +29,7 @@ func Connect(cluster deploy.Cluster, deployer string, main kube.Kind) (*Site, er
 
 // deployerOf returns the deployer that made an object for a function, or "". Knative
 // func wrote no annotation while it had only one.
-func deployerOf(object kube.Meta, function string) string {
+func deployerOf(object metav1.ObjectMeta, function string) string {
 	if object.Labels[nameLabel] != function {
 		return ""
 	}
@@ -36,7 +38,7 @@ func deployerOf(object kube.Meta, function string) string {
 
 // Live is an object in the cluster.
 type Live[Spec, Status any] struct {
-	Metadata kube.Meta
+	Metadata metav1.ObjectMeta
 	Spec     Spec
 	Status   Status
 }
@@ -94,7 +96,7 @@ func List[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref, stateO
 }
 
 // Status returns what a main object's metadata says of its function.
-func (s *Site) Status(main kube.Meta) deploy.Status {
+func (s *Site) Status(main metav1.ObjectMeta) deploy.Status {
 	return deploy.Status{
 		Name: main.Name, Namespace: main.Namespace, Deployer: s.deployer, Labels: main.Labels,
 		Runtime: main.Labels[runtimeLabel], Kind: funcyaml.Kind(main.Annotations[kindAnnotation]),
@@ -103,7 +105,7 @@ func (s *Site) Status(main kube.Meta) deploy.Status {
 
 // Template is what is read of a pod template.
 type Template struct {
-	Metadata kube.Meta
+	Metadata metav1.ObjectMeta
 	Spec     struct {
 		Containers []struct{ Name, Image string }
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -70,7 +72,7 @@ func (s *Site) checkEventing(ctx context.Context, req deploy.Request) error {
 
 // triggersOf returns those that a deployer made for a function. A user who may not list
 // Triggers is taken to have none, since they could not have made any.
-func (s *Site) triggersOf(ctx context.Context, main kube.Meta) ([]trigger, error) {
+func (s *Site) triggersOf(ctx context.Context, main metav1.ObjectMeta) ([]trigger, error) {
 	all, err := kube.List[trigger](ctx, s.Client, triggers, main.Namespace, kube.Selector{})
 	if kube.IsNotFound(err) || kube.IsForbidden(err) {
 		return nil, nil
@@ -79,11 +81,11 @@ func (s *Site) triggersOf(ctx context.Context, main kube.Meta) ([]trigger, error
 		// Knative func gives its Triggers an owner and a name of a pattern, but no label.
 		name := t.Metadata.Name
 		named := t.Metadata.Labels[nameLabel] == main.Name || strings.HasPrefix(name, main.Name+"-trigger-") || strings.HasPrefix(name, main.Name+"-function-trigger-")
-		return !named || !slices.ContainsFunc(t.Metadata.OwnerReferences, func(o kube.Owner) bool { return o.UID == main.UID })
+		return !named || !slices.ContainsFunc(t.Metadata.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == main.UID })
 	}), err
 }
 
-func (s *Site) pruneTriggers(ctx context.Context, main kube.Meta, keep []Object) (pruned bool, err error) {
+func (s *Site) pruneTriggers(ctx context.Context, main metav1.ObjectMeta, keep []Object) (pruned bool, err error) {
 	live, err := s.triggersOf(ctx, main)
 	for _, t := range live {
 		if !slices.ContainsFunc(keep, func(o Object) bool { return o.Kind == triggers && o.Name == t.Metadata.Name }) {
@@ -93,7 +95,7 @@ func (s *Site) pruneTriggers(ctx context.Context, main kube.Meta, keep []Object)
 	return pruned, err
 }
 
-func (s *Site) subscriptions(ctx context.Context, main kube.Meta) (subscriptions []deploy.Subscription, err error) {
+func (s *Site) subscriptions(ctx context.Context, main metav1.ObjectMeta) (subscriptions []deploy.Subscription, err error) {
 	live, err := s.triggersOf(ctx, main)
 	for _, t := range live {
 		subscriptions = append(subscriptions, deploy.Subscription{
