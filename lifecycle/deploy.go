@@ -114,7 +114,8 @@ func (place Place) askCluster(ctx context.Context, deployer deploy.Deployer, req
 	if place.Namespace, err = place.namespaceFor(deployer); err != nil {
 		return nil, err
 	}
-	if req.Namespace = place.Namespace; !live && deployer != nil {
+	req.Namespace = place.Namespace
+	if !live && deployer != nil {
 		return deployer, nil
 	}
 	holder, _, err := place.holder(ctx, req.Spec.Name)

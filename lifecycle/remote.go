@@ -57,7 +57,8 @@ func DeployRemote(ctx context.Context, p *project.Project, options RemoteOptions
 	if _, err := Manifests(ctx, p, options.DeployOptions); err != nil {
 		return result, err
 	}
-	if req.Namespace, req.Job, req.Logins = j.namespace, j.Job, j.localLogins(ctx); j.Git.URL != "" {
+	req.Namespace, req.Job, req.Logins = j.namespace, j.Job, j.localLogins(ctx)
+	if j.Git.URL != "" {
 		fmt.Fprintf(req.Log, "building from %s, not from the files here\n", j.Git.URL)
 	}
 	text, err := tekton.Run(ctx, req)
@@ -130,7 +131,8 @@ func (j *remoteJob) setArguments() error {
 		tekton.ArgImage: {j.build.name.String()}, tekton.ArgBuilder: {builder}, tekton.ArgBaseImage: {j.options.Build.BaseImage},
 		tekton.ArgDeployer: {j.options.Deployer}, tekton.ArgAccount: {j.account}, tekton.ArgPlainHTTP: req.Registry.PlainHTTP,
 	}
-	if j.Arguments = args; j.hasBuilderImage() {
+	j.Arguments = args
+	if j.hasBuilderImage() {
 		image, err := builderimage.Name(builder, &j.chosen.File)
 		if err != nil {
 			return err
@@ -225,7 +227,8 @@ func eachValue(f funcyaml.File, do func(value *string, variable string) error) (
 func withLocalVariables(f funcyaml.File) (funcyaml.File, error) {
 	return eachValue(f, func(value *string, variable string) error {
 		text, set := os.LookupEnv(variable)
-		if *value = text; !set {
+		*value = text
+		if !set {
 			return fmt.Errorf("func.yaml takes the variable %s, which is not set", variable)
 		} else if strings.HasPrefix(text, "{{") {
 			return fmt.Errorf("$%s starts with {{, which a remote build would take for a reference", variable)

@@ -154,7 +154,8 @@ func (o GitOptions) apply(ctx context.Context, j *remoteJob, r *pac.Registration
 	if err := r.Admitted(ctx); err != nil {
 		return err
 	}
-	if r.Secret = cmp.Or(r.Secret, rand.Text()); parts.Webhook {
+	r.Secret = cmp.Or(r.Secret, rand.Text())
+	if parts.Webhook {
 		if err := r.Set(ctx); err != nil {
 			return err
 		}

@@ -28,7 +28,8 @@ func edit(data []byte, from, to *yamltree.Node) ([]byte, error) {
 	// A change under an anchor would reach its aliases too. Then they are written out.
 	expanded := s.root.Copy()
 	editMapping(expanded, known, from, to)
-	if editMapping(s.root, known, from, to); !yamltree.Equal(s.root, expanded) {
+	editMapping(s.root, known, from, to)
+	if !yamltree.Equal(s.root, expanded) {
 		s.root = expanded
 	}
 	var edited strings.Builder
@@ -52,7 +53,8 @@ func editMapping(node, known, from, to *yamltree.Node) {
 			continue
 		}
 		if old.Kind() == yamltree.Mapping && node.Get(key).Kind() == yamltree.Mapping {
-			if editMapping(node.Edit(key), known.Get(key), old, nil); node.Get(key).Len() > 0 {
+			editMapping(node.Edit(key), known.Get(key), old, nil)
+			if node.Get(key).Len() > 0 {
 				continue // for its unknown keys
 			}
 		}

@@ -50,7 +50,8 @@ func (p *Project) Start(ctx context.Context, options RunOptions) (*Instance, err
 	}
 	options.Address = reserved.address
 	program, err := p.prepare(ctx, options)
-	if reserved.release(); err != nil {
+	reserved.release()
+	if err != nil {
 		return nil, err
 	}
 	return p.launch(ctx, program, options)

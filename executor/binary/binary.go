@@ -117,7 +117,8 @@ func (e *Executor) configuredOffers(req executor.Request) (offers []executor.Off
 			continue
 		}
 		more, err := e.offersOf(o, req)
-		if offers = append(offers, more...); err != nil {
+		offers = append(offers, more...)
+		if err != nil {
 			refusal = fmt.Errorf("%s: %w", o, err)
 		}
 	}
@@ -218,7 +219,8 @@ func (e *Executor) installedOffer(entry library.Entry, req executor.Request) exe
 
 // offer returns an offer without a release. check, which may be nil, can refuse the program before it starts.
 func (e *Executor) offer(p program, protocol function.Protocol, limits function.Limits, check func() error) executor.Offer {
-	if p.limits = limits; check == nil {
+	p.limits = limits
+	if check == nil {
 		check = func() error { return nil }
 	}
 	offer := executor.Offer{Origin: p.path, Capacity: capacity.For(limits)}

@@ -73,7 +73,8 @@ func (r *run) start(port uint16) (err error) {
 		// Not Strict, which refuses the call that gives the child its process group.
 		policy.Landlock, policy.Seccomp, policy.DropCapabilities = true, true, true
 		policy.Read = slices.Concat(systemFiles, r.read, []string{r.path})
-		if policy.NoNetwork, policy.ListenPort = !r.network, port; r.network {
+		policy.NoNetwork, policy.ListenPort = !r.network, port
+		if r.network {
 			policy.Read = append(policy.Read, networkFiles...)
 		}
 	}

@@ -45,7 +45,8 @@ func (s store) Find(ctx context.Context, image imageoffer.Image) (imageoffer.Ima
 				image.KnownAs = append(image.KnownAs, digest)
 			}
 		}
-		if image.ID = config.ID; image.Digest == "" && len(image.KnownAs) == 1 {
+		image.ID = config.ID
+		if image.Digest == "" && len(image.KnownAs) == 1 {
 			image.Digest = image.KnownAs[0]
 		}
 		return image, err

@@ -70,10 +70,13 @@ type Mount struct {
 // Flag returns the mount as a flag of a container engine's "run". Engines read it as a line of CSV.
 func (m Mount) Flag() string {
 	fields := []string{"type=" + string(m.Type), "target=" + m.Target}
-	if m.Type == Tmpfs {
+	switch {
+	case m.Type == Tmpfs:
 		fields = append(fields, "tmpfs-mode=1777")
-	} else if fields = append(fields, "source="+m.Source); !m.Writable {
-		fields = append(fields, "readonly")
+	case m.Writable:
+		fields = append(fields, "source="+m.Source)
+	default:
+		fields = append(fields, "source="+m.Source, "readonly")
 	}
 	var line strings.Builder
 	_ = csv.NewWriter(&line).WriteAll([][]string{fields}) // a Builder cannot fail

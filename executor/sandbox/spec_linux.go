@@ -75,7 +75,8 @@ func (j job) landlockSpec(args []string, temp string, port uint16) (s spec, err 
 	}
 	s.Env = append(s.Env, j.access.Env...)
 	for _, mount := range j.access.Mounts {
-		if s.Policy.Read = append(s.Policy.Read, mount.Source); mount.Writable {
+		s.Policy.Read = append(s.Policy.Read, mount.Source)
+		if mount.Writable {
 			s.Policy.Write = append(s.Policy.Write, mount.Source)
 		}
 	}

@@ -31,7 +31,8 @@ func superviseIfAsked() {
 	if err == nil {
 		pid, err = s.launch()
 	}
-	if reply(err); err != nil {
+	reply(err)
+	if err != nil {
 		os.Exit(1)
 	}
 	go s.serveControl()

@@ -121,7 +121,8 @@ func (c *Console) show(label string, done, total int64) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.label, c.fraction = strings.Join(strings.Fields(Plain(label)), " "), -1; total > 0 {
+	c.label, c.fraction = strings.Join(strings.Fields(Plain(label)), " "), -1
+	if total > 0 {
 		c.fraction = min(float64(done)/float64(total), 1)
 	}
 	if c.redraw == nil {

@@ -99,7 +99,8 @@ type metered struct {
 
 func (m *metered) Read(p []byte) (int, error) {
 	n, err := m.r.Read(p)
-	if m.done += int64(n); m.done > m.limit {
+	m.done += int64(n)
+	if m.done > m.limit {
 		return 0, tooLarge(m.limit)
 	}
 	if m.report != nil {

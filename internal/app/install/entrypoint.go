@@ -61,7 +61,8 @@ func (j *job) flatten(image v1.Image) (string, error) {
 	}
 	left := j.maxSize()
 	for _, layer := range manifest.Layers {
-		if left -= layer.Size; left < 0 || layer.Size < 0 {
+		left -= layer.Size
+		if left < 0 || layer.Size < 0 {
 			return "", tooLarge(j.maxSize())
 		}
 	}

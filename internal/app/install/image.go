@@ -60,7 +60,8 @@ func (s *imageSource) resolve(ctx context.Context, j *job) error {
 	}
 	// A digest that has no tag at all is named by its first digits.
 	j.record.Version = cmp.Or(j.Version, tag, fmt.Sprintf("%.19s", strings.Replace(j.wanted(), ":", "-", 1)))
-	if s.ref.Tag = function.Tag(tag); tag == "" {
+	s.ref.Tag = function.Tag(tag)
+	if tag == "" {
 		j.record.Source = library.ImageScheme + s.ref.Repository + "@" + j.wanted()
 	} else {
 		j.record.Source = library.ImageScheme + s.ref.Repository + ":" + tag

@@ -37,7 +37,8 @@ func (j *job) receive(ctx context.Context) error {
 			fmt.Fprintf(j.log, "received %d bytes\n", size)
 			return err
 		})
-		if received <- err; err != nil {
+		received <- err
+		if err != nil {
 			w.WriteHeader(http.StatusInternalServerError)
 		} else {
 			w.WriteHeader(http.StatusNoContent)

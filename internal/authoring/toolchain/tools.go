@@ -42,15 +42,18 @@ func (s Source) run(ctx context.Context, c call) error {
 		return err
 	}
 	cmd := process.Command(ctx, path, c.args...)
-	if cmd.Dir = c.dir; c.dir == "" {
+	cmd.Dir = c.dir
+	if c.dir == "" {
 		cmd.Dir = s.Dir
 	}
 	cmd.Env = slices.Concat(os.Environ(), s.Env, c.env, []string{"PWD=" + cmd.Dir})
 	var unseen process.Log
-	if cmd.Stderr = s.Log; s.Log == io.Discard {
+	cmd.Stderr = s.Log
+	if s.Log == io.Discard {
 		cmd.Stderr = &unseen
 	}
-	if cmd.Stdout = c.stdout; c.stdout == nil {
+	cmd.Stdout = c.stdout
+	if c.stdout == nil {
 		cmd.Stdout = cmd.Stderr
 	}
 	if err := cmd.Run(); ctx.Err() != nil {

@@ -156,7 +156,8 @@ func choose(ctx context.Context, planner *plan.Planner, sent *runnerapi.Step, pi
 func (e *Engine) Resolve(ctx context.Context, req *runnerapi.ResolveRequest) (*runnerapi.ResolveResponse, error) {
 	planner, done := e.planner()
 	defer done()
-	if planner.Exact = req.Exact; req.Newest {
+	planner.Exact = req.Exact
+	if req.Newest {
 		planner.Policy.Prefer = plan.Newest
 	}
 	choice, err := choose(ctx, planner, req.Step, req.Pin)

@@ -52,7 +52,8 @@ func (e *Engine) Run(ctx context.Context, req *runnerapi.RunRequest) (*runnerapi
 
 	began, rsp := time.Now(), &runnerapi.RunResponse{}
 	ctx, end := tracing.Start(ctx, tracing.Internal, "run "+choice.Step.Label(), "fnpipe.executor", choice.Executor, "fnpipe.version", choice.Version())
-	if err = e.call(ctx, choice, req.Input, rsp); len(rsp.Output) > runnerapi.MaxPayload {
+	err = e.call(ctx, choice, req.Input, rsp)
+	if len(rsp.Output) > runnerapi.MaxPayload {
 		rsp.Output, err = nil, fmt.Errorf("the function's output is over %s", function.FormatMemory(runnerapi.MaxPayload))
 	}
 	end(err)
@@ -106,7 +107,8 @@ func prepare(ctx context.Context, offer *executor.Offer, input []byte, rsp *runn
 
 func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runnerapi.RunResponse) error {
 	outcome, err := fn.Call(ctx, input)
-	if rsp.Output, rsp.Log = outcome.Output, outcome.Log; err == nil && outcome.ExitCode != 0 {
+	rsp.Output, rsp.Log = outcome.Output, outcome.Log
+	if err == nil && outcome.ExitCode != 0 {
 		return &function.ExitError{Code: outcome.ExitCode}
 	}
 	return err

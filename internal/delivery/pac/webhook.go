@@ -74,7 +74,8 @@ func (w Webhook) find(ctx context.Context, targets ...string) (ids []int64, err 
 		if err := w.call(ctx, http.MethodGet, fmt.Sprintf("?per_page=%d&page=%d", pageSize, page), nil, &hooks); err != nil {
 			return nil, err
 		}
-		if all = append(all, hooks...); len(hooks) < pageSize {
+		all = append(all, hooks...)
+		if len(hooks) < pageSize {
 			break
 		}
 	}

@@ -74,7 +74,8 @@ func (s taskStatus) ended() bool {
 func Run(ctx context.Context, req Request) (result string, err error) {
 	function := req.Source.Name
 	r := &run{Request: req, name: fmt.Sprintf("%s-build-%s", strings.TrimRight(function[:min(len(function), 40)], "-"), strings.ToLower(rand.Text()[:8]))}
-	if r.Job.SettingsSecret = r.name; r.Logins != nil {
+	r.Job.SettingsSecret = r.name
+	if r.Logins != nil {
 		r.Job.LoginsSecret = r.name + loginsSuffix
 	}
 	r.task = r.Job.Task()
@@ -89,7 +90,8 @@ func Run(ctx context.Context, req Request) (result string, err error) {
 	if err := r.createSecrets(making); err != nil {
 		return "", fmt.Errorf("cannot start the build: %w", err)
 	}
-	if err = r.follow(ctx); ctx.Err() != nil {
+	err = r.follow(ctx)
+	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
 	r.awaitEnd(ctx)

@@ -21,7 +21,8 @@ func Resolve(root interface{ Readlink(string) (string, error) }, name string) (s
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", fmt.Errorf("%s leads through too many symbolic links", name)
 		}
 		if path.IsAbs(target) {

@@ -135,7 +135,8 @@ func (s *Store) Save(ctx context.Context, name, inputs string, artifact Artifact
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if used[blob.Digest.Hex] = true; !s.has(blob) {
+		used[blob.Digest.Hex] = true
+		if !s.has(blob) {
 			if err := s.write(blob); err != nil {
 				return nil, fmt.Errorf("cannot store %s: %w", blob.Digest, err)
 			}

@@ -138,7 +138,8 @@ func (c *Client) Try(image string, f func(name.Reference) error) error {
 		if err = f(source); err == nil || errors.Is(err, context.Canceled) {
 			return err
 		}
-		if err = Explain(source.Context().RegistryStr(), err); failure != nil {
+		err = Explain(source.Context().RegistryStr(), err)
+		if failure != nil {
 			err = fmt.Errorf("%w; %w", failure, err)
 		}
 		failure = err

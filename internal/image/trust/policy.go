@@ -104,7 +104,8 @@ func afterHost(source string) string {
 func (p *Policy) Fingerprint() string {
 	files := []string{filepath.Base(p.file)}
 	for _, rule := range p.rules {
-		if files = append(files, rule.PublicKey); rule.Keyless != nil {
+		files = append(files, rule.PublicKey)
+		if rule.Keyless != nil {
 			files = append(files, rule.Keyless.TrustedRoot)
 		}
 	}

@@ -198,11 +198,13 @@ func (p *Pool[T]) launch(start func() (T, error)) {
 	go func() {
 		instance, err := start()
 		p.change(func() {
-			if p.starting--; err == nil {
+			p.starting--
+			if err == nil {
 				p.members = append(p.members, &member[T]{instance: instance, lastUsed: time.Now()})
 				return
 			}
-			if p.notBefore = time.Now().Add(startBackoff); len(p.members)+p.starting == 0 {
+			p.notBefore = time.Now().Add(startBackoff)
+			if len(p.members)+p.starting == 0 {
 				p.failWaiters(err)
 			}
 		})
@@ -223,14 +225,16 @@ func (p *Pool[T]) failWaiters(err error) {
 func (p *Pool[T]) release(m *member[T]) {
 	p.held--
 	m.lastUsed = time.Now()
-	if m.load--; m.removed && m.load == 0 {
+	m.load--
+	if m.removed && m.load == 0 {
 		m.instance.Stop()
 	}
 }
 
 func (p *Pool[T]) remove(m *member[T]) {
 	p.members = slices.DeleteFunc(p.members, func(other *member[T]) bool { return other == m })
-	if m.removed = true; m.load == 0 {
+	m.removed = true
+	if m.load == 0 {
 		m.instance.Stop()
 	}
 }

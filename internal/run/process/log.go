@@ -16,7 +16,8 @@ type Log struct {
 func (l *Log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.text = append(l.text, p...); len(l.text) > 2*MaxLog {
+	l.text = append(l.text, p...)
+	if len(l.text) > 2*MaxLog {
 		l.text, l.cut = append(l.text[:0], l.text[len(l.text)-MaxLog:]...), true
 	}
 	return len(p), nil

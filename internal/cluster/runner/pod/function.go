@@ -42,7 +42,8 @@ func (f *Function) Call(ctx context.Context, input []byte) (outcome wrapper.Outc
 // Process calls a KRM function.
 func (f *Function) Process(ctx context.Context, list *function.ResourceList) error {
 	outcome, err := f.Call(ctx, list.Marshal())
-	if list.Stderr = string(outcome.Log); err != nil {
+	list.Stderr = string(outcome.Log)
+	if err != nil {
 		return err
 	}
 	return list.Unmarshal(outcome.Output, outcome.Log, outcome.ExitCode)
@@ -87,7 +88,8 @@ func (f *Function) attempt(ctx context.Context, call call) error {
 	}
 	_, waited := tracing.Start(ctx, tracing.Internal, "wait for a pod", "container.image.name", f.workload.Repository)
 	i, release, err := g.Acquire(ctx)
-	if waited(err); err != nil {
+	waited(err)
+	if err != nil {
 		return err
 	}
 	defer release()

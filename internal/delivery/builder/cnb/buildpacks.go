@@ -150,7 +150,8 @@ func (c *collection) addImage(ctx context.Context, name string) (found buildpack
 			continue
 		}
 		c.written[path.Join(parts[:2]...)] = true
-		if h.Name = buildpacksDir + "/" + rest; h.Typeflag == tar.TypeLink {
+		h.Name = buildpacksDir + "/" + rest
+		if h.Typeflag == tar.TypeLink {
 			h.Linkname = buildpacksDir[1:] + strings.TrimPrefix(path.Clean("/"+h.Linkname), imageBuildpacks)
 		}
 		c.w.Entry(*h, r)

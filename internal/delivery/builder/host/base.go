@@ -80,7 +80,8 @@ func (d *draft) inherit(ctx context.Context, base string, platform v1.Platform) 
 		d.layers = append(d.layers, mutate.Addendum{Layer: inherited, MediaType: ociTypes[kind]})
 	}
 	d.config = config.DeepCopy()
-	if d.config.Variant = platform.Variant; len(d.config.History) == 0 {
+	d.config.Variant = platform.Variant
+	if len(d.config.History) == 0 {
 		d.config.History = make([]v1.History, len(layers))
 	}
 	d.annotations = map[string]string{build.BaseNameAnnotation: base, build.BaseDigestAnnotation: found.Digest.String()}

@@ -50,7 +50,7 @@ func (s *Site) diagnose(ctx context.Context, pod corev1.Pod) (reason string, stu
 			return fmt.Sprintf("the cluster cannot pull its image: %s; check that the nodes reach the registry, and deploy.imagePullSecret", waiting.Message), true
 		case waiting != nil && slices.Contains(startFailures, waiting.Reason):
 			return "its container cannot start: " + waiting.Message, !isBusy(waiting.Message)
-		case waiting != nil && c.LastState.Terminated != nil, end != nil && (c.Name == ContainerName || end.ExitCode != 0):
+		case waiting != nil && c.LastTerminationState.Terminated != nil, end != nil && (c.Name == ContainerName || end.ExitCode != 0):
 			return s.crash(ctx, pod, c), true
 		}
 	}
@@ -84,7 +84,7 @@ func isBusy(message string) bool {
 }
 
 func (s *Site) crash(ctx context.Context, pod corev1.Pod, c corev1.ContainerStatus) string {
-	end := cmp.Or(c.State.Terminated, c.LastState.Terminated)
+	end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
 	reason := fmt.Sprintf("its container %s exited with code %d", c.Name, end.ExitCode)
 	if end.Reason == "OOMKilled" {
 		reason = fmt.Sprintf("its container %s ran out of memory; raise deploy.options.resources.limits.memory", c.Name)

@@ -113,7 +113,7 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 // runOf identifies a container's latest run, or is "" if there is no log to read yet.
 func runOf(pod corev1.Pod, container string) string {
 	for _, c := range pod.Status.ContainerStatuses {
-		if c.Name == container && (c.State.Waiting == nil || c.LastState.Terminated != nil) {
+		if c.Name == container && (c.State.Waiting == nil || c.LastTerminationState.Terminated != nil) {
 			return fmt.Sprint(pod.UID, "/", c.RestartCount)
 		}
 	}

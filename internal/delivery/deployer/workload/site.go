@@ -133,7 +133,7 @@ func (s *Site) Remove(ctx context.Context, ref deploy.Ref, others ...kube.Kind) 
 	}
 	for _, kind := range others {
 		live, err := s.read(ctx, kind, ref.Namespace, ref.Name)
-		if err == nil && live != nil && deployerOf(live.Metadata.Meta, ref.Name) == s.deployer {
+		if err == nil && live != nil && deployerOf(live.Metadata.ObjectMeta, ref.Name) == s.deployer {
 			err = s.Delete(ctx, kind, ref.Namespace, ref.Name, live.Metadata.UID)
 		}
 		if err != nil {

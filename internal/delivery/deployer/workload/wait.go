@@ -40,7 +40,8 @@ func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look 
 		if state.Reason != result.Reason && state.Reason != "" {
 			progress.OrSilent(req.Progress).Busy(fmt.Sprintf("waiting for %s: %s", req.Spec.Name, state.Reason))
 		}
-		if result.Status = state.Status; !state.Stuck {
+		result.Status = state.Status
+		if !state.Stuck {
 			hopeful = time.Now()
 		}
 		return state.Ready || time.Since(hopeful) > grace, nil
