@@ -40,7 +40,7 @@ const (
 // Request is one build.
 type Request struct {
 	Project *project.Project
-	// Files are the project's paths, with slashes and in order, that .funcignore leaves.
+	// Files are the project's paths, with slashes and in order, that may go into an image: see [project.Project.BuildFiles].
 	Files []string
 	// Platforms is never empty.
 	Platforms []v1.Platform

@@ -17,6 +17,8 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 )
 
 // Observer finds the resources that a composite resource has composed so far.
@@ -54,6 +56,8 @@ type Request struct {
 	// RedactContext asks for the last step's context without the credentials, connection
 	// details and values of Secrets in it. Events, conditions and errors never have them.
 	RedactContext bool
+	// Redactor, if it is set, learns the secrets of this run.
+	Redactor *Redactor
 	// MaxMessageSize bounds each gRPC message, in bytes. Zero means 64 MiB.
 	MaxMessageSize int
 
@@ -63,6 +67,16 @@ type Request struct {
 	Schemas   SchemaFinder
 	Secrets   SecretReader
 }
+
+// Redactor hides the secrets of a run in its caller's own messages, such as an API
+// server's refusal of a composed resource. It is not safe for concurrent use.
+type Redactor struct{ values sensitive.Values }
+
+// Text returns a message without secrets.
+func (r *Redactor) Text(message string) string { return r.values.Text(message) }
+
+// Error returns an error that wraps err, and whose own text has no secrets.
+func (r *Redactor) Error(err error) error { return r.values.Error(err) }
 
 // Outcome is what a pipeline asks for. After a failure only Events, Conditions
 // and Required are set.

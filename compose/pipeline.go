@@ -73,13 +73,14 @@ type run struct {
 	outcome           *Outcome
 	observed, desired *fnv1.State
 	// secrets has those of every call so far, since one step can pass them to the next.
-	secrets sensitive.Values
+	secrets *sensitive.Values
 }
 
 // Run calls each step in turn. The outcome is never nil: after an error it has
 // what the steps reported until then.
 func (p *Pipeline) Run(ctx context.Context, req Request) (*Outcome, error) {
 	r := &run{Request: req, steps: p.steps, outcome: &Outcome{Context: object.OrEmpty(req.Context)}, desired: &fnv1.State{}}
+	r.secrets = &cmp.Or(req.Redactor, &Redactor{}).values
 	if req.MaxMessageSize > 0 {
 		ctx = xfnrpc.WithMaxMessage(ctx, req.MaxMessageSize)
 	}
@@ -143,7 +144,7 @@ func (r *run) addConditions(conditions []*fnv1.Condition) {
 			status = "False"
 		}
 		r.outcome.Conditions = append(r.outcome.Conditions, Condition{
-			Type: c.GetType(), Status: status, Reason: c.GetReason(), Message: r.secrets.Text(c.GetMessage()),
+			Type: c.GetType(), Status: status, Reason: c.GetReason(), Message: c.GetMessage(),
 			ForClaim: c.GetTarget() == fnv1.Target_TARGET_COMPOSITE_AND_CLAIM,
 		})
 	}
@@ -152,7 +153,7 @@ func (r *run) addConditions(conditions []*fnv1.Condition) {
 // addResults records every result that is not fatal, and returns the first that is.
 func (r *run) addResults(step string, results []*fnv1.Result) (fatal error) {
 	for _, result := range results {
-		message := r.secrets.Text(result.GetMessage())
+		message := result.GetMessage()
 		event := Event{
 			Warning:  result.GetSeverity() != fnv1.Severity_SEVERITY_NORMAL,
 			Reason:   cmp.Or(result.GetReason(), ReasonCompose),

@@ -102,14 +102,13 @@ func Build(ctx context.Context, p *project.Project, options BuildOptions) (*Buil
 }
 
 func (j *buildJob) buildOrReuse(ctx context.Context, store *imagestore.Store) (stored *imagestore.Build, skipped bool, err error) {
-	if j.request.Files, err = j.request.Project.Files(); err != nil {
+	if j.request.Files, err = buildFiles(ctx, j.request.Project, j.request.Log); err != nil {
 		return nil, false, err
 	}
 	content, err := contentDigest(j.request.Project.Dir, j.request.Files)
 	if err != nil {
 		return nil, false, err
 	}
-	j.warnOfSecrets()
 	inputs, err := j.inputs(ctx, content)
 	if err != nil {
 		return nil, false, err

@@ -17,7 +17,17 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/project"
 )
+
+// buildFiles says what it leaves out, since that may be generated code which the function needs.
+func buildFiles(ctx context.Context, p *project.Project, log io.Writer) ([]string, error) {
+	selection, err := p.BuildFiles(ctx)
+	if note := selection.Note(); note != "" {
+		fmt.Fprintln(log, "note:", note)
+	}
+	return selection.Files, err
+}
 
 // inputs returns a digest of all that decides the image, or "" if the builder cannot tell.
 // The image's name is no part of it, and neither is what func.yaml says of running it.

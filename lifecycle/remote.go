@@ -60,6 +60,8 @@ func DeployRemote(ctx context.Context, p *project.Project, options RemoteOptions
 	req.Namespace, req.Job, req.Logins = j.namespace, j.Job, j.localLogins(ctx)
 	if j.Git.URL != "" {
 		fmt.Fprintf(req.Log, "building from %s, not from the files here\n", j.Git.URL)
+	} else if req.Files, err = buildFiles(ctx, p, req.Log); err != nil {
+		return result, err
 	}
 	text, err := tekton.Run(ctx, req)
 	if json.Unmarshal([]byte(text), &result) != nil {

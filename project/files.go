@@ -24,14 +24,9 @@ func (p *Project) Files() ([]string, error) { return p.files("") }
 
 // files is Files with more patterns, which those of .funcignore can override.
 func (p *Project) files(patterns string) (files []string, err error) {
-	name := filepath.Join(p.Dir, ignoreFile)
-	text, err := resource.ReadText(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	rules, err := ignore.Parse(text)
+	rules, err := readRules(filepath.Join(p.Dir, ignoreFile))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	more, err := ignore.Parse(patterns)
 	if err != nil {
@@ -42,11 +37,11 @@ func (p *Project) files(patterns string) (files []string, err error) {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case entry.Name() == ".git" || entry.Name() == stateDir || rules.Ignores(name, entry.IsDir()):
+		case isNeverBuilt(entry) || rules.Ignores(name, entry.IsDir()):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case entry.Type()&^fs.ModeSymlink == 0:
+		case !entry.IsDir():
 			files = append(files, name)
 		}
 		return nil
@@ -56,4 +51,22 @@ func (p *Project) files(patterns string) (files []string, err error) {
 	}
 	slices.Sort(files)
 	return files, nil
+}
+
+// isNeverBuilt is true of git's and our own state, and of such things as sockets.
+func isNeverBuilt(entry fs.DirEntry) bool {
+	return entry.Name() == ".git" || entry.Name() == stateDir || entry.Type()&^(fs.ModeSymlink|fs.ModeDir) != 0
+}
+
+// readRules returns none for a file that does not exist.
+func readRules(name string) (ignore.Rules, error) {
+	text, err := resource.ReadText(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	rules, err := ignore.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return rules, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -22,7 +23,7 @@ func invokeKRM(ctx context.Context, fn function.KRM, m Message) (*Reply, error) 
 	if err != nil {
 		return nil, err
 	}
-	failure := fn.Process(ctx, list)
+	failure := new(sensitive.Values).Process(ctx, fn, list, list.Items)
 	reply := &Reply{Log: list.Stderr}
 	if failure != nil && len(list.Results) == 0 {
 		return reply, failure
@@ -81,7 +82,7 @@ func invokeComposition(ctx context.Context, fn function.Composition, m Message) 
 	if err != nil {
 		return nil, err
 	}
-	response, err := fn.RunFunction(ctx, request)
+	response, err := new(sensitive.Values).RunFunction(ctx, fn, request)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,9 @@ type Project struct {
 	// Dir is absolute.
 	Dir string
 	funcyaml.File
+	// Uploaded says that Dir holds what [Project.BuildFiles] chose on another machine,
+	// where git knew which of the files that a .gitignore lists are tracked.
+	Uploaded bool
 
 	// saved is File as it was last read or written.
 	saved *yamltree.Node

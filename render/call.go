@@ -84,14 +84,10 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 	sent := slices.Clone(list.Items)
 	selected := setOf(sent)
 	kptfiles := kptfilePaths(sent)
-	noteSecrets(secrets, resources)
-	if list.Config != nil {
-		secrets.AddTree(list.Config.Root)
-	}
 
 	fn, err := choice.KRM(ctx)
 	if err == nil {
-		err = fn.Process(ctx, list)
+		err = secrets.Process(ctx, fn, list, resources)
 	}
 	if step.Validator && errors.Is(err, function.ErrNoItems) {
 		err = nil
@@ -106,7 +102,6 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 	if len(sent) == 0 && len(resources) > 0 {
 		report.Results = append(report.Results, function.Result{Severity: kpt.SeverityWarning, Message: "the step's selectors match no resource"})
 	}
-	report.redact(secrets, sent, list.Items)
 	if err == nil && !step.Validator && !slices.Equal(sent, list.Items) {
 		report.Deleted = deleted(sent, list.Items)
 		if len(step.Spec.Selectors)+len(step.Spec.Exclude) == 0 {

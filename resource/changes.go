@@ -96,6 +96,9 @@ func assembleAll(groups map[string][]*Resource, fileNamed func(string) (*file, e
 		if err != nil {
 			return err
 		}
+		if f.info == nil && strings.ContainsFunc(name, unicode.IsControl) {
+			return fmt.Errorf("cannot create %q: its name has a control character", name)
+		}
 		change := Change{Name: name, Before: f.text, Created: f.info == nil, file: f}
 		if change.Deleted = isGone(f); !change.Deleted {
 			if change.After, err = f.assemble(groups[name], isGone); err != nil {
@@ -111,9 +114,6 @@ func assembleAll(groups map[string][]*Resource, fileNamed func(string) (*file, e
 func CheckPath(name string) error {
 	if name == "." || !filepath.IsLocal(filepath.FromSlash(name)) {
 		return fmt.Errorf("the path %q is outside the package", name)
-	}
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("the path %q has a control character", name)
 	}
 	for element := range strings.SplitSeq(name, "/") {
 		if isNoPartOfAPackage(element) {

@@ -24,11 +24,7 @@ func Verb(c resource.Change) string {
 func WriteDiff(w io.Writer, diff sensitive.Diff, tree *resource.Tree, changes []resource.Change) error {
 	// A copy of a secret may stand in another file than its Secret.
 	diff.Known = &sensitive.Values{}
-	for _, r := range tree.Resources {
-		if sensitive.MayHold(r.APIVersion(), r.Kind()) {
-			diff.Known.AddTree(r.Root)
-		}
-	}
+	diff.Known.AddResources(tree.Resources)
 	for _, c := range changes {
 		diff.Known.AddText(c.Before)
 		diff.Known.AddText(c.After)

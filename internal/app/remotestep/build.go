@@ -53,7 +53,7 @@ func (j *job) prepare(ctx context.Context) error {
 	p.Build.BaseImage = cmp.Or(j.Args.Get(tekton.ArgBaseImage), p.Build.BaseImage)
 	req := build.Request{Project: p, Platforms: []v1.Platform{nodePlatform()}, Created: j.created(), Log: j.log}
 	var errs [4]error
-	req.Files, errs[0] = p.Files()
+	req.Files, errs[0] = p.Files() // The upload has only those that may be built.
 	req.Env, errs[1] = p.BuildEnv()
 	req.Registry, errs[2] = j.access()
 	req.WorkDir, errs[3] = os.MkdirTemp(tekton.SharedDir, "work")

@@ -106,10 +106,14 @@ func (j *job) open() (*project.Project, error) {
 		return nil, err
 	}
 	p, err := project.Open(dir)
-	if err == nil && j.Settings != nil {
+	if err != nil {
+		return nil, err
+	}
+	p.Uploaded = true
+	if j.Settings != nil {
 		p.File = *j.Settings
 	}
-	return p, err
+	return p, nil
 }
 
 func (j *job) deploy(ctx context.Context) error {

@@ -71,7 +71,14 @@ func (j *job) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return create(sourceFile, func(w io.Writer) error { return tekton.WriteSource(w, p) })
+	selection, err := p.BuildFiles(ctx)
+	if err != nil {
+		return err
+	}
+	if note := selection.Note(); note != "" {
+		fmt.Fprintln(j.log, "note:", note)
+	}
+	return create(sourceFile, func(w io.Writer) error { return tekton.WriteSource(w, p, selection.Files) })
 }
 
 // checkOut makes dir a shallow copy of one revision, with its submodules.

@@ -100,7 +100,7 @@ func (golang) build(ctx context.Context, source Source, program string, env []st
 	return source.run(ctx, call{tool: goTool, env: env, args: slices.Concat([]string{"build", "-buildvcs=false", "-o", program}, flags, []string{target})})
 }
 
-// hideIgnored writes an overlay in which Go neither compiles nor embeds what .funcignore lists.
+// hideIgnored writes an overlay in which Go neither compiles nor embeds what the build leaves out.
 func hideIgnored(source Source) (string, error) {
 	kept := map[string]bool{}
 	for _, name := range append([]string{"go.mod", "go.sum", "go.work", "go.work.sum"}, source.Files...) {

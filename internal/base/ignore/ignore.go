@@ -1,8 +1,9 @@
-// Package ignore matches paths against patterns in the format of .gitignore.
+// Package ignore matches paths against patterns in the format of .gitignore, or asks git what it ignores.
 package ignore
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -47,11 +48,22 @@ func Parse(text string) (rules Rules, err error) {
 }
 
 // Ignores reports whether a slash-separated path is ignored. The caller skips what is inside an ignored folder.
-func (rules Rules) Ignores(name string, isDir bool) (ignored bool) {
+func (rules Rules) Ignores(name string, isDir bool) bool {
+	ignored, _ := rules.Decide(name, isDir)
+	return ignored
+}
+
+// Decide is [Rules.Ignores], and also reports whether a pattern with "!" is what keeps the path.
+func (rules Rules) Decide(name string, isDir bool) (ignored, excepted bool) {
 	for _, r := range rules {
 		if (isDir || !r.dirOnly) && doublestar.MatchUnvalidated(r.glob, name) {
-			ignored = !r.negated
+			ignored, excepted = !r.negated, r.negated
 		}
 	}
-	return ignored
+	return ignored, excepted
+}
+
+// HasExceptions reports whether any pattern starts with "!".
+func (rules Rules) HasExceptions() bool {
+	return slices.ContainsFunc(rules, func(r rule) bool { return r.negated })
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 	"github.com/fnpipe/fnpipe/internal/cluster/wrapper"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/internal/run/pool"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 	"github.com/fnpipe/fnpipe/plan"
@@ -107,11 +108,16 @@ func prepare(ctx context.Context, offer *executor.Offer, input []byte, rsp *runn
 
 func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runnerapi.RunResponse) error {
 	outcome, err := fn.Call(ctx, input)
-	rsp.Output, rsp.Log = outcome.Output, outcome.Log
+	var secrets sensitive.Values
+	secrets.Later(func() {
+		secrets.AddText(string(input))
+		secrets.AddText(string(outcome.Output))
+	})
+	rsp.Output, rsp.Log = outcome.Output, []byte(secrets.Text(string(outcome.Log)))
 	if err == nil && outcome.ExitCode != 0 {
 		return &function.ExitError{Code: outcome.ExitCode}
 	}
-	return err
+	return secrets.Error(err)
 }
 
 func callParsed(ctx context.Context, fn function.KRM, input []byte, rsp *runnerapi.RunResponse) error {
@@ -120,7 +126,7 @@ func callParsed(ctx context.Context, fn function.KRM, input []byte, rsp *runnera
 		return fmt.Errorf("%w: %w", errBadInput, err)
 	}
 	list := &function.ResourceList{Items: stream.Resources, Config: stream.Config}
-	err = fn.Process(ctx, list)
+	err = new(sensitive.Values).Process(ctx, fn, list, list.Items)
 	if err != nil {
 		list.Items = nil // they have no meaning now
 	}
@@ -145,7 +151,7 @@ func callComposition(ctx context.Context, fn function.Composition, input []byte,
 	if err := proto.Unmarshal(input, req); err != nil {
 		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", errBadInput, err)
 	}
-	output, err := fn.RunFunction(ctx, req)
+	output, err := new(sensitive.Values).RunFunction(ctx, fn, req)
 	if err == nil {
 		rsp.Output, err = proto.Marshal(output)
 	}

@@ -39,8 +39,9 @@ type Request struct {
 	Client                    *kube.Client
 	Namespace, ServiceAccount string
 	Job                       Job
-	// Source is uploaded, unless the job has a git URL.
+	// Files of the Source are uploaded, unless the job has a git URL.
 	Source *project.Project
+	Files  []string
 	// Settings is for [SettingsFile]. Logins is a Docker configuration, and may be nil.
 	// Both are kept in a Secret for as long as the run.
 	Settings, Logins []byte

@@ -23,13 +23,10 @@ import (
 // UploadPort is where the receiving step listens, on its pod's loopback.
 const UploadPort = 8417
 
-// WriteSource writes what .funcignore leaves of a project as a compressed tar.
+// WriteSource writes the given files of a project as a compressed tar.
 // It adds the two files by which a step knows the project, even if they are ignored.
-func WriteSource(w io.Writer, p *project.Project) error {
-	files, err := p.Files()
-	if err != nil {
-		return err
-	}
+func WriteSource(w io.Writer, p *project.Project, files []string) error {
+	files = slices.Clip(files)
 	compressed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	archive := tartree.NewWriter(compressed)
 	for _, name := range []string{funcyaml.FileName, ".funcignore"} {
@@ -75,7 +72,7 @@ func (r *run) upload(ctx context.Context, pod string) error {
 	if err == nil {
 		body, w := io.Pipe()
 		defer body.Close()
-		go func() { w.CloseWithError(WriteSource(w, r.Source)) }()
+		go func() { w.CloseWithError(WriteSource(w, r.Source, r.Files)) }()
 		err = call(http.MethodPut, body)
 	}
 	if err != nil {

@@ -88,7 +88,9 @@ func TestWriteSource(t *testing.T) {
 	p, err := project.Open(dir)
 	must(err)
 	var archive bytes.Buffer
-	must(WriteSource(&archive, p))
+	selection, err := p.BuildFiles(t.Context())
+	must(err)
+	must(WriteSource(&archive, p, selection.Files))
 	plain, err := gzip.NewReader(&archive)
 	must(err)
 	must(tartree.Extract(plain, copied))

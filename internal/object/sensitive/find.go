@@ -31,13 +31,6 @@ func mayHoldSecrets(text string) bool {
 	return strings.Contains(text, "Secret") || strings.Contains(text, "connectionDetails") || strings.Contains(text, "credentialData")
 }
 
-// MayHold reports whether a kind is worth searching. Of Kubernetes' own kinds, which
-// make up most of a package, only Secrets and lists hold secrets.
-func MayHold(apiVersion, kind string) bool {
-	group, _, _ := strings.Cut(apiVersion, "/")
-	return kind == "Secret" || strings.HasSuffix(kind, "List") || strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
-}
-
 // find returns the holders in a document, which is a manifest or a message of RunFunction.
 func find(root *yamltree.Node) (found []holder) {
 	isMessage := root.Get("kind") == nil

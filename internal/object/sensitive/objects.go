@@ -1,12 +1,14 @@
 package sensitive
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/redact"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -14,6 +16,35 @@ import (
 
 // AddObject adds the secrets in an object, which must never change. It may be nil.
 func (v *Values) AddObject(o *structpb.Struct) { v.Later(func() { v.searchObject(o) }) }
+
+// AddMap is [Values.AddObject] for decoded JSON.
+func (v *Values) AddMap(o map[string]any) {
+	v.Later(func() {
+		root, _ := yamltree.FromValue(o) // It takes all that JSON can hold.
+		v.AddTree(root)
+	})
+}
+
+// RunFunction calls a composition function, and hides secrets in its results, its conditions and its error.
+func (v *Values) RunFunction(ctx context.Context, fn function.Composition, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+	rsp, err := fn.RunFunction(ctx, req)
+	v.AddRequest(req)
+	v.Later(func() {
+		v.searchState(rsp.GetDesired())
+		v.searchObject(rsp.GetContext())
+	})
+	for _, result := range rsp.GetResults() {
+		if clean := v.Text(result.GetMessage()); clean != result.GetMessage() {
+			result.Message = clean
+		}
+	}
+	for _, condition := range rsp.GetConditions() {
+		if clean := v.Text(condition.GetMessage()); clean != condition.GetMessage() {
+			condition.Message = &clean
+		}
+	}
+	return rsp, v.Error(err)
+}
 
 // AddRequest adds a request's credentials, connection details and Secrets.
 func (v *Values) AddRequest(req *fnv1.RunFunctionRequest) {
@@ -33,14 +64,6 @@ func (v *Values) AddRequest(req *fnv1.RunFunctionRequest) {
 				}
 			}
 		}
-	})
-}
-
-// AddResponse adds a response's connection details and Secrets. It may be nil.
-func (v *Values) AddResponse(rsp *fnv1.RunFunctionResponse) {
-	v.Later(func() {
-		v.searchState(rsp.GetDesired())
-		v.searchObject(rsp.GetContext())
 	})
 }
 
@@ -71,8 +94,7 @@ func (v *Values) searchObject(o *structpb.Struct) {
 // search builds a tree only of the Secrets that it meets.
 func (v *Values) search(value *structpb.Value) {
 	if isSecret(value) {
-		root, _ := yamltree.FromValue(value.AsInterface()) // It takes all that JSON can hold.
-		v.AddTree(root)
+		v.AddMap(value.GetStructValue().AsMap())
 		return
 	}
 	v.addHolders(findInJSON(value.GetStringValue()))

@@ -137,14 +137,16 @@ func (c *contract) followsEdit(t *testing.T) {
 	Write(t, c.project.Dir, map[string]string{
 		c.Broken.Name: c.Broken.Text,
 		secret:        "TOKEN=1",
-		".funcignore": c.Files[".funcignore"] + "\n/" + c.Broken.Name + "\n" + secret + "\n",
+		// Neither of these is in .funcignore.
+		"private/.gitignore": secret, "private/" + secret: "TOKEN=2", ".netrc": "password 3",
+		".funcignore": c.Files[".funcignore"] + "\n/" + c.Broken.Name + "\n/" + secret + "\n",
 	})
 	built := Build(t, c.project, c.Options)
 	if built.Skipped || built.Digest == c.first {
 		t.Errorf("the edit changed nothing: %+v", built)
 	}
 	for name := range Contents(t, built.Images[0]) {
-		if filepath.Base(name) == secret || slices.Contains(strings.Split(name, "/"), ".func") {
+		if filepath.Base(name) == secret || filepath.Base(name) == ".netrc" || slices.Contains(strings.Split(name, "/"), ".func") {
 			t.Errorf("the image has %s", name)
 		}
 	}

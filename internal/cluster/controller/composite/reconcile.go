@@ -57,6 +57,7 @@ type pass struct {
 	// existing is what the XR's references lead to.
 	existing []existing
 	report   report
+	redactor compose.Redactor
 }
 
 // Reconcile makes one pass over an XR.
@@ -72,7 +73,7 @@ func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	}
 	defer p.reads.End()
 	if err == nil {
-		err = p.finish(ctx, p.act(ctx))
+		err = p.redactor.Error(p.finish(ctx, p.act(ctx)))
 	}
 	if errors.Is(err, errStale) || ctx.Err() != nil {
 		return reconcile.Result{}, nil
@@ -163,7 +164,7 @@ func (p *pass) runPipeline(ctx context.Context, c *composition) (*compose.Outcom
 		return nil, err
 	}
 	outcome, err := pipeline.Run(ctx, compose.Request{
-		Composite: p.seen, Legacy: true, Confine: true,
+		Composite: p.seen, Legacy: true, Confine: true, Redactor: &p.redactor,
 		Observer: p, Resources: p, Secrets: p, Schemas: planned.schemas,
 	})
 	p.report.events = append(p.report.events, outcome.Events...)

@@ -91,7 +91,7 @@ func (p *pass) finish(ctx context.Context, failure error) error {
 func (p *pass) synced(failure error) compose.Condition {
 	switch {
 	case failure != nil:
-		return compose.Condition{Type: "Synced", Status: "False", Reason: "ReconcileError", Message: failure.Error()}
+		return compose.Condition{Type: "Synced", Status: "False", Reason: "ReconcileError", Message: p.redactor.Text(failure.Error())}
 	case p.report.paused:
 		return compose.Condition{
 			Type: "Synced", Status: "False", Reason: "ReconcilePaused",
@@ -174,7 +174,7 @@ func (p *pass) announce() {
 		if event.Warning {
 			severity = corev1.EventTypeWarning
 		}
-		p.events.Event(p.xr, severity, event.Reason, shorten(event.Message))
+		p.events.Event(p.xr, severity, event.Reason, shorten(p.redactor.Text(event.Message)))
 	}
 	p.announced = p.report.events
 }

@@ -26,6 +26,7 @@ func (r *run) desired(ctx context.Context, t target.Target) (*unstructured.Unstr
 	if err := manifest.UnmarshalJSON(r.object.Spec.ForProvider.Manifest.Raw); err != nil {
 		return nil, outcome.Blocked(outcome.InvalidSpec, "spec.forProvider.manifest: %w", err)
 	}
+	r.secrets.AddMap(manifest.Object)
 	// References are to this cluster, of which a kubeconfig grants nothing.
 	if !t.Local {
 		t = r.targets.Home(r.object.Namespace)

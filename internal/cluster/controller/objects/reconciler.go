@@ -22,6 +22,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/outcome"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/target"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
+	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 )
 
 const (
@@ -81,6 +82,8 @@ type run struct {
 	pass       *watch.Pass
 	// wrote says that the pass made a write, and polled that it read without a watch.
 	wrote, polled bool
+	// secrets has those of the manifest and of all that was read, which a refusal may quote.
+	secrets sensitive.Values
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -132,7 +135,7 @@ func (r *reconciler) forget(request reconcile.Request) {
 
 func (r *run) syncAndReport(ctx context.Context) error {
 	before := r.object.Status.DeepCopy()
-	err := r.sync(ctx)
+	err := r.secrets.Error(r.sync(ctx))
 	released := r.object.DeletionTimestamp != nil && err == nil
 	if released || apierrors.IsConflict(err) {
 		return err
@@ -184,7 +187,12 @@ func (r *run) read(ctx context.Context, source watch.Source, name string) (*unst
 	found, err := r.pass.Get(ctx, source, name)
 	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
 		r.polled = true
-		return fetch(ctx, source, name)
+		found, err = fetch(ctx, source, name)
+	} else {
+		err = target.Explain(err)
 	}
-	return found, target.Explain(err)
+	if found != nil {
+		r.secrets.AddMap(found.Object)
+	}
+	return found, err
 }

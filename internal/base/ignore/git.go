@@ -1,0 +1,82 @@
+package ignore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrNoRepository says that git has no say over a folder.
+var ErrNoRepository = errors.New("no repository covers the folder")
+
+// ByGit asks git which paths below a folder it ignores, by all its rules and its index.
+// What is inside an ignored folder, or inside another repository, is not listed.
+//
+// A folder that is itself ignored, as below a home folder whose repository
+// ignores "*", gives [ErrNoRepository].
+func ByGit(ctx context.Context, dir string) (map[string]bool, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	top := dir
+	for !IsRepository(top) {
+		if top == filepath.Dir(top) {
+			return nil, ErrNoRepository
+		}
+		top = filepath.Dir(top)
+	}
+	if top != dir {
+		// It succeeds only if the folder is ignored, and nothing in it is tracked.
+		if _, err := git(ctx, dir, "check-ignore", "--quiet", "."); err == nil {
+			return nil, ErrNoRepository
+		}
+	}
+	listing, err := git(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	ignored := map[string]bool{}
+	for name := range strings.SplitSeq(listing, "\x00") {
+		ignored[strings.TrimSuffix(name, "/")] = true
+	}
+	if ignored["."] {
+		return nil, ErrNoRepository
+	}
+	return ignored, nil
+}
+
+// IsRepository reports whether a folder is the top of a work tree or a submodule.
+func IsRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	// core.fsmonitor may name a program.
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	// Within a hook these name the hook's repository, by relative paths.
+	cmd.Env = slices.DeleteFunc(append(cmd.Environ(), "LC_ALL=C"), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return string(out), nil
+	case errors.Is(err, exec.ErrNotFound):
+		return "", errors.New("it is in a git repository, and git is not on PATH")
+	case strings.Contains(stderr.String(), "not a git repository"):
+		return "", ErrNoRepository
+	default:
+		return "", fmt.Errorf("git: %w: %s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+}

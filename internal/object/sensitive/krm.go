@@ -1,0 +1,113 @@
+package sensitive
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/redact"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+// AddResources adds the secrets of a package's resources.
+func (v *Values) AddResources(resources []*resource.Resource) {
+	for _, r := range resources {
+		if mayHold(r) {
+			v.AddTree(r.Root)
+		}
+	}
+}
+
+// mayHold reports whether a resource is worth searching. Of Kubernetes' own kinds, which
+// make up most of a package, only Secrets and lists hold secrets.
+func mayHold(r *resource.Resource) bool {
+	group, _ := r.GroupVersion()
+	kind := r.Kind()
+	return kind == "Secret" || strings.HasSuffix(kind, "List") || strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+}
+
+// Process calls a KRM function, and hides secrets in its results, its stderr and its
+// error. all has the list's items, and any others whose secrets those may repeat.
+func (v *Values) Process(ctx context.Context, fn function.KRM, list *function.ResourceList, all []*resource.Resource) error {
+	// The usual holders are read before the function can edit them, and the rest only if it says something.
+	for _, r := range all {
+		if kind := r.Kind(); kind == "Secret" || kind == "Object" {
+			v.AddTree(r.Root)
+		}
+	}
+	if list.Config != nil {
+		v.AddTree(list.Config.Root)
+	}
+	sent := slices.Clone(list.Items)
+	err := fn.Process(ctx, list)
+	if len(list.Results) == 0 && list.Stderr == "" && err == nil {
+		return nil
+	}
+	handled := sent
+	if !slices.Equal(sent, list.Items) {
+		handled = slices.Concat(sent, list.Items)
+	}
+	v.AddResources(handled)
+	v.hideInResults(list.Results, handled)
+	list.Stderr = v.Text(list.Stderr)
+	return v.Error(err)
+}
+
+func (v *Values) hideInResults(results []function.Result, resources []*resource.Resource) {
+	secrets := map[place]*resource.Resource{}
+	for _, r := range resources {
+		if r.Kind() == "Secret" {
+			secrets[place{r.Path, max(r.Index, 0)}] = r
+		}
+	}
+	for i := range results {
+		result := &results[i]
+		if field := result.Field; field != nil {
+			hideOwnValue(result, secrets)
+			field.CurrentValue, field.ProposedValue = v.Data(field.CurrentValue), v.Data(field.ProposedValue)
+		}
+		result.Message = v.Text(result.Message)
+		for key, value := range result.Tags {
+			result.Tags[key] = v.Text(value)
+		}
+	}
+}
+
+// place is where a resource is, as a result gives it.
+type place struct {
+	path  string
+	index int
+}
+
+// hideOwnValue is for a result about one of a Secret's values, which may be too short to be
+// recognised in a message, or only proposed.
+func hideOwnValue(result *function.Result, secrets map[place]*resource.Resource) {
+	section, key, _ := strings.Cut(result.Field.Path, ".")
+	if section != "data" && section != "stringData" {
+		return
+	}
+	var secret *resource.Resource
+	if result.File != nil {
+		secret = secrets[place{result.File.Path, result.File.Index}]
+	}
+	if ref := result.ResourceRef; ref != nil && ref.Kind != "Secret" || ref == nil && secret == nil {
+		return
+	}
+	quoted := []any{result.Field.CurrentValue, result.Field.ProposedValue}
+	if secret != nil {
+		quoted = append(quoted, secret.Root.Get(section, key).Text())
+	}
+	for _, value := range quoted {
+		if text, _ := value.(string); text != "" && text != key {
+			result.Message = strings.ReplaceAll(result.Message, strconv.Quote(text), strconv.Quote(redact.Placeholder))
+		}
+	}
+	if result.Field.CurrentValue != nil {
+		result.Field.CurrentValue = redact.Placeholder
+	}
+	if result.Field.ProposedValue != nil {
+		result.Field.ProposedValue = redact.Placeholder
+	}
+}
