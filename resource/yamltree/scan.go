@@ -42,6 +42,12 @@ type anchored struct {
 }
 
 func (p *parser) failf(format string, args ...any) {
+	// In a Secret, what a message would quote may be its value. Punctuation is not.
+	for i, arg := range args {
+		if quoted, _ := arg.(string); len(quoted) > len("- ") && (strings.Contains(p.src, "kind: Secret") || strings.Contains(p.src, `"Secret"`)) {
+			args[i] = "[redacted]"
+		}
+	}
 	message := fmt.Sprintf(format, args...)
 	// Text pasted from a web page often has these, and they cannot be seen.
 	nearby := p.src[lineStart(p.src, max(p.lineStart-1, 0)):lineEnd(p.src, min(p.pos, len(p.src)))]

@@ -11,30 +11,32 @@ import (
 	"github.com/fnpipe/fnpipe/resource"
 )
 
-// AddResources adds the secrets of a package's resources.
-func (v *Values) AddResources(resources []*resource.Resource) {
+// AddResources adds the secrets of a package's resources, and returns those that are Secrets.
+func (v *Values) AddResources(resources []*resource.Resource) (secrets []*resource.Resource) {
 	for _, r := range resources {
-		if mayHold(r) {
-			v.AddTree(r.Root)
+		// Kubernetes' other kinds, which make up most of a package, hold no secret.
+		group, _ := r.GroupVersion()
+		isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+		if kind := r.Kind(); kind == "Secret" {
+			secrets = append(secrets, r)
+		} else if !isCustom && !strings.HasSuffix(kind, "List") {
+			continue
 		}
+		v.AddTree(r.Root)
 	}
-}
-
-// mayHold reports whether a resource is worth searching. Of Kubernetes' own kinds, which
-// make up most of a package, only Secrets and lists hold secrets.
-func mayHold(r *resource.Resource) bool {
-	group, _ := r.GroupVersion()
-	kind := r.Kind()
-	return kind == "Secret" || strings.HasSuffix(kind, "List") || strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	return secrets
 }
 
 // Process calls a KRM function, and hides secrets in its results, its stderr and its
 // error. all has the list's items, and any others whose secrets those may repeat.
+// Between two calls, resources must not be edited.
 func (v *Values) Process(ctx context.Context, fn function.KRM, list *function.ResourceList, all []*resource.Resource) error {
 	// The usual holders are read before the function can edit them, and the rest only if it says something.
-	for _, r := range all {
-		if kind := r.Kind(); kind == "Secret" || kind == "Object" {
-			v.AddTree(r.Root)
+	if !slices.Equal(all, v.justRead) {
+		for _, r := range all {
+			if kind := r.Kind(); kind == "Secret" || kind == "Object" {
+				v.AddTree(r.Root)
+			}
 		}
 	}
 	if list.Config != nil {
@@ -43,29 +45,28 @@ func (v *Values) Process(ctx context.Context, fn function.KRM, list *function.Re
 	sent := slices.Clone(list.Items)
 	err := fn.Process(ctx, list)
 	if len(list.Results) == 0 && list.Stderr == "" && err == nil {
+		v.justRead = nil
 		return nil
 	}
-	handled := sent
+	v.justRead = slices.Clone(list.Items)
+	var secrets []*resource.Resource
 	if !slices.Equal(sent, list.Items) {
-		handled = slices.Concat(sent, list.Items)
+		secrets = v.AddResources(sent)
 	}
-	v.AddResources(handled)
-	v.hideInResults(list.Results, handled)
+	v.hideInResults(list.Results, append(secrets, v.AddResources(list.Items)...))
 	list.Stderr = v.Text(list.Stderr)
 	return v.Error(err)
 }
 
-func (v *Values) hideInResults(results []function.Result, resources []*resource.Resource) {
-	secrets := map[place]*resource.Resource{}
-	for _, r := range resources {
-		if r.Kind() == "Secret" {
-			secrets[place{r.Path, max(r.Index, 0)}] = r
-		}
+func (v *Values) hideInResults(results []function.Result, secrets []*resource.Resource) {
+	byPlace := make(map[place]*resource.Resource, len(secrets))
+	for _, r := range secrets {
+		byPlace[place{r.Path, max(r.Index, 0)}] = r
 	}
 	for i := range results {
 		result := &results[i]
 		if field := result.Field; field != nil {
-			hideOwnValue(result, secrets)
+			hideOwnValue(result, byPlace)
 			field.CurrentValue, field.ProposedValue = v.Data(field.CurrentValue), v.Data(field.ProposedValue)
 		}
 		result.Message = v.Text(result.Message)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/redact"
+	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -17,6 +18,8 @@ type Values struct {
 	pending []func()
 	// searched has what need not be searched again, since it never changes.
 	searched map[any]bool
+	// justRead are the resources that the last KRM function left, if they have been searched.
+	justRead []*resource.Resource
 }
 
 // Extend returns values that start as v's. v must not be added to afterwards. Once
