@@ -2,6 +2,7 @@ package sensitive
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/textdiff"
@@ -146,13 +147,36 @@ func (s stream) masked(masks map[*yamltree.Node]string) string {
 	}
 	var out strings.Builder
 	for _, document := range s.documents {
-		if !s.holding[document] {
-			out.WriteString(document.Text())
-		} else if text, err := document.Render(document.Root); err == nil {
-			out.WriteString(text)
+		if s.holding[document] {
+			out.WriteString(renderMasked(document))
 		} else {
-			out.WriteString(withheld)
+			out.WriteString(document.Text())
 		}
 	}
 	return out.String()
+}
+
+// renderMasked checks its work, since rendering leaves alone an entry that a later one overrides.
+func renderMasked(document *yamltree.Document) string {
+	if text, err := document.Render(document.Root); err == nil && isMasked(text) {
+		return text
+	}
+	text := string(yamltree.Encode(document.Root))
+	if !isMasked(text) {
+		text = withheld
+	}
+	if yamltree.HasStartMarker(document.Text()) {
+		return "---\n" + text
+	}
+	return text
+}
+
+func isMasked(text string) bool {
+	s := parse(text)
+	for _, h := range s.holders {
+		if slices.ContainsFunc(h.fields, func(f field) bool { return !strings.HasPrefix(f.node.Text(), masked) }) {
+			return false
+		}
+	}
+	return !s.unreadable
 }
