@@ -51,7 +51,7 @@ func (a applySetters) process(_ context.Context, step *krm.Step) error {
 		return nil
 	})
 	fields := slices.Concat(found...)
-	if slices.ContainsFunc(fields, func(f field) bool { return f.applies() && f.pattern.partial }) {
+	if slices.ContainsFunc(fields, field.needsEvidence) {
 		run.evidence = gather(step.Items, run.setters, fields)
 	}
 	for _, f := range fields {

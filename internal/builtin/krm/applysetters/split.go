@@ -50,6 +50,18 @@ func (p *pattern) splits(value string, visit func(parts []string)) (complete boo
 	return work <= maxSplitWork
 }
 
+// needsEvidence reports whether the step must split a field, and cannot do so by its text alone.
+func (f field) needsEvidence() bool {
+	if !f.applies() || !f.pattern.partial || !f.isScalar() {
+		return false
+	}
+	count, hasEmpty := 0, false
+	f.pattern.splits(f.node.Text(), func(parts []string) {
+		count, hasEmpty = count+1, hasEmpty || slices.Contains(parts, "")
+	})
+	return count > 1 || hasEmpty
+}
+
 // A witness is where a setter's value was seen. Those nearer to a field count for more.
 type witness uint8
 
