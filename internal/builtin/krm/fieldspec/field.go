@@ -25,8 +25,10 @@ type Field struct {
 }
 
 // Root returns the field that is a whole resource.
-func Root(step *krm.Step, r *resource.Resource) Field {
-	return Field{r.Root, step, r, make([]yamltree.PathStep, 0, 12)}
+func Root(step *krm.Step, r *resource.Resource) Field { return root(step, r, 12) }
+
+func root(step *krm.Step, r *resource.Resource, depth int) Field {
+	return Field{r.Root, step, r, make([]yamltree.PathStep, 0, depth)}
 }
 
 // Current returns the field's node as it is after an edit.

@@ -94,7 +94,7 @@ func VisitAll(step *krm.Step, r *resource.Resource, rules []Rule, visit func(Fie
 // Visit calls visit for each of the rule's fields in a resource, whatever its
 // type. A field that is missing or null is visited only if the rule creates it.
 func (r Rule) Visit(step *krm.Step, in *resource.Resource, visit func(Field) error) error {
-	return r.descend(Root(step, in), 0, visit)
+	return r.descend(root(step, in, len(r.keys)+2), 0, visit)
 }
 
 func (r Rule) descend(at Field, depth int, visit func(Field) error) error {
