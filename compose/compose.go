@@ -78,8 +78,8 @@ func (r *Redactor) Text(message string) string { return r.values.Text(message) }
 // Error returns an error that wraps err, and whose own text has no secrets.
 func (r *Redactor) Error(err error) error { return r.values.Error(err) }
 
-// Outcome is what a pipeline asks for. After a failure only Events, Conditions
-// and Required are set.
+// Outcome is what a pipeline asks for. After a failure only Events and
+// Conditions are set.
 type Outcome struct {
 	// Desired are ready to be applied. Dropped were observed but are no longer
 	// desired. Both are sorted by name.
@@ -96,8 +96,6 @@ type Outcome struct {
 	Context *structpb.Struct
 	// TTL is the shortest that a step gave, or zero.
 	TTL time.Duration
-	// Required are the selectors on whose matches the outcome depends.
-	Required []*fnv1.ResourceSelector
 }
 
 // Composed is one composed resource.

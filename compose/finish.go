@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,7 +34,6 @@ func (r *run) finish() error {
 			r.outcome.Dropped = append(r.outcome.Dropped, Composed{Name: name, Observed: observed[name].GetResource()})
 		}
 	}
-	r.warnOfCollisions()
 	composite := r.desired.GetComposite()
 	r.outcome.Status = object.Child(composite.GetResource(), "status")
 	r.outcome.ConnectionDetails = composite.GetConnectionDetails()
@@ -129,17 +127,6 @@ func typedOwner(owner *structpb.Struct) *structpb.Value {
 	return object.Map(fields)
 }
 
-func (r *run) warnOfCollisions() {
-	seen := make(map[object.Identity]string, len(r.outcome.Desired))
-	for _, c := range r.outcome.Desired {
-		id := object.Identify(c.Desired).Unversioned()
-		if first, taken := seen[id]; taken {
-			r.warnf(ReasonCompose, "composed resources %q and %q are both %s, and will overwrite each other", first, c.Name, id)
-		}
-		seen[id] = c.Name
-	}
-}
-
 func readiness(stated fnv1.Ready, unready []string) Condition {
 	switch {
 	case stated == fnv1.Ready_READY_FALSE:
@@ -160,21 +147,4 @@ func firstThree(names []string) string {
 	default:
 		return strings.Join(names, ", ")
 	}
-}
-
-// ResourceRefs returns the list in which a composite resource records the given
-// composed resources, in Crossplane's order.
-func ResourceRefs(composite *structpb.Struct, composed []*structpb.Struct) *structpb.Value {
-	key := func(o *structpb.Struct) string {
-		id := object.Identify(o)
-		return id.APIVersion + id.Kind + id.Name + id.Namespace
-	}
-	sorted := slices.SortedFunc(slices.Values(composed), func(a, b *structpb.Struct) int { return cmp.Compare(key(a), key(b)) })
-	refs := make([]*structpb.Value, len(sorted))
-	for i, o := range sorted {
-		if refs[i] = object.ResourceRef(composite, o); object.UID(o) != "" {
-			refs[i] = structpb.NewStructValue(object.SetText(refs[i].GetStructValue(), object.UID(o), "uid"))
-		}
-	}
-	return object.List(refs...)
 }

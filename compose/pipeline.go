@@ -85,7 +85,7 @@ func (p *Pipeline) Run(ctx context.Context, req Request) (*Outcome, error) {
 		ctx = xfnrpc.WithMaxMessage(ctx, req.MaxMessageSize)
 	}
 	if err := r.all(ctx); err != nil {
-		return &Outcome{Events: r.outcome.Events, Conditions: r.outcome.Conditions, Required: r.outcome.Required}, err
+		return &Outcome{Events: r.outcome.Events, Conditions: r.outcome.Conditions}, err
 	}
 	return r.outcome, nil
 }

@@ -122,7 +122,6 @@ func (r *run) findResources(ctx context.Context, selector *fnv1.ResourceSelector
 	if err != nil {
 		return nil, err
 	}
-	r.outcome.Required = append(r.outcome.Required, selector)
 	if r.Resources == nil {
 		return &fnv1.Resources{}, nil
 	}

@@ -46,7 +46,7 @@ func wanted(composite *structpb.Struct, definition *crossplane.Definition) (name
 	if definition != nil {
 		spec = definition.Spec
 	}
-	if definition == nil && settings == nil || definition != nil && definition.Scope() == crossplane.ScopeLegacyCluster {
+	if definition == nil && settings == nil || definition.Legacy() {
 		settings = object.Child(composite, "spec")
 	}
 	name = cmp.Or(spec.EnforcedCompositionRef.Name, object.Text(settings, "compositionRef", "name"))

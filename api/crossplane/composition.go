@@ -49,6 +49,17 @@ type NameReference struct {
 	Name string `json:"name"`
 }
 
+// Condition is an entry of an object's status.conditions.
+type Condition struct {
+	Type string `json:"type"`
+	// Status is "True", "False" or "Unknown".
+	Status             string `json:"status"`
+	Reason             string `json:"reason,omitempty"`
+	Message            string `json:"message,omitempty"`
+	LastTransitionTime string `json:"lastTransitionTime,omitempty"`
+	ObservedGeneration int64  `json:"observedGeneration,omitempty"`
+}
+
 // Composition is a pipeline of functions for one type of composite resource.
 type Composition struct {
 	APIVersion string          `json:"apiVersion"`
@@ -65,6 +76,8 @@ type CompositionSpec struct {
 	// Resources is read only to recognise the Resources mode.
 	Resources                         []any  `json:"resources,omitempty"`
 	WriteConnectionSecretsToNamespace string `json:"writeConnectionSecretsToNamespace,omitempty"`
+	// ResourceRemoval is fnpipe's own. "RequireApproval" holds deletions.
+	ResourceRemoval string `json:"resourceRemoval,omitempty"`
 }
 
 // PipelineStep is one call of a function.

@@ -68,3 +68,15 @@ func (d *Definition) Scope() string {
 		return ScopeNamespaced
 	}
 }
+
+// Legacy reports whether the scope is that of Crossplane v1. It is false for nil.
+func (d *Definition) Legacy() bool { return d != nil && d.Scope() == ScopeLegacyCluster }
+
+// Setting returns the path of a field that every composite resource's spec has,
+// such as compositionRef. d may be nil.
+func (d *Definition) Setting(keys ...string) []string {
+	if d.Legacy() {
+		return append([]string{"spec"}, keys...)
+	}
+	return append([]string{"spec", "crossplane"}, keys...)
+}

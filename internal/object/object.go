@@ -3,6 +3,7 @@
 package object
 
 import (
+	"encoding/base64"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -82,14 +83,39 @@ func ControllerReference(owner *structpb.Struct) *structpb.Value {
 	return structpb.NewStructValue(reference)
 }
 
-// ResourceRef returns the reference by which a composite resource records a
-// composed one. A namespaced composite's have no namespace.
-func ResourceRef(composite, composed *structpb.Struct) *structpb.Value {
-	id := Identify(composed)
-	if Identify(composite).Namespace != "" {
-		id.Namespace = ""
+// Referent returns the identity in a reference, such as an owner reference.
+func Referent(ref *structpb.Struct) Identity {
+	return Identity{Text(ref, "apiVersion"), Text(ref, "kind"), Text(ref, "namespace"), Text(ref, "name")}
+}
+
+// IsDeleting reports whether an object only waits for its finalizers.
+func IsDeleting(o *structpb.Struct) bool { return Text(o, "metadata", "deletionTimestamp") != "" }
+
+// Finalizers returns an object's finalizers.
+func Finalizers(o *structpb.Struct) (names []string) {
+	for _, item := range Items(o, "metadata", "finalizers") {
+		names = append(names, item.GetStringValue())
 	}
-	return structpb.NewStructValue(Strings("apiVersion", id.APIVersion, "kind", id.Kind, "namespace", id.Namespace, "name", id.Name))
+	return names
+}
+
+// WithFinalizers returns o with these finalizers.
+func WithFinalizers(o *structpb.Struct, names []string) *structpb.Struct {
+	items := make([]*structpb.Value, len(names))
+	for i, name := range names {
+		items[i] = structpb.NewStringValue(name)
+	}
+	return Set(o, List(items...), "metadata", "finalizers")
+}
+
+// WithoutServerFields returns o without the metadata that only an API server writes.
+func WithoutServerFields(o *structpb.Struct) *structpb.Struct {
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		if Field(o, "metadata", key) != nil {
+			o = Set(o, nil, "metadata", key)
+		}
+	}
+	return o
 }
 
 // Set returns o with value at the keys. It makes the objects on the way.
@@ -130,4 +156,20 @@ func List(items ...*structpb.Value) *structpb.Value {
 func IsNull(value *structpb.Value) bool {
 	_, null := value.GetKind().(*structpb.Value_NullValue)
 	return null || value.GetKind() == nil
+}
+
+// WithStringData moves a Secret's stringData into its data, as the API server
+// does. A value that is no string is left for its reader to refuse.
+func WithStringData(o *structpb.Struct) *structpb.Struct {
+	if id := Identify(o); id.APIVersion != "v1" || id.Kind != "Secret" || Child(o, "stringData") == nil {
+		return o
+	}
+	data := Overlay(Child(o, "data"), nil)
+	for key, value := range Child(o, "stringData").GetFields() {
+		if text, ok := AsString(value); ok {
+			value = structpb.NewStringValue(base64.StdEncoding.EncodeToString([]byte(text)))
+		}
+		data.Fields[key] = value
+	}
+	return With(With(o, "stringData", nil), "data", structpb.NewStructValue(data))
 }

@@ -134,9 +134,10 @@ func TestWhatIsLinked(t *testing.T) {
 		{[]string{"render", "compose", "plan", "executor/builtin", "executor/binary"}, slices.Concat(frontEnd, clients)},
 		{[]string{"executor/sandbox", "executor/container"}, append(frontEnd, "k8s.io/client-go/...")},
 		{[]string{"project", "lifecycle"}, frontEnd},
-		{[]string{"internal/app/mcp", "internal/app/frontend"}, append(frontEnd, "internal/app/cli")},
+		// The API server's validation, in internal/schema, brings cobra with it.
+		{[]string{"internal/app/mcp", "internal/app/frontend", "internal/xr/..."}, []string{"sigs.k8s.io/controller-runtime/...", "internal/app/cli"}},
 		// These are slow to start.
-		{[]string{"cmd/fnpipe"}, []string{"sigs.k8s.io/controller-runtime/...", "k8s.io/client-go/kubernetes/...", "github.com/google/cel-go/...", "sigs.k8s.io/kustomize/..."}},
+		{[]string{"cmd/fnpipe"}, []string{"sigs.k8s.io/controller-runtime/...", "k8s.io/client-go/kubernetes/...", "sigs.k8s.io/kustomize/..."}},
 		{[]string{"cmd/fnpipe-wrapper"}, slices.Concat(frontEnd, clients)},
 	} {
 		for _, p := range packages(t, rule.packages...) {

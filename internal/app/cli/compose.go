@@ -16,13 +16,13 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
+	"github.com/fnpipe/fnpipe/plan"
 )
 
 // composeFlags are those that only a Composition has a use for.
 type composeFlags struct {
 	sources      xrender.Sources
 	options      xrender.Options
-	annotations  []string
 	extra        []string
 	failOnDelete bool
 }
@@ -67,7 +67,7 @@ func (f *composeFlags) registerInputs(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.sources.Credentials, "function-credentials", nil, "the Secrets of the steps' credentials, at `PATH`")
 	flags.StringArrayVar(&f.sources.ContextFiles, "context-files", nil, "put a YAML or JSON file in the context: `KEY=FILE`, or several with \";\" between")
 	flags.StringArrayVar(&f.sources.ContextValues, "context-values", nil, "put a YAML or JSON value in the context: `KEY=VALUE`, or several with \";\" between")
-	flags.StringArrayVarP(&f.annotations, "function-annotations", "a", nil, "annotate every function: `KEY=VALUE`")
+	flags.StringArrayVarP(&f.sources.Annotations, "function-annotations", "a", nil, "annotate every function: `KEY=VALUE`")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "how long the pipeline of one XR may take")
 	flags.IntVar(&f.options.Concurrency, "max-concurrency", 0, "how many XRs to render at once (default the number of cores, or at least 8)")
 	registerMessageSize(cmd, &f.options.MaxMessageSize)
@@ -87,44 +87,20 @@ func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
 	flags.BoolVar(&f.options.ConnectionSecret, "include-connection-secret", false, "print the XR's connection Secret")
 	flags.BoolVar(&f.options.Diff, "diff", false, "print only how the desired resources differ from the observed ones")
 	flags.BoolVar(&f.options.ShowSecrets, "show-secrets", false, "show the values of Secrets in a diff and in the context")
-	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted")
+	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted or orphaned")
 }
 
-func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFlags, args []string) (err error) {
-	_, world, err := f.load(args, a.stdin)
-	if err != nil {
-		return err
-	}
-	s, err := frontend.CompositionSubject(args[1], nil)
-	if err != nil {
-		return err
-	}
-	planner, err := planning.Planner(a.console, s)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, planner.Close()) }()
-
+func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFlags, args []string) error {
 	f.options.Colour = console.WantsColour(a.stdout)
-	report := a.newComposeReport(world)
-	if err := world.Render(ctx, planner, f.options, report.add); err != nil {
+	report := &composeReport{app: a, warned: map[string]int{}, failedAs: map[string]string{}}
+	newPlanner := func(s frontend.Subject) (*plan.Planner, error) {
+		a.console.Busy("composing")
+		return planning.Planner(a.console, s)
+	}
+	if err := frontend.Compose(ctx, a.console, f.sourcesOf(args, a.stdin), f.options, newPlanner, report.add); err != nil {
 		return err
 	}
 	return report.finish(f.failOnDelete)
-}
-
-// splitAnnotations splits at a comma only before a DOMAIN/NAME=, so that a command line can hold one.
-func splitAnnotations(flags []string) (pairs []string) {
-	for _, flag := range flags {
-		for i, piece := range strings.Split(flag, ",") {
-			if key, _, ok := strings.Cut(piece, "="); i == 0 || ok && strings.Contains(key, "/") && !strings.Contains(key, " ") {
-				pairs = append(pairs, piece)
-			} else {
-				pairs[len(pairs)-1] += "," + piece
-			}
-		}
-	}
-	return pairs
 }
 
 // messageSize is a flag's number of bytes.

@@ -11,8 +11,8 @@ import (
 // composeReport prints each XR's report as it arrives, and sums them up.
 type composeReport struct {
 	*app
-	total, done, deleted int
-	failures             []error
+	total, deleted, orphaned int
+	failures                 []error
 	// warned counts the XRs that gave each warning, which is printed for the first.
 	warned   map[string]int
 	warnings []string
@@ -20,20 +20,12 @@ type composeReport struct {
 	failedAs map[string]string
 }
 
-func (a *app) newComposeReport(world *xrender.World) *composeReport {
-	r := &composeReport{app: a, total: world.Len(), warned: map[string]int{}, failedAs: map[string]string{}}
-	for _, warning := range world.Warnings {
-		r.say(console.Yellow, "warning:", warning)
-	}
-	a.console.Progress("composing", 0, r.total)
-	return r
-}
-
 func (r *composeReport) say(colour console.Colour, label, text string) {
 	r.console.Printf("%s %s", r.console.Paint(colour, label), console.Plain(text))
 }
 
 func (r *composeReport) add(report xrender.Report) error {
+	r.total = report.Total
 	seen := map[string]bool{}
 	for _, warning := range report.Warnings {
 		if seen[warning] {
@@ -48,15 +40,17 @@ func (r *composeReport) add(report xrender.Report) error {
 	for _, deletion := range report.Deleted {
 		r.say(console.Yellow, "would delete", deletion)
 	}
-	r.deleted += len(report.Deleted)
+	for _, orphan := range report.Orphaned {
+		r.say(console.Yellow, "would orphan", orphan)
+	}
+	r.deleted, r.orphaned = r.deleted+len(report.Deleted), r.orphaned+len(report.Orphaned)
 	if report.Err != nil {
 		r.fail(report)
 	}
 	if console.IsTerminal(r.stdout) {
 		r.console.Idle() // The bar would mix with the output.
 	} else {
-		r.done++
-		r.console.Progress("composing", r.done, r.total)
+		r.console.Progress("composing", report.Number, report.Total)
 	}
 	_, err := r.stdout.Write(report.Output)
 	return err
@@ -90,6 +84,9 @@ func (r *composeReport) finish(failOnDelete bool) error {
 	}
 	if failOnDelete && r.deleted > 0 {
 		problems = append(problems, fmt.Errorf("--fail-on-delete: %s would be deleted", plural(r.deleted, "resource")))
+	}
+	if failOnDelete && r.orphaned > 0 {
+		problems = append(problems, fmt.Errorf("--fail-on-delete: %s would be orphaned", plural(r.orphaned, "resource")))
 	}
 	if len(problems) == 0 {
 		return nil

@@ -46,8 +46,7 @@ func (f *subjectFlags) refuseComposeFlags() (err error) {
 	return err
 }
 
-// subjectOf reads the arguments [DIR], or XR COMPOSITION [FUNCTIONS]. The steps are
-// those of every Composition, since only running one shows which XRs it composes.
+// subjectOf reads the arguments [DIR], or XR COMPOSITION [FUNCTIONS].
 func (a *app) subjectOf(ctx context.Context, f *subjectFlags, args []string) (frontend.Subject, error) {
 	if len(args) < 2 {
 		if err := f.refuseComposeFlags(); err != nil {
@@ -56,15 +55,7 @@ func (a *app) subjectOf(ctx context.Context, f *subjectFlags, args []string) (fr
 		_, s, err := f.LoadPackage(ctx, a.console, dirArgument(args))
 		return s, err
 	}
-	catalog, _, err := f.compose.load(args, a.stdin)
-	if err != nil {
-		return frontend.Subject{}, err
-	}
-	steps, err := catalog.Steps()
-	if err != nil {
-		return frontend.Subject{}, err
-	}
-	return frontend.CompositionSubject(args[1], steps)
+	return frontend.CompositionSubject(f.compose.sourcesOf(args, a.stdin))
 }
 
 // planSubject plans steps that are about to run. Unless it fails, the caller closes the planner.

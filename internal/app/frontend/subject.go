@@ -2,9 +2,7 @@ package frontend
 
 import (
 	"context"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
@@ -79,12 +77,6 @@ func TreeSubject(tree *resource.Tree, steps []plan.Step) (Subject, error) {
 	return newSubject(tree.ReadText, tree.Dir, steps)
 }
 
-// CompositionSubject returns steps with the lock of a file or folder of Compositions.
-func CompositionSubject(compositions string, steps []plan.Step) (Subject, error) {
-	dir := LockDir(compositions)
-	return newSubject(readerIn(dir), dir, steps)
-}
-
 func newSubject(read textReader, dir string, steps []plan.Step) (Subject, error) {
 	outer, err := lockAbove(dir)
 	if err != nil {
@@ -93,12 +85,4 @@ func newSubject(read textReader, dir string, steps []plan.Step) (Subject, error)
 	file, err := readLockFile(read, dir, v1alpha1.LockFileName, outer)
 	file.Below = steps
 	return Subject{Steps: steps, Lock: file.InForce, LockFiles: []LockFile{file}}, err
-}
-
-// LockDir returns compositions if that is a folder, and otherwise the folder that it is in.
-func LockDir(compositions string) string {
-	if info, err := os.Stat(compositions); err == nil && info.IsDir() {
-		return compositions
-	}
-	return filepath.Dir(compositions)
 }

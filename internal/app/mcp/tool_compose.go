@@ -1,9 +1,9 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,6 +15,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
+	"github.com/fnpipe/fnpipe/plan"
 )
 
 type composeInput struct {
@@ -46,35 +47,25 @@ type composedXR struct {
 	Output   string   `json:"output" jsonschema:"the XR and its composed resources in YAML, or their diff"`
 	Warnings []string `json:"warnings,omitempty"`
 	Deleted  []string `json:"deleted,omitempty" jsonschema:"the observed resources that would be deleted"`
+	Orphaned []string `json:"orphaned,omitempty" jsonschema:"the observed resources that would be left running, untracked"`
 	Error    string   `json:"error,omitempty"`
 }
 
 func composeResources(ctx context.Context, c *call, in composeInput) (out *composeOutput, err error) {
-	catalog, s, err := c.loadCatalog(in.Composition, in.Functions)
+	in.XR = cmp.Or(in.XR, ".")
+	sources, err := c.composeSources(in)
 	if err != nil {
 		return nil, err
 	}
-	world, err := c.loadWorld(catalog, in)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range world.Warnings {
-		c.log.Warnf("%s", warning)
-	}
-	planner, err := c.planner(in.planChoices, s)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, planner.Close()) }()
-
 	options := xrender.Options{
 		Results: in.IncludeResults, FullXR: in.IncludeFullXR, Context: in.IncludeContext, ConnectionSecret: in.IncludeConnectionSecret,
 		Diff: in.Diff, Mask: c.secrets.mask, Timeout: time.Minute, MaxMessageSize: xfnrpc.DefaultMaxMessage,
 	}
-	out = &composeOutput{}
+	newPlanner := func(s frontend.Subject) (*plan.Planner, error) { return c.planner(in.planChoices, s) }
 	var failures []error
-	err = world.Render(ctx, planner, options, func(report xrender.Report) error {
-		composed := composedXR{Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings, Deleted: report.Deleted}
+	err = frontend.Compose(ctx, c.log, sources, options, newPlanner, func(report xrender.Report) error {
+		out = cmp.Or(out, &composeOutput{})
+		composed := composedXR{Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings, Deleted: report.Deleted, Orphaned: report.Orphaned}
 		if report.Err != nil {
 			composed.Error, failures = report.Err.Error(), append(failures, report.Err)
 			// Failures go first, so that they are not what is cut.
@@ -82,49 +73,35 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 		} else {
 			out.Composites = append(out.Composites, composed)
 		}
-		c.log.Busy(fmt.Sprintf("composed %d of %d", len(out.Composites), world.Len()))
+		c.log.Busy(fmt.Sprintf("composed %d of %d", report.Number, report.Total))
 		return nil
 	})
 	if err == nil && len(failures) > 0 {
-		err = fmt.Errorf("%d of %d XRs failed, the first because: %w", len(failures), world.Len(), failures[0])
+		err = fmt.Errorf("%d of %d XRs failed, the first because: %w", len(failures), len(out.Composites), failures[0])
 	}
 	return out, err
 }
 
-// loadCatalog returns Compositions, and a subject that has their lock and no steps.
-func (c *call) loadCatalog(compositions, functions string) (catalog *xrender.Catalog, s frontend.Subject, err error) {
-	inputs := inputFiles{call: c}
-	compositions, functions = inputs.one(compositions, true), inputs.optional(functions, manifest.Extensions...)
-	if inputs.err != nil {
-		return nil, s, inputs.err
-	}
-	if _, err := c.folder.path(filepath.Join(frontend.LockDir(compositions), v1alpha1.LockFileName)); err != nil {
-		return nil, s, err
-	}
-	if catalog, err = xrender.LoadCatalog(compositions, functions, nil); err != nil {
-		return nil, s, err
-	}
-	s, err = frontend.CompositionSubject(compositions, nil)
-	return catalog, s, err
-}
-
-func (c *call) loadWorld(catalog *xrender.Catalog, in composeInput) (*xrender.World, error) {
+// composeSources checks every path, the lock's included.
+func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 	inputs := inputFiles{call: c}
 	sources := xrender.Sources{
-		Composites: inputs.one(in.XR, true), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
+		Compositions: inputs.one(in.Composition, true), Functions: inputs.optional(in.Functions, manifest.Extensions...),
+		Composites: inputs.optional(in.XR, manifest.Extensions...), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
 		Observed: inputs.each(in.Observed, false), Required: inputs.each(in.Required, false), Credentials: inputs.each(in.Credentials, false),
 	}
 	if inputs.err != nil {
-		return nil, inputs.err
+		return sources, inputs.err
 	}
 	for key, value := range in.Context {
 		text, err := json.Marshal(value)
 		if err != nil || strings.Contains(key, "=") {
-			return nil, fmt.Errorf(`the context cannot hold %q: a key has no "="`, key)
+			return sources, fmt.Errorf(`the context cannot hold %q: a key has no "="`, key)
 		}
 		sources.ContextValues = append(sources.ContextValues, key+"="+string(text))
 	}
-	return xrender.Load(catalog, sources)
+	_, err := c.folder.path(filepath.Join(frontend.LockDir(sources.Compositions), v1alpha1.LockFileName))
+	return sources, err
 }
 
 // inputFiles checks each file that compose will read for a path, and learns its Secrets.

@@ -23,11 +23,11 @@ func (c *call) subject(ctx context.Context, in subjectInput) (s frontend.Subject
 	case in.Composition == "" || in.Package != "":
 		return s, errors.New("give either a package, or a composition and perhaps its functions")
 	}
-	catalog, s, err := c.loadCatalog(in.Composition, in.Functions)
-	if err == nil {
-		s.Steps, err = catalog.Steps()
+	sources, err := c.composeSources(composeInput{Composition: in.Composition, Functions: in.Functions})
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	return frontend.CompositionSubject(sources)
 }
 
 // loadPackage checks only the folder, since nothing outside that is read for a package.

@@ -1,6 +1,7 @@
 package xrender
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // admitRoot finds a given XR's Composition, and defaults and validates the XR.
-func (j *job) admitRoot(o *structpb.Struct) (*composite, error) {
+func (j *job) admitRoot(ctx context.Context, o *structpb.Struct) (*composite, error) {
 	id := object.Identify(o)
 	if id.APIVersion == "" || id.Kind == "" || id.Name == "" {
 		return nil, errors.New("a composite resource needs an apiVersion, a kind and a metadata.name, each a string")
@@ -21,7 +22,7 @@ func (j *job) admitRoot(o *structpb.Struct) (*composite, error) {
 	if c.definition == nil && len(j.types) > 0 {
 		j.warnf(c, "no XRD defines %s, so it is neither defaulted nor validated", id.Kind)
 	}
-	if err := j.admit(c); err != nil {
+	if err := j.admit(ctx, c); err != nil {
 		return nil, err
 	}
 	err := j.choose(c)
@@ -43,7 +44,7 @@ func (j *job) admitRoot(o *structpb.Struct) (*composite, error) {
 }
 
 // admitNested returns nil unless a composed resource is an XR whose Composition is given.
-func (j *job) admitNested(parent *composite, o *structpb.Struct) (*composite, error) {
+func (j *job) admitNested(ctx context.Context, parent *composite, o *structpb.Struct) (*composite, error) {
 	id := object.Identify(o)
 	c := &composite{object: o, definition: j.typeOf(id), parent: parent}
 	if c.definition != nil && c.definition.Spec.Names.Kind != id.Kind {
@@ -53,7 +54,7 @@ func (j *job) admitNested(parent *composite, o *structpb.Struct) (*composite, er
 	if len(j.catalog.ofType(j.composedAs(id))) == 0 {
 		return nil, nil
 	}
-	if err := j.admit(c); err != nil {
+	if err := j.admit(ctx, c); err != nil {
 		return nil, err
 	}
 	if err := j.choose(c); err != nil {
@@ -63,23 +64,28 @@ func (j *job) admitNested(parent *composite, o *structpb.Struct) (*composite, er
 	return c, nil
 }
 
-// composedAs converts to the version that a cluster composes, unless a Composition is for the one given.
+// composedAs converts to the version that a cluster composes, unless a Composition
+// is for the one given, or it takes a webhook to get there.
 func (w *World) composedAs(id object.Identity) object.Identity {
-	if t := w.typeOf(id); t != nil && t.ComposedAs() != "" && len(w.catalog.ofType(id)) == 0 {
-		id.APIVersion = t.ComposedAs()
+	t := w.typeOf(id)
+	if t == nil || t.Spec.Conversion.Strategy == "Webhook" || len(w.catalog.ofType(id)) > 0 {
+		return id
+	}
+	for _, version := range t.Spec.Versions {
+		if version.Referenceable {
+			id.APIVersion = t.Spec.Group + "/" + version.Name
+		}
 	}
 	return id
 }
 
-func (j *job) admit(c *composite) error {
+func (j *job) admit(ctx context.Context, c *composite) error {
 	if c.definition == nil {
 		return nil
 	}
 	id := object.Identify(c.object)
-	admitted, unknown, err := c.definition.Admit(c.object)
-	for _, path := range unknown {
-		j.warnf(c, "%s is not in the XRD's schema, and is pruned", path)
-	}
+	admitted, unknown, err := j.cluster.Schemas.Admit(ctx, c.object)
+	j.warnOfPruning(c, unknown)
 	if err != nil {
 		return err
 	}
@@ -92,12 +98,14 @@ func (j *job) admit(c *composite) error {
 	return nil
 }
 
-func (j *job) choose(c *composite) error {
-	var definition *crossplane.Definition
-	if c.definition != nil {
-		definition = c.definition.Definition
+func (j *job) warnOfPruning(c *composite, paths []string) {
+	for _, path := range paths {
+		j.warnf(c, "%s is not in the XRD's schema, and is pruned", path)
 	}
-	matches, err := compose.Select(c.object, definition, j.catalog.compositions)
+}
+
+func (j *job) choose(c *composite) error {
+	matches, err := compose.Select(c.object, c.definition, j.catalog.compositions)
 	if err != nil {
 		return err
 	}

@@ -24,21 +24,20 @@ type Catalog struct {
 	overrides     map[string]string
 }
 
-// LoadCatalog reads Compositions and, unless its path is empty, Functions. Other
-// kinds are passed over. Each KEY=VALUE annotation is set on every function.
-func LoadCatalog(compositions, functions string, annotations []string) (*Catalog, error) {
-	c := &Catalog{positions: map[string]string{}, functionsPath: functions, overrides: map[string]string{}}
-	for _, annotation := range annotations {
+// LoadCatalog reads the Compositions and the Functions. Other kinds are passed over.
+func LoadCatalog(sources Sources) (*Catalog, error) {
+	c := &Catalog{positions: map[string]string{}, functionsPath: sources.Functions, overrides: map[string]string{}}
+	for _, annotation := range sources.Annotations {
 		key, value, err := cutPair("--function-annotations", annotation)
 		if err != nil {
 			return nil, err
 		}
 		c.overrides[key] = value
 	}
-	err := readKind(compositions, crossplane.CompositionKind, c.addComposition)
-	if err == nil && functions != "" {
+	err := readKind(sources.Compositions, crossplane.CompositionKind, c.addComposition)
+	if err == nil && sources.Functions != "" {
 		c.functions = map[string]crossplane.Function{}
-		err = readKind(functions, crossplane.FunctionKind, c.addFunction)
+		err = readKind(sources.Functions, crossplane.FunctionKind, c.addFunction)
 	}
 	return c, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/schema/xrd"
 )
 
 // maxNamePrefix is where Kubernetes cuts a generateName.
@@ -25,7 +24,7 @@ func inNamespace(claim *structpb.Struct) *structpb.Struct {
 }
 
 // compositeFor returns the composite resource that Crossplane makes for a claim.
-func compositeFor(claim *structpb.Struct, t *xrd.Type, existing *observed) *structpb.Struct {
+func compositeFor(claim *structpb.Struct, t *crossplane.Definition, existing *observed) *structpb.Struct {
 	id := object.Identify(claim)
 	spec := object.Overlay(object.Child(claim, "spec"), nil)
 	for _, claimOnly := range []string{"resourceRef", "compositeDeletePolicy", "writeConnectionSecretToRef", "publishConnectionDetailsTo"} {

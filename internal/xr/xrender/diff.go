@@ -2,7 +2,6 @@ package xrender
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"path"
 	"strings"
@@ -23,18 +22,17 @@ const composedManager = "apiextensions.crossplane.io/composed"
 func (j *job) printDiff() ([]byte, error) {
 	diff := sensitive.Diff{Known: j.givenSecrets().Extend(), ShowSecrets: j.options.ShowSecrets, Colour: j.options.Colour}
 	for _, r := range j.resources {
-		diff.Known.AddObject(r.Observed)
+		diff.Known.AddObject(r.Live)
 		diff.Known.AddObject(r.Desired)
 	}
 	var out bytes.Buffer
 	for _, r := range j.resources {
-		observed := r.Observed
+		observed := r.Live
 		if owned := ownedFields(observed); owned != nil && r.Desired != nil {
 			observed = affected(structpb.NewStructValue(observed), structpb.NewStructValue(r.Desired), owned).GetStructValue()
 		}
-		id := object.Identify(cmp.Or(r.Desired, r.Observed))
-		before, oldErr := diffSide("observed", id, observed)
-		after, newErr := diffSide("desired", id, r.Desired)
+		before, oldErr := diffSide("observed", r.ID, observed)
+		after, newErr := diffSide("desired", r.ID, r.Desired)
 		if err := errors.Join(oldErr, newErr, diff.Write(&out, before, after)); err != nil {
 			return nil, err
 		}
@@ -43,10 +41,10 @@ func (j *job) printDiff() ([]byte, error) {
 }
 
 // secretValues returns values that are ready to be extended by many jobs at once.
-func (s *store) secretValues() *sensitive.Values {
+func (w *World) secretValues() *sensitive.Values {
 	var values sensitive.Values
-	for _, o := range s.objects {
-		values.AddObject(o)
+	for _, o := range w.given {
+		values.AddObject(object.WithStringData(o))
 	}
 	return values.Extend()
 }
@@ -56,11 +54,7 @@ func diffSide(side string, id object.Identity, o *structpb.Struct) (textdiff.Sid
 	if o == nil {
 		return textdiff.Side{Name: "/dev/null"}, nil
 	}
-	metadata := object.Overlay(object.Child(o, "metadata"), nil)
-	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
-		delete(metadata.Fields, key)
-	}
-	data, err := manifest.Marshal(object.With(object.With(withStringData(o), "status", nil), "metadata", structpb.NewStructValue(metadata)))
+	data, err := manifest.Marshal(object.With(object.WithStringData(object.WithoutServerFields(o)), "status", nil))
 	return textdiff.Side{Name: path.Join(side, id.Kind, id.Namespace, id.Name), Text: string(data)}, err
 }
 

@@ -1,6 +1,7 @@
 package xrender
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,7 +12,8 @@ import (
 
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/schema/scope"
+	"github.com/fnpipe/fnpipe/internal/xr"
+	"github.com/fnpipe/fnpipe/internal/xr/memory"
 )
 
 // Limits on the XRs that one XR may compose, at any remove.
@@ -26,9 +28,10 @@ const maxLabelValue = 63
 type job struct {
 	*renderer
 	Report
+	cluster *memory.Cluster
 
 	// resources are the desired ones and the dropped ones of each XR, parents first.
-	resources []compose.Composed
+	resources []*xr.Resource
 	secrets   []*structpb.Struct
 	events    []compose.Event
 	nested    int
@@ -38,22 +41,22 @@ func (r *renderer) render(ctx context.Context, root root) Report {
 	if root.unreadable != nil {
 		return Report{Err: root.unreadable}
 	}
-	j := &job{renderer: r, Report: Report{Position: root.position, Name: object.Identify(root.composite).String()}}
+	j := &job{renderer: r, cluster: r.cluster.Fork(), Report: Report{Position: root.position, Name: object.Identify(root.composite).String()}}
 	if root.claim != nil {
 		j.Name = object.Identify(root.claim).String()
 	}
 	if j.Err = j.run(ctx, root); j.Err != nil {
-		j.Deleted, j.Output = nil, j.printFailure()
+		j.Deleted, j.Orphaned, j.Output = nil, nil, j.printFailure()
 	}
 	return j.Report
 }
 
 func (j *job) run(ctx context.Context, root root) error {
-	c, err := j.admitRoot(root.composite)
+	c, err := j.admitRoot(ctx, root.composite)
 	if err != nil {
 		return err
 	}
-	result, err := j.descend(ctx, c, root.claim)
+	result, printed, err := j.descend(ctx, c, root.claim)
 	if err != nil {
 		return err
 	}
@@ -61,54 +64,49 @@ func (j *job) run(ctx context.Context, root root) error {
 		j.Output, err = j.printDiff()
 		return err
 	}
-	printed := result.written
 	if j.options.FullXR {
 		printed = object.Merge(c.object, printed)
 	}
-	if j.Output, err = j.print(printed, result.outcome.Context); j.options.Mask != nil {
+	if j.Output, err = j.print(printed, result.Outcome.Context); j.options.Mask != nil {
 		j.Output = []byte(j.options.Mask(string(j.Output)))
 	}
 	return err
 }
 
 // descend reconciles a composite resource, and then each that it composes.
-func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct) (*reconciled, error) {
-	result, err := j.reconcile(ctx, c)
+func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct) (*xr.Result, *structpb.Struct, error) {
+	result, printed, err := j.reconcile(ctx, c)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if j.options.ConnectionSecret && result.seen != nil {
+	if j.options.ConnectionSecret && result.Seen != nil {
 		j.publish(c, result, claim)
 	}
-	first := len(j.resources)
-	j.resources = append(j.resources, result.outcome.Desired...)
-	for _, dropped := range result.outcome.Dropped {
-		j.drop(dropped, nil)
-	}
-	for i, r := range result.outcome.Desired {
+	composed := slices.DeleteFunc(result.Desired, func(r *xr.Resource) bool { return r.Name == "" })
+	j.resources = append(j.resources, composed...)
+	j.noteLosses(c, result)
+	for _, r := range composed {
 		j.warnOfRefusal(c, r)
-		desired, err := j.renderNested(ctx, c, r.Desired)
-		if err != nil {
-			return nil, err
+		if r.Desired, err = j.renderNested(ctx, c, r.Desired); err != nil {
+			return nil, nil, err
 		}
-		j.resources[first+i].Desired = desired
 	}
-	return result, nil
+	return result, printed, nil
 }
 
 // renderNested returns a composed resource as it is to be printed: if it is an
 // XR, then once, with its own references and status.
 func (j *job) renderNested(ctx context.Context, parent *composite, desired *structpb.Struct) (*structpb.Struct, error) {
-	c, err := j.admitNested(parent, desired)
+	c, err := j.admitNested(ctx, parent, desired)
 	if c == nil && err == nil {
 		return desired, nil
 	}
-	var result *reconciled
+	var written *structpb.Struct
 	if err == nil {
 		if err := j.checkNesting(c); err != nil {
 			return nil, err
 		}
-		result, err = j.descend(ctx, c, nil)
+		_, written, err = j.descend(ctx, c, nil)
 	}
 	if _, whole := err.(nestingError); whole { //nolint:errorlint // It is never wrapped.
 		return nil, err
@@ -118,7 +116,7 @@ func (j *job) renderNested(ctx context.Context, parent *composite, desired *stru
 	if j.options.FullXR {
 		desired = c.object
 	}
-	written := object.Overlay(result.written, nil)
+	written = object.Overlay(written, nil)
 	delete(written.Fields, "apiVersion")
 	delete(written.Fields, "metadata")
 	return object.Merge(desired, written), nil
@@ -149,30 +147,47 @@ func (j *job) checkNesting(c *composite) error {
 	return nil
 }
 
+// noteLosses tells what becomes of each resource that is no longer desired.
+func (j *job) noteLosses(c *composite, result *xr.Result) {
+	successors := map[string]object.Identity{}
+	for _, r := range result.Outcome.Desired {
+		successors[r.Name] = object.Identify(r.Desired)
+	}
+	why := func(r *xr.Resource) string {
+		if next, ok := successors[r.Name]; ok {
+			return fmt.Sprintf("%q is now %s of %s", r.Name, next, next.APIVersion)
+		} else if r.Name == "" {
+			return "it is no longer the connection Secret"
+		}
+		return fmt.Sprintf("%q is no longer desired", r.Name)
+	}
+	for _, r := range slices.SortedStableFunc(slices.Values(result.Deleted), func(a, b *xr.Resource) int { return cmp.Compare(a.Name, b.Name) }) {
+		j.drop(r.Live, why(r), nil)
+	}
+	for _, r := range result.Orphaned {
+		j.Orphaned = append(j.Orphaned, r.ID.String()+": "+why(r))
+	}
+	for _, r := range result.Held {
+		j.warnf(c, "the deletion of %s is held for approval: %s", r.ID, why(r))
+	}
+}
+
 // drop records a deletion, and those that follow from it by ownership.
-func (j *job) drop(r compose.Composed, owners []object.Identity) {
-	id := object.Identify(r.Observed)
+func (j *job) drop(live *structpb.Struct, why string, owners []object.Identity) {
+	id := object.Identify(live)
 	if slices.Contains(owners, id) {
 		return
 	}
-	why := fmt.Sprintf("%q is no longer desired", r.Name)
-	if len(owners) > 0 {
-		why = "it belongs to " + owners[len(owners)-1].String()
-	}
-	j.resources, j.Deleted = append(j.resources, r), append(j.Deleted, id.String()+": "+why)
-	for _, owned := range j.observed.of(r.Observed) {
-		j.drop(compose.Composed{Observed: owned}, append(slices.Clip(owners), id))
+	j.resources, j.Deleted = append(j.resources, &xr.Resource{ID: id, Live: live}), append(j.Deleted, id.String()+": "+why)
+	for _, owned := range j.observed.of(live) {
+		j.drop(owned, "it belongs to "+id.String(), append(slices.Clip(owners), id))
 	}
 }
 
 // warnOfRefusal points out what "crossplane render" accepts and a cluster does not.
-func (j *job) warnOfRefusal(c *composite, r compose.Composed) {
-	id := object.Identify(r.Desired)
-	if id.APIVersion == "" {
-		j.warnf(c, "a cluster would refuse composed resource %q: it has no apiVersion", r.Name)
-	}
-	if object.Identify(c.object).Namespace != "" && scope.Of(id.Group(), id.Kind) == scope.Cluster {
-		j.warnf(c, "a cluster would refuse composed resource %q: a namespaced XR cannot compose a %s, which is cluster-scoped", r.Name, id.Kind)
+func (j *job) warnOfRefusal(c *composite, r *xr.Resource) {
+	if r.Doubt != nil {
+		j.warnf(c, "a cluster would refuse composed resource %q (%s): %v", r.Name, r.ID.Kind, r.Doubt)
 	}
 	var long []string
 	for key, value := range object.Child(r.Desired, "metadata", "labels").GetFields() {

@@ -1,33 +1,36 @@
-// Package xrender renders composite resources from files. It stands in for the
-// cluster around package compose, and prints what "crossplane render" prints.
+// Package xrender renders composite resources from files. It fills a cluster in
+// memory, reconciles each XR once, and prints what "crossplane render" prints.
 package xrender
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
-	"github.com/fnpipe/fnpipe/internal/schema/xrd"
+	"github.com/fnpipe/fnpipe/internal/schema"
+	"github.com/fnpipe/fnpipe/internal/xr/memory"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
 // Sources says where a run's inputs are. Each path is a file or a folder.
 type Sources struct {
 	// Composites holds XRs and claims. If it is "-", they come from Stdin.
-	Composites                                   string
-	Stdin                                        io.Reader
+	Composites string
+	Stdin      io.Reader
+	// Functions may be empty, so that each functionRef is an ID.
+	Compositions, Functions                      string
 	Definitions, Observed, Required, Credentials []string
 	Schemas                                      string
-	// ContextFiles and ContextValues are KEY=VALUE pairs.
-	ContextFiles, ContextValues []string
+	// These are KEY=VALUE pairs. Each annotation is set on every function.
+	ContextFiles, ContextValues, Annotations []string
 }
 
 // World is all that a run knows.
@@ -36,12 +39,14 @@ type World struct {
 	Warnings []string
 
 	catalog  *Catalog
-	types    map[groupKind]*xrd.Type // by the composite's kind and by the claim's
+	types    map[groupKind]*crossplane.Definition // by the composite's kind and by the claim's
 	roots    []root
 	observed *observed
-	store    *store
-	schemas  schemas
-	context  *structpb.Struct
+	// given are the objects of the cluster, which each XR's job forks.
+	given   []*structpb.Struct
+	cluster *memory.Cluster
+	schemas schema.OpenAPI
+	context *structpb.Struct
 }
 
 type groupKind struct{ group, kind string }
@@ -54,9 +59,9 @@ type root struct {
 	unreadable error
 }
 
-// Load reads the sources.
+// Load reads the rest of the sources.
 func Load(catalog *Catalog, sources Sources) (w *World, err error) {
-	w = &World{catalog: catalog, types: map[groupKind]*xrd.Type{}}
+	w = &World{catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{Schemas: &schema.Store{}}}
 	if err := w.loadDefinitions(sources.Definitions); err != nil {
 		return nil, err
 	}
@@ -71,7 +76,7 @@ func Load(catalog *Catalog, sources Sources) (w *World, err error) {
 	if err := w.assignObserved(); err != nil {
 		return nil, err
 	}
-	if err := w.loadStore(sources); err != nil {
+	if err := w.fillCluster(sources); err != nil {
 		return nil, err
 	}
 	if w.schemas, err = loadSchemas(sources.Schemas); err != nil {
@@ -86,7 +91,9 @@ func (w *World) warnf(format string, args ...any) {
 }
 
 // typeOf returns the definition of a composite resource or a claim, or nil.
-func (w *World) typeOf(id object.Identity) *xrd.Type { return w.types[groupKind{id.Group(), id.Kind}] }
+func (w *World) typeOf(id object.Identity) *crossplane.Definition {
+	return w.types[groupKind{id.Group(), id.Kind}]
+}
 
 func (w *World) loadDefinitions(paths []string) error {
 	for _, path := range paths {
@@ -104,16 +111,12 @@ func (w *World) loadDefinitions(paths []string) error {
 }
 
 func (w *World) addDefinition(d manifest.Document) error {
-	definition := &crossplane.Definition{}
-	if err := d.Decode(definition); err != nil {
+	t := &crossplane.Definition{}
+	if err := d.Decode(t); err != nil {
 		return err
 	}
-	t, err := xrd.Compile(definition)
-	if err != nil {
-		return fmt.Errorf("%s: XRD %s: %w", d.Position(), definition.Metadata.Name, err)
-	}
-	if t.UncheckedRules > 0 {
-		w.warnf("%s: the XRD's CEL rules (x-kubernetes-validations) are not checked; it has %d", d.Position(), t.UncheckedRules)
+	if err := w.cluster.Schemas.AddDefinition(t); err != nil {
+		return fmt.Errorf("%s: XRD %s: %w", d.Position(), t.Metadata.Name, err)
 	}
 	w.types[groupKind{t.Spec.Group, t.Spec.Names.Kind}] = t
 	if claim := t.Spec.ClaimNames.Kind; claim != "" && t.Legacy() {
@@ -199,59 +202,8 @@ func readComposites(files []string, stdin io.Reader) ([][]manifest.Document, []e
 // one that "crossplane render" derives.
 func (w *World) uidOf(composite *structpb.Struct) string {
 	id := object.Identify(composite)
-	for _, known := range []*structpb.Struct{composite, w.observed.find(id)} {
-		if uid := object.UID(known); uid != "" {
-			return uid
-		}
+	if uid := cmp.Or(object.UID(composite), object.UID(w.observed.find(id))); uid != "" {
+		return uid
 	}
-	version := id.APIVersion
-	if id.Group() == "" {
-		version = "/" + version
-	}
-	return uuid.NewSHA1(uuid.Nil, []byte(version+", Kind="+id.Kind+"\x00"+id.Namespace+"\x00"+id.Name)).String()
-}
-
-// readObjects reads what stands for the contents of a cluster.
-func readObjects(paths []string) (all []manifest.Document, err error) {
-	for _, path := range paths {
-		documents, err := manifest.Read(path, false)
-		if err != nil {
-			return nil, err
-		}
-		for _, d := range documents {
-			if id := object.Identify(d.Object); id.Kind == "" {
-				return nil, fmt.Errorf("%s: the object has no kind", d.Position())
-			} else if id.APIVersion != renderAPIVersion {
-				all = append(all, d)
-			}
-		}
-	}
-	return all, nil
-}
-
-func loadContext(files, values []string) (*structpb.Struct, error) {
-	fields := object.Fields{}
-	for _, source := range []struct {
-		flag  string
-		pairs []string
-		read  func(string) (string, error)
-	}{
-		{"--context-files", files, resource.ReadText},
-		{"--context-values", values, func(text string) (string, error) { return text, nil }},
-	} {
-		for _, pair := range source.pairs {
-			key, value, err := cutPair(source.flag, pair)
-			if err != nil {
-				return nil, err
-			}
-			text, err := source.read(value)
-			if err == nil {
-				fields[key], err = manifest.ParseValue([]byte(text))
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s %s: %w", source.flag, key, err)
-			}
-		}
-	}
-	return &structpb.Struct{Fields: fields}, nil
+	return memory.UID(id)
 }

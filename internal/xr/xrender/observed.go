@@ -2,9 +2,9 @@ package xrender
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -47,10 +47,9 @@ func newObserved(documents []manifest.Document) *observed {
 
 // referredTo returns the identity in a reference, which may leave out the namespace.
 func referredTo(ref *structpb.Struct, namespace string) object.Identity {
-	return object.Identity{
-		APIVersion: object.Text(ref, "apiVersion"), Kind: object.Text(ref, "kind"),
-		Namespace: cmp.Or(object.Text(ref, "namespace"), namespace), Name: object.Text(ref, "name"),
-	}.Unversioned()
+	id := object.Referent(ref).Unversioned()
+	id.Namespace = cmp.Or(id.Namespace, namespace)
+	return id
 }
 
 func (o *observed) find(id object.Identity) *structpb.Struct { return o.objects[id.Unversioned()] }
@@ -59,11 +58,11 @@ func (o *observed) of(owner *structpb.Struct) []*structpb.Struct {
 	return o.composed[object.Identify(owner).Unversioned()]
 }
 
-// Observe refuses what a cluster would pass over, since in a file it is a mistake.
-func (o *observed) Observe(_ context.Context, composite *structpb.Struct) ([]*structpb.Struct, error) {
+// checkObserved refuses what a cluster would pass over, since in a file it is a mistake.
+func checkObserved(composite *structpb.Struct, composed []*structpb.Struct) error {
 	var errs []error
 	namespace, uid := object.Identify(composite).Namespace, object.UID(composite)
-	for _, resource := range o.of(composite) {
+	for _, resource := range composed {
 		id := object.Identify(resource)
 		if owner := object.Controller(resource); owner != nil && object.Text(owner, "uid") != uid {
 			errs = append(errs, fmt.Errorf("the observed %s is controlled by %s with UID %q, and this XR's is %q; if that is this XR, give it that metadata.uid",
@@ -72,8 +71,11 @@ func (o *observed) Observe(_ context.Context, composite *structpb.Struct) ([]*st
 		if namespace != "" && id.Namespace != namespace {
 			errs = append(errs, fmt.Errorf("the observed %s is not in the XR's namespace, %s", id, namespace))
 		}
+		if object.Annotation(resource, crossplane.ResourceNameAnnotation) == "" && !isConnectionSecret(resource) {
+			errs = append(errs, fmt.Errorf("the observed %s needs the annotation %s, with its name in the pipeline", id, crossplane.ResourceNameAnnotation))
+		}
 	}
-	return o.of(composite), errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
 // owners indexes all that could own an observed resource.
@@ -94,10 +96,8 @@ func (w *World) indexOwners() owners {
 	add := func(o *structpb.Struct) object.Identity {
 		id := object.Identify(o).Unversioned()
 		index.known[id], index.byUID[w.uidOf(o)] = true, id
-		for _, path := range [][]string{settingPath(true, "resourceRefs"), settingPath(false, "resourceRefs")} {
-			for _, ref := range object.Items(o, path...) {
-				index.byRef[referredTo(ref.GetStructValue(), id.Namespace)] = id
-			}
+		for _, ref := range slices.Concat(object.Items(o, "spec", "resourceRefs"), object.Items(o, "spec", "crossplane", "resourceRefs")) {
+			index.byRef[referredTo(ref.GetStructValue(), id.Namespace)] = id
 		}
 		return id
 	}
@@ -157,6 +157,8 @@ func (w *World) assignObserved() error {
 		owner, found := index.ownerOf(d.Object)
 		switch labelled := index.labelled(d.Object); {
 		case found:
+		case isConnectionSecret(d.Object):
+			continue // A claim's copy, say.
 		case len(w.roots) == 1:
 			owner = object.Identify(w.roots[0].composite).Unversioned()
 		case object.Controller(d.Object) != nil:
@@ -173,9 +175,13 @@ func (w *World) assignObserved() error {
 	return nil
 }
 
-// neverComposed recognises the rest of earlier output: other XRs, claims and connection Secrets.
+// neverComposed recognises the rest of earlier output: other XRs, and claims.
 func (w *World) neverComposed(o *structpb.Struct) bool {
 	id := object.Identify(o)
-	return object.Annotation(o, crossplane.ResourceNameAnnotation) == "" &&
-		(len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil || id.Kind == "Secret" && object.Text(o, "type") == crossplane.ConnectionSecretType)
+	return object.Annotation(o, crossplane.ResourceNameAnnotation) == "" && (len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil)
+}
+
+func isConnectionSecret(o *structpb.Struct) bool {
+	return object.Text(o, "kind") == "Secret" && object.Text(o, "type") == crossplane.ConnectionSecretType &&
+		object.Annotation(o, crossplane.ResourceNameAnnotation) == ""
 }

@@ -33,12 +33,15 @@ type Options struct {
 // Report is what came of one given XR.
 type Report struct {
 	Position, Name string
+	// Number counts from 1 to Total, which is how many XRs were given.
+	Number, Total int
 	// Output is for standard output. After a failure it holds at most the results.
 	Output   []byte
 	Warnings []string
 	// Deleted names each observed resource that would be deleted, and says why.
-	Deleted []string
-	Err     error
+	// Orphaned does so for those that would be left running with no XR to track them.
+	Deleted, Orphaned []string
+	Err               error
 }
 
 const (
@@ -64,9 +67,6 @@ type pipeline struct {
 	notes []string
 }
 
-// Len returns the number of XRs that were given.
-func (w *World) Len() int { return len(w.roots) }
-
 // Render renders the XRs in parallel, and calls emit for each in the order given.
 // It stops early only if emit fails or ctx ends.
 func (w *World) Render(ctx context.Context, planner *plan.Planner, options Options, emit func(Report) error) error {
@@ -74,7 +74,7 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 	defer workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner), givenSecrets: sync.OnceValue(w.store.secretValues)}
+	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner), givenSecrets: sync.OnceValue(w.secretValues)}
 
 	count := options.Concurrency
 	if count <= 0 {
@@ -105,6 +105,7 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 		if i+window < len(w.roots) {
 			next <- i + window
 		}
+		report.Number, report.Total = i+1, len(w.roots)
 		if err := emit(report); err != nil {
 			return err
 		}

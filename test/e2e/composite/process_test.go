@@ -32,13 +32,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // asController returns the credentials of the controller's ServiceAccount.
 func asController(t *testing.T) *rest.Config {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: install.System, Name: "fnpipe-controller"}}

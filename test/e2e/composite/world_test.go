@@ -102,25 +102,6 @@ metadata: {name: %s, labels: {fnpipe.dev/aggregate-to: fnpipe-system-controller}
 rules: [{apiGroups: [%q], resources: %s, verbs: ["*"]}]`, uniqueName("fnpipe-system-grant"), group, list))
 }
 
-const thingDefinition = `
-apiVersion: fnpipe.dev/v1alpha1
-kind: CompositeResourceDefinition
-metadata: {name: things.$GROUP}
-spec:
-  group: $GROUP
-  names: {kind: Thing, plural: things}
-  scope: %s
-  connectionSecretKeys: [password, user]
-  versions:
-  - name: v1
-    served: true
-    referenceable: true
-    schema:
-      openAPIV3Schema:
-        properties:
-          spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
-          status: {type: object, properties: {value: {type: string}}}`
-
 // define defines the kind Thing, whose spec takes anything and whose status has a value.
 func (w *world) define(scope string) *object {
 	w.grant(w.group, "*")

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 const (
@@ -92,14 +92,12 @@ func (d *damper) damped(now time.Time) (resources []string) {
 	return resources
 }
 
-func responsiveness(damped []string) compose.Condition {
+// whyDamped is empty if nothing is.
+func whyDamped(damped []string) string {
 	if len(damped) == 0 {
-		return compose.Condition{Type: "Responsive", Status: "True", Reason: "WatchCircuitClosed"}
+		return ""
 	}
-	return compose.Condition{
-		Type: "Responsive", Status: "False", Reason: "WatchCircuitOpen",
-		Message: "Changing too often, so looked at every " + dampedInterval.String() + ": " + strings.Join(bounded(damped), ", "),
-	}
+	return "Changing too often, so looked at every " + dampedInterval.String() + ": " + strings.Join(xr.Bounded(damped), ", ")
 }
 
 // mustWait counts a change. A user's edit of the XR, or its deletion, never waits.
@@ -131,8 +129,8 @@ func (k *kind) mustWait(m *memory, request reconcile.Request, change watch.Chang
 	return m.damper.note(resource, version, time.Now())
 }
 
-func (k *kind) recordedRefs(xr *unstructured.Unstructured) []any {
-	field, _, _ := unstructured.NestedFieldNoCopy(xr.Object, k.setting("resourceRefs")...)
+func (k *kind) recordedRefs(composite *unstructured.Unstructured) []any {
+	field, _, _ := unstructured.NestedFieldNoCopy(composite.Object, k.definition.Setting("resourceRefs")...)
 	refs, _ := field.([]any)
 	return refs
 }

@@ -1,5 +1,5 @@
-// Package composite reconciles composite resources (XRs): it runs each one's
-// Composition, and makes the cluster hold what that asks for.
+// Package composite is the controller of composite resources (XRs). It decides when
+// package xr makes a pass, and gives it a live cluster, read through informers.
 package composite
 
 import (

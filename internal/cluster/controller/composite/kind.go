@@ -129,9 +129,9 @@ func (k *kind) watchAll(ctx context.Context) error {
 		if err != nil {
 			return explain(err)
 		}
-		for _, xr := range composites {
-			if _, known := k.memories.Load(requestFor(xr)); !known {
-				k.queue.Add(requestFor(xr))
+		for _, composite := range composites {
+			if _, known := k.memories.Load(requestFor(composite)); !known {
+				k.queue.Add(requestFor(composite))
 			}
 		}
 	}
@@ -155,20 +155,10 @@ func (k *kind) wake(request reconcile.Request, change watch.Change) {
 
 func (k *kind) namespaced() bool { return k.definition.Scope() == crossplane.ScopeNamespaced }
 
-func (k *kind) legacy() bool { return k.definition.Scope() == crossplane.ScopeLegacyCluster }
-
-// setting returns the path of one of the fields that every XR's spec has.
-func (k *kind) setting(keys ...string) []string {
-	if k.legacy() {
-		return append([]string{"spec"}, keys...)
-	}
-	return append([]string{"spec", "crossplane"}, keys...)
-}
-
 func (k *kind) sourceOf(gvk schema.GroupVersionKind, namespace string) watch.Source {
 	return watch.Source{Cluster: k.Cluster, Kind: gvk, Namespace: namespace}
 }
 
-func requestFor(xr *unstructured.Unstructured) reconcile.Request {
-	return reconcile.Request{NamespacedName: types.NamespacedName{Namespace: xr.GetNamespace(), Name: xr.GetName()}}
+func requestFor(composite *unstructured.Unstructured) reconcile.Request {
+	return reconcile.Request{NamespacedName: types.NamespacedName{Namespace: composite.GetNamespace(), Name: composite.GetName()}}
 }

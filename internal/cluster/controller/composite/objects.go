@@ -14,21 +14,15 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// maxListed bounds the names in a message.
-const maxListed = 20
-
-func bounded(items []string) []string {
-	if len(items) <= maxListed {
-		return items
-	}
-	return append(items[:maxListed:maxListed], fmt.Sprintf("and %d more", len(items)-maxListed))
-}
-
 func identify(o *unstructured.Unstructured) object.Identity {
 	return object.Identity{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
 }
 
+// toStruct returns nil for nil.
 func toStruct(o *unstructured.Unstructured) (*structpb.Struct, error) {
+	if o == nil {
+		return nil, nil
+	}
 	value, err := object.FromGo(o.Object)
 	return value.GetStructValue(), err
 }

@@ -2,12 +2,14 @@ package composite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
@@ -23,8 +25,7 @@ const planLifetime = 5 * time.Minute
 // composition is a Composition of the cluster, decoded.
 type composition struct {
 	*crossplane.Composition
-	version        string
-	holdsDeletions bool
+	version string
 
 	mu   sync.Mutex
 	plan *planned
@@ -53,8 +54,7 @@ func (p *pipelines) update(listed []*unstructured.Unstructured) (map[string]*com
 	for _, o := range listed {
 		c := p.byName[o.GetName()]
 		if c == nil || c.version != o.GetResourceVersion() {
-			removal, _, _ := unstructured.NestedString(o.Object, "spec", "resourceRemoval")
-			c = &composition{Composition: &crossplane.Composition{}, version: o.GetResourceVersion(), holdsDeletions: removal == cluster.RemovalRequireApproval}
+			c = &composition{Composition: &crossplane.Composition{}, version: o.GetResourceVersion()}
 			if err := decode(o.Object, c.Composition); err != nil {
 				return nil, fmt.Errorf("the Composition %s: %w", o.GetName(), err)
 			}
@@ -75,8 +75,8 @@ func (k *kind) isComposedBy(composition *unstructured.Unstructured) bool {
 	return kind == k.gvk.Kind && apiVersion == k.gvk.GroupVersion().String()
 }
 
-// selectComposition takes the first by name of those that suit the XR.
-func (p *pass) selectComposition(ctx context.Context) (*composition, error) {
+// Select takes the first by name of the Compositions that suit the XR.
+func (p *pass) Select(ctx context.Context, composite *structpb.Struct) (*crossplane.Composition, error) {
 	listed, err := p.reads.List(ctx, p.ownSource(crossplane.CompositionKind), watch.Query{Match: p.isComposedBy})
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (p *pass) selectComposition(ctx context.Context) (*composition, error) {
 	for _, c := range byName {
 		candidates = append(candidates, c.Composition)
 	}
-	matches, err := compose.Select(p.seen, p.definition, candidates)
+	matches, err := compose.Select(composite, p.definition, candidates)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,28 @@ func (p *pass) selectComposition(ctx context.Context) (*composition, error) {
 	if len(matches) > 1 {
 		p.notef("SelectComposition", "%d Compositions suit it; using %s", len(matches), name)
 	}
-	return byName[name], nil
+	p.selected = byName[name]
+	return matches[0], nil
+}
+
+// Run runs the pipeline of the Composition that Select returned.
+func (p *pass) Run(ctx context.Context, _ *crossplane.Composition, request compose.Request) (*compose.Outcome, error) {
+	planned, err := p.planFor(ctx, p.selected)
+	if err != nil {
+		return nil, err
+	}
+	pipeline, err := planned.open()
+	if err != nil {
+		p.selected.discard(planned)
+		return nil, err
+	}
+	request.Schemas = planned.schemas
+	outcome, err := pipeline.Run(ctx, request)
+	// The runner may no longer have what it offered.
+	if _, fatal := errors.AsType[*compose.FatalError](err); err != nil && !fatal {
+		p.selected.discard(planned)
+	}
+	return outcome, err
 }
 
 // planFor returns the Composition's plan, or a new one if what that rests on has changed.

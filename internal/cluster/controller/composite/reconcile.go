@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,24 +9,20 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/protobuf/types/known/structpb"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 // minTTL keeps a function from making its XR spin.
 const minTTL = time.Second
-
-// errStale ends a pass when what it read has changed. That change starts the next.
-var errStale = errors.New("the pass is out of date")
 
 // memory is what one XR's passes tell the next. Losing it costs only writes that change nothing.
 type memory struct {
@@ -44,44 +41,47 @@ type history struct {
 	announced []compose.Event
 }
 
-// pass is one reconcile of one XR.
+// pass is the [xr.Cluster] and the [xr.Composer] of one reconcile.
 type pass struct {
 	*kind
 	*memory
 	reads *watch.Pass
 	// mappings holds a *meta.RESTMapping for each schema.GroupVersionKind, since the mapper is slow.
 	mappings sync.Map
-	// xr is the XR as it is stored, and seen is what the functions get.
-	xr   *unstructured.Unstructured
-	seen *structpb.Struct
-	// existing is what the XR's references lead to.
-	existing []existing
-	report   report
-	redactor compose.Redactor
+	// stored is the XR as the API server has it, and recorded has its references, unversioned.
+	stored   *unstructured.Unstructured
+	recorded map[object.Identity]bool
+	// got has the answers of Get.
+	got      map[object.Identity]answer
+	selected *composition
+	notes    []compose.Event
+	// A resource that the pass created or deleted is sure to start another.
+	created, deleted bool
 }
 
 // Reconcile makes one pass over an XR.
 func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	stored, _ := k.memories.LoadOrStore(request, &memory{})
-	p := &pass{kind: k, memory: stored.(*memory), reads: k.reads.Begin(request)}
+	p := &pass{kind: k, memory: stored.(*memory), reads: k.reads.Begin(request), recorded: map[object.Identity]bool{}, got: map[object.Identity]answer{}}
 	err := p.load(ctx, request)
-	if err == nil && p.xr == nil {
+	if err == nil && p.stored == nil {
 		p.reads.End()
 		k.reads.Forget(request)
 		k.memories.Delete(request)
 		return reconcile.Result{}, nil
 	}
 	defer p.reads.End()
+	var again time.Duration
 	if err == nil {
-		err = p.redactor.Error(p.finish(ctx, p.act(ctx)))
+		again, err = p.run(ctx)
 	}
-	if errors.Is(err, errStale) || ctx.Err() != nil {
+	if errors.Is(err, xr.ErrStale) || ctx.Err() != nil {
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
 	p.reads.Complete()
-	return reconcile.Result{RequeueAfter: p.report.requeue}, nil
+	return reconcile.Result{RequeueAfter: again}, nil
 }
 
 func (p *pass) load(ctx context.Context, request reconcile.Request) error {
@@ -95,98 +95,70 @@ func (p *pass) load(ctx context.Context, request reconcile.Request) error {
 	if len(found) == 0 {
 		return err
 	}
-	if p.xr = found[0]; p.xr.GetUID() != p.uid {
-		p.history = history{uid: p.xr.GetUID(), applied: map[object.Identity]receipt{}}
+	if p.stored = found[0]; p.stored.GetUID() != p.uid {
+		p.history = history{uid: p.stored.GetUID(), applied: map[object.Identity]receipt{}}
 	}
-	if lags(p.xr, p.version) {
-		return errStale
+	if lags(p.stored, p.version) {
+		return xr.ErrStale
 	}
 	return nil
 }
 
-func (p *pass) act(ctx context.Context) error {
-	switch {
-	case p.xr.GetAnnotations()[crossplane.PausedAnnotation] == "true":
-		p.report.paused = true
-		return nil
-	case p.xr.GetDeletionTimestamp() != nil:
-		return p.finalize(ctx)
-	default:
-		return p.compose(ctx)
-	}
-}
-
-// compose writes nothing until the whole pipeline has run. It then records, applies and deletes, in that order.
-func (p *pass) compose(ctx context.Context) (err error) {
-	if p.seen, err = toStruct(p.xr); err != nil {
-		return err
-	}
-	c, err := p.selectComposition(ctx)
+// run makes the pass, and says when the next is due if nothing changes. Zero is never.
+func (p *pass) run(ctx context.Context) (again time.Duration, err error) {
+	composite, err := toStruct(p.stored)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	p.seen = compose.WithSecretRef(object.SetText(p.seen, c.Metadata.Name, p.setting("compositionRef", "name")...), c.Composition)
-	if err := p.observe(ctx); err != nil {
-		return err
+	for _, ref := range xr.Refs(composite, p.definition) {
+		p.recorded[ref.Unversioned()] = true
 	}
-	outcome, err := p.runPipeline(ctx, c)
-	if err != nil {
-		return err
+	now := time.Now()
+	reconciler := xr.Reconciler{Dialect: xr.Own, Cluster: p, Composer: p, Definition: p.definition, Now: now, Damped: whyDamped(p.damper.damped(now))}
+	result, err := reconciler.Reconcile(ctx, composite)
+	if errors.Is(result.Failure, xr.ErrStale) || ctx.Err() != nil {
+		return 0, err
 	}
-	targets, err := p.targetsOf(ctx, outcome)
-	if err != nil {
-		return err
+	p.started = true
+	p.announce(result)
+	if ttl := result.Outcome.TTL; ttl > 0 {
+		again = wait.Jitter(max(ttl, minTTL), 0.1)
 	}
-	leftovers := p.leftovers(targets)
-	if err := p.record(ctx, c, targets, leftovers); err != nil {
-		return err
+	if reconciler.Damped != "" {
+		again = min(cmp.Or(again, dampedInterval), dampedInterval)
 	}
-	err = p.applyAll(ctx, targets)
-	p.report.take(p.xr, outcome, targets)
-	if outcome.TTL > 0 {
-		p.report.requeueWithin(wait.Jitter(max(outcome.TTL, minTTL), 0.1))
-	}
-	doomed := p.holdBack(c, leftovers)
-	if err != nil {
-		return err
-	}
-	return p.deleteAll(ctx, doomed)
-}
-
-func (p *pass) runPipeline(ctx context.Context, c *composition) (*compose.Outcome, error) {
-	planned, err := p.planFor(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	pipeline, err := planned.open()
-	if err != nil {
-		c.discard(planned)
-		return nil, err
-	}
-	outcome, err := pipeline.Run(ctx, compose.Request{
-		Composite: p.seen, Legacy: true, Confine: true, Redactor: &p.redactor,
-		Observer: p, Resources: p, Secrets: p, Schemas: planned.schemas,
-	})
-	p.report.events = append(p.report.events, outcome.Events...)
-	p.report.conditions = slices.Clone(outcome.Conditions)
-	// The runner may no longer have what it offered.
-	if _, fatal := errors.AsType[*compose.FatalError](err); err != nil && !fatal {
-		c.discard(planned)
-	}
-	return outcome, err
+	return again, err
 }
 
 func (p *pass) notef(reason, format string, args ...any) {
-	p.report.events = append(p.report.events, compose.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+	p.notes = append(p.notes, compose.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
-// wrote takes the answer to a write of the XR, all of which name the version that the pass read.
-func (p *pass) wrote(xr *unstructured.Unstructured, err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return errStale
-	} else if err != nil {
-		return explain(err)
+// announce sends the events that the last pass did not have.
+func (p *pass) announce(result *xr.Result) {
+	p.notes = append(p.notes, result.Outcome.Events...)
+	for _, r := range result.Desired {
+		if _, applied := p.applied[r.ID.Unversioned()]; applied && r.Live != nil && !r.Controlled && r.Err == nil {
+			p.notef("AdoptResource", "Took control of %s, which had no controller", r)
+		}
 	}
-	p.xr, p.version = xr, xr.GetResourceVersion()
-	return nil
+	for _, r := range result.Deleted {
+		if p.stored.GetDeletionTimestamp() == nil {
+			p.notef("DeleteResource", "Deleted %s, which is no longer desired", r.ID)
+		}
+	}
+	if result.Failure != nil {
+		p.notes = append(p.notes, compose.Event{Warning: true, Reason: compose.ReasonCompose, Message: result.Failure.Error()})
+	}
+	for _, event := range p.notes {
+		if slices.Contains(p.announced, event) {
+			continue
+		}
+		severity := corev1.EventTypeNormal
+		if event.Warning {
+			severity = corev1.EventTypeWarning
+		}
+		p.events.Event(p.stored, severity, event.Reason, xr.Shorten(event.Message))
+	}
+	p.announced = p.notes
 }

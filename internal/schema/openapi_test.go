@@ -1,16 +1,29 @@
-package xrender
+package schema
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
+func value(t *testing.T, text string) *structpb.Value {
+	t.Helper()
+	v, err := manifest.ParseValue([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
 func TestSchemasAreFlattened(t *testing.T) {
-	all := schemas{}
-	all.add(value(t, strings.ReplaceAll(`
+	components := value(t, strings.ReplaceAll(`
 Pod:
   x-kubernetes-group-version-kind: [{group: "", version: v1, kind: Pod}]
   properties: {spec: {description: lost, allOf: [{$ref: "@Spec"}]}}
@@ -20,7 +33,12 @@ Name: {type: string}
 Broken:
   x-kubernetes-group-version-kind: [{group: example.org, version: v1, kind: Broken}]
   items: {$ref: "@Absent"}
-`, "@", "#/components/schemas/")).GetStructValue())
+`, "@", "#/components/schemas/"))
+	document, err := object.Set(nil, components, "components", "schemas").MarshalJSON()
+	all := OpenAPI{}
+	if err := errors.Join(err, all.Add(document)); err != nil {
+		t.Fatal(err)
+	}
 
 	want := value(t, `
 x-kubernetes-group-version-kind: [{group: "", version: v1, kind: Pod}]

@@ -9,21 +9,30 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 )
 
-// load reads the arguments XR COMPOSITION [FUNCTIONS], and what the flags name.
-func (f *composeFlags) load(args []string, stdin io.Reader) (*xrender.Catalog, *xrender.World, error) {
-	functions := ""
-	if len(args) > 2 {
-		functions = args[2]
-	}
-	catalog, err := xrender.LoadCatalog(args[1], functions, splitAnnotations(f.annotations))
-	if err != nil {
-		return nil, nil, err
-	}
+// sourcesOf joins the arguments XR COMPOSITION [FUNCTIONS] to what the flags name.
+func (f *composeFlags) sourcesOf(args []string, stdin io.Reader) xrender.Sources {
 	sources := f.sources
-	sources.Composites, sources.Stdin, sources.Required = args[0], stdin, slices.Concat(sources.Required, f.extra)
+	sources.Composites, sources.Compositions, sources.Stdin = args[0], args[1], stdin
+	if len(args) > 2 {
+		sources.Functions = args[2]
+	}
+	sources.Required, sources.Annotations = slices.Concat(sources.Required, f.extra), splitAnnotations(sources.Annotations)
 	sources.ContextFiles, sources.ContextValues = splitContext(sources.ContextFiles), splitContext(sources.ContextValues)
-	world, err := xrender.Load(catalog, sources)
-	return catalog, world, err
+	return sources
+}
+
+// splitAnnotations splits at a comma only before a DOMAIN/NAME=, so that a command line can hold one.
+func splitAnnotations(flags []string) (pairs []string) {
+	for _, flag := range flags {
+		for i, piece := range strings.Split(flag, ",") {
+			if key, _, ok := strings.Cut(piece, "="); i == 0 || ok && strings.Contains(key, "/") && !strings.Contains(key, " ") {
+				pairs = append(pairs, piece)
+			} else {
+				pairs[len(pairs)-1] += "," + piece
+			}
+		}
+	}
+	return pairs
 }
 
 // splitContext splits at a ";" that is not written "\;", as Crossplane's CLI does, but

@@ -1,4 +1,4 @@
-package xrender
+package schema
 
 import (
 	"context"
@@ -11,17 +11,14 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/object/manifest"
-	"github.com/fnpipe/fnpipe/resource"
 )
 
-// schemas holds the kinds of some OpenAPI v3 documents. Each is flattened when it is first asked for.
-type schemas map[crossplane.TypeReference]func() (*structpb.Struct, error)
+// OpenAPI holds the kinds of some OpenAPI v3 documents. Each is flattened when it is first asked for.
+type OpenAPI map[crossplane.TypeReference]func() (*structpb.Struct, error)
 
 // FindSchema returns a kind's schema, with its references filled in.
-func (s schemas) FindSchema(_ context.Context, selector *fnv1.SchemaSelector) (*structpb.Struct, error) {
+func (s OpenAPI) FindSchema(_ context.Context, selector *fnv1.SchemaSelector) (*structpb.Struct, error) {
 	flatten, ok := s[crossplane.TypeReference{APIVersion: selector.GetApiVersion(), Kind: selector.GetKind()}]
 	if !ok {
 		return nil, nil
@@ -29,40 +26,13 @@ func (s schemas) FindSchema(_ context.Context, selector *fnv1.SchemaSelector) (*
 	return flatten()
 }
 
-// SchemasIn returns the kinds of one OpenAPI v3 document.
-func SchemasIn(document *structpb.Struct) compose.SchemaFinder {
-	all := schemas{}
-	all.add(object.Child(document, "components", "schemas"))
-	return all
-}
-
-func loadSchemas(path string) (schemas, error) {
-	all := schemas{}
-	if path == "" {
-		return all, nil
+// Add adds the kinds of a document in JSON. Of two schemas for one kind the first stays.
+func (s OpenAPI) Add(text []byte) error {
+	document := &structpb.Struct{}
+	if err := document.UnmarshalJSON(text); err != nil {
+		return err
 	}
-	files, err := manifest.Files(path, true, ".json")
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		text, err := resource.ReadText(file)
-		if err != nil {
-			return nil, err
-		}
-		document := &structpb.Struct{}
-		if err := manifest.CheckLimits(text); err != nil {
-			return nil, resource.AtFile(file, err)
-		}
-		if err := document.UnmarshalJSON([]byte(text)); err != nil {
-			return nil, fmt.Errorf("%s is not an OpenAPI v3 document in JSON: %w", file, err)
-		}
-		all.add(object.Child(document, "components", "schemas"))
-	}
-	return all, nil
-}
-
-func (s schemas) add(components *structpb.Struct) {
+	components := object.Child(document, "components", "schemas")
 	for name, schema := range components.GetFields() {
 		// A schema of several kinds, such as DeleteOptions, is no resource's.
 		kinds := object.Items(schema.GetStructValue(), "x-kubernetes-group-version-kind")
@@ -78,6 +48,7 @@ func (s schemas) add(components *structpb.Struct) {
 			})
 		}
 	}
+	return nil
 }
 
 // maxSchemaNodes stops references that multiply. A Deployment has about two thousand.

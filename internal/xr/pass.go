@@ -1,0 +1,99 @@
+package xr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/internal/object"
+)
+
+// pass is one reconcile of one XR.
+type pass struct {
+	*Reconciler
+	Result
+	id          object.Identity
+	composition *crossplane.Composition
+	// existing is what the XR's references lead to.
+	existing []*Resource
+	// composed is set once the functions' status is to replace the XR's.
+	composed bool
+	// released is set once a deleted XR has lost its finalizer.
+	released bool
+	// redactor knows the pipeline's secrets, which a cluster's refusal may quote.
+	redactor compose.Redactor
+}
+
+// Reconcile makes one pass over an XR as the cluster holds it. The result is never
+// nil. The error is the result's failure, or else that of writing the status.
+func (r *Reconciler) Reconcile(ctx context.Context, composite *structpb.Struct) (*Result, error) {
+	p := &pass{Reconciler: r, Result: Result{Composite: composite, Outcome: &compose.Outcome{}}, id: object.Identify(composite)}
+	if !p.Stamps {
+		// Crossplane's functions see this condition even on the first pass.
+		p.Composite = object.WithConditions(composite, p.merge(storedConditions(composite), p.generation(), p.responsive()))
+	}
+	switch {
+	case object.Annotation(composite, crossplane.PausedAnnotation) == "true":
+		p.Paused = true
+	case object.IsDeleting(composite):
+		p.Failure = p.finalize(ctx)
+	default:
+		p.Failure = p.compose(ctx)
+	}
+	p.Failure = p.redactor.Error(p.Failure)
+	if errors.Is(p.Failure, ErrStale) || ctx.Err() != nil {
+		return &p.Result, cmp.Or(p.Failure, ctx.Err())
+	}
+	err := p.redactor.Error(p.report(ctx))
+	return &p.Result, cmp.Or(p.Failure, err)
+}
+
+// compose writes nothing until the whole pipeline has run. It records each
+// resource before it applies it, so a crash leaks and duplicates nothing.
+func (p *pass) compose(ctx context.Context) (err error) {
+	if p.composition, err = p.Composer.Select(ctx, p.Composite); err != nil {
+		return err
+	}
+	if err := p.observe(ctx); err != nil {
+		return err
+	}
+	if err := p.run(ctx); err != nil {
+		return err
+	}
+	if err := p.admitAll(ctx); err != nil {
+		return err
+	}
+	leftovers := p.leftovers()
+	if !p.ByIdentity {
+		if err := p.deleteByName(ctx, leftovers); err != nil {
+			return err
+		}
+		leftovers = nil
+	}
+	if err := p.record(ctx, leftovers); err != nil {
+		return err
+	}
+	p.composed = true
+	doomed := p.holdBack(leftovers)
+	if err := p.applyAll(ctx); err != nil {
+		return err // Nothing goes until the rest is in place.
+	}
+	return p.deleteAll(ctx, doomed)
+}
+
+func (p *pass) run(ctx context.Context) error {
+	p.Seen = object.SetText(p.Composite, p.composition.Metadata.Name, p.Definition.Setting("compositionRef", "name")...)
+	connects := p.Connects || p.Definition.Legacy()
+	if connects {
+		p.Seen = compose.WithSecretRef(p.Seen, p.composition)
+	}
+	outcome, err := p.Composer.Run(ctx, p.composition, compose.Request{
+		Composite: p.Seen, Legacy: connects, Confine: p.Confines, Redactor: &p.redactor, Observer: p, Resources: p, Secrets: p,
+	})
+	p.Outcome = cmp.Or(outcome, p.Outcome)
+	return err
+}
