@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
 )
 
 // FieldManager is the name under which the CLI owns the fields that it applies.
@@ -30,18 +32,15 @@ var (
 	Deployments     = Kind{"apps/v1", "Deployment", "deployments"}
 )
 
-// Condition is one entry of a status. Its Status is "True", "False" or "Unknown".
-type Condition struct{ Type, Status, Reason, Message string }
-
 // Conditions are those of one object.
-type Conditions []Condition
+type Conditions []crossplane.Condition
 
 // Get returns the condition of a type, or the zero value.
-func (c Conditions) Get(conditionType string) Condition {
-	if i := slices.IndexFunc(c, func(c Condition) bool { return c.Type == conditionType }); i >= 0 {
+func (c Conditions) Get(conditionType string) crossplane.Condition {
+	if i := slices.IndexFunc(c, func(c crossplane.Condition) bool { return c.Type == conditionType }); i >= 0 {
 		return c[i]
 	}
-	return Condition{}
+	return crossplane.Condition{}
 }
 
 // objects are those of a kind in a namespace or, if that is empty, in the whole cluster.

@@ -3,6 +3,8 @@ package xrtree
 import (
 	"encoding/json"
 	"errors"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
 )
 
 // resource has the fields that a tree needs, of whichever kind has them.
@@ -20,7 +22,7 @@ type resource struct {
 		ProviderConfigRef struct{ Name string }
 	}
 	Status struct {
-		Conditions []Condition
+		Conditions []crossplane.Condition
 		AtProvider struct{ Manifest *resource }
 	}
 }

@@ -3,16 +3,18 @@ package xrtree
 import (
 	"slices"
 	"testing"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
 )
 
 func TestRows(t *testing.T) {
 	job := &Node{
 		Ref: Ref{Kind: "Job", Namespace: "batch", Name: "one"}, ProviderConfig: "edge", Deleting: true,
-		Conditions: []Condition{{Type: "Complete", Status: "True"}, {Type: "Suspended", Status: "False"}},
+		Conditions: []crossplane.Condition{{Type: "Complete", Status: "True"}, {Type: "Suspended", Status: "False"}},
 	}
 	root := &Node{
 		Ref: Ref{Kind: "Backup", Namespace: "shop", Name: "nightly"},
-		Conditions: []Condition{
+		Conditions: []crossplane.Condition{
 			{Type: "Responsive", Status: "True"},
 			{Type: "Synced", Status: "False", Reason: "ReconcileError", Message: "no runner"},
 			{Type: "Ready", Status: "True", Reason: "Available"},

@@ -31,22 +31,14 @@ type Ref struct {
 type Node struct {
 	Ref
 	// ProviderConfig is the config through which an Object reaches the resource.
-	ProviderConfig string      `json:"providerConfig,omitempty"`
-	Deleting       bool        `json:"deleting,omitempty"`
-	Conditions     []Condition `json:"conditions,omitempty"`
+	ProviderConfig string                 `json:"providerConfig,omitempty"`
+	Deleting       bool                   `json:"deleting,omitempty"`
+	Conditions     []crossplane.Condition `json:"conditions,omitempty"`
 	// Error says why the resource, or a collection's members, could not be read.
 	Error    string  `json:"error,omitempty"`
 	Children []*Node `json:"children,omitempty"`
 	// Omitted counts the members past [Request.MaxMembers].
 	Omitted int `json:"omitted,omitempty"`
-}
-
-// Condition is an entry of a resource's status.conditions.
-type Condition struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Reason  string `json:"reason,omitempty"`
-	Message string `json:"message,omitempty"`
 }
 
 // Request names the root of a tree.

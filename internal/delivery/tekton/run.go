@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
@@ -65,7 +66,7 @@ type taskStatus struct {
 	Results    []struct{ Name, Value string }
 }
 
-func (s taskStatus) outcome() kube.Condition { return s.Conditions.Get("Succeeded") }
+func (s taskStatus) outcome() crossplane.Condition { return s.Conditions.Get("Succeeded") }
 func (s taskStatus) ended() bool {
 	return s.outcome().Status == "True" || s.outcome().Status == "False"
 }

@@ -16,6 +16,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
@@ -120,7 +121,7 @@ func stateOf(ctx context.Context, site *workload.Site, live service) workload.St
 	return state
 }
 
-func detail(c kube.Condition) string {
+func detail(c crossplane.Condition) string {
 	if text := cmp.Or(c.Message, c.Reason); text != "" {
 		return ": " + text
 	}
