@@ -5,8 +5,11 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
@@ -39,5 +42,18 @@ func TestAForkKeepsItsWritesToItself(t *testing.T) {
 	}
 	if got, _ := fork.Get(t.Context(), object.Identify(thing("v1", "newer", ""))); got == nil {
 		t.Error("Get does not find an object in another version")
+	}
+}
+
+func TestApplyChecksOnlyWhatIsApplied(t *testing.T) {
+	c := &Cluster{Schemas: &schema.Store{}, Validates: true}
+	versions := []crossplane.DefinitionVersion{{Name: "v1"}}
+	if err := c.Schemas.AddDefinition(&crossplane.Definition{Spec: crossplane.DefinitionSpec{Group: "example.org", Names: crossplane.Names{Kind: "Thing"}, Versions: versions}}); err != nil {
+		t.Fatal(err)
+	}
+	c.Put(object.SetText(thing("v1", "mock", "a"), "not a list", "status", "conditions"))
+	errs := c.Apply(t.Context(), []*structpb.Struct{thing("v1", "mock", "b"), object.SetText(thing("v1", "bad", "b"), "not an object", "spec")})
+	if errs[0] != nil || !apierrors.IsInvalid(errs[1]) {
+		t.Errorf("got %v", errs)
 	}
 }

@@ -20,17 +20,18 @@ func (c *Cluster) Apply(ctx context.Context, desired []*structpb.Struct) []error
 	for i, o := range desired {
 		id := object.Identify(o)
 		o = object.With(object.WithStringData(o), "status", nil)
+		// It is checked alone, since nothing says who owns the fields of an object that was put.
+		if c.Validates {
+			if o, _, errs[i] = c.Schemas.Admit(ctx, o); errs[i] != nil {
+				continue
+			}
+		}
 		stored := o
 		if live := c.find(id); live != nil {
 			stored = object.Merge(without(live, c.applied[id.Unversioned()]), o)
 		}
 		if object.UID(stored) == "" {
 			stored = object.SetText(stored, UID(id), "metadata", "uid")
-		}
-		if c.Validates {
-			if stored, _, errs[i] = c.Schemas.Admit(ctx, stored); errs[i] != nil {
-				continue
-			}
 		}
 		c.applied[id.Unversioned()] = o
 		c.set(id, stored)
