@@ -1,8 +1,10 @@
 package manifest
 
-import "testing"
+import (
+	"testing"
+)
 
-// FuzzParse holds that whatever is accepted is an object, though two parsers read the text.
+// FuzzParse holds that whatever is accepted is an object.
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{"kind: A\non: yes\n---\n# note\n---\n{kind: B}", "apiVersion: v1\nkind: List\nitems: [&a {kind: A}, *a]"} {
 		f.Add([]byte(text))

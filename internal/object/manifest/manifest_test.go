@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	"sigs.k8s.io/yaml"
 )
@@ -113,6 +114,25 @@ func TestParseValueRefusesWhatFollowsTheValue(t *testing.T) {
 	for _, text := range []string{`"x",e="y"`, `{"a": 1} {"b": 2}`, "a: 1\n---\nb: 2\n"} {
 		if value, err := ParseValue([]byte(text)); err == nil {
 			t.Errorf("%q was read as %v", text, value)
+		}
+	}
+}
+
+func TestScalarsMeanWhatTheyMeanToKubernetes(t *testing.T) {
+	scalars := strings.Split(`on|"on"|N|Off|yES|TRUE|~|null|010|089|0x1F|0o17|0b11|-0b11|1_000|+1|1.0|1.|.5|1e3|1e|1_0.5|1:30|2024-01-01|2024-01-01T10:00:00Z|`+
+		`9223372036854775808|.inf|-.inf|.nan|!!str on|!!str 1|!!int "3"|!!float 3|!!bool "yes"|!!binary aGk=|!!binary /w==|!!binary ?|=|!own 1`, "|")
+	texts := []string{"a: &a {x: 1, z: 1}\nb: {x: 2, <<: *a, z: 2}", "a: {x: 1}\na: {z: 2}", "&k on: 1\nb: *k", "# none"}
+	for _, scalar := range scalars {
+		texts = append(texts, "a: "+scalar, "- "+scalar+": a")
+	}
+	for _, text := range texts {
+		want := &structpb.Value{}
+		encoded, wantErr := yaml.YAMLToJSON([]byte(text))
+		if wantErr == nil {
+			wantErr = want.UnmarshalJSON(encoded)
+		}
+		if got, err := ParseValue([]byte(text)); (err != nil) != (wantErr != nil) || err == nil && !proto.Equal(got, want) {
+			t.Errorf("%q gives %v, %v; want %s, %v", text, got.AsInterface(), err, encoded, wantErr)
 		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	yaml11 "go.yaml.in/yaml/v2"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
@@ -39,12 +38,8 @@ func (d Document) Position() string { return fmt.Sprintf("%s:%d", d.File, d.Tree
 
 // Decode stores the object in a struct, following "json" tags.
 func (d Document) Decode(into any) error {
-	tree, err := yamltree.FromValue(object.ToMap(d.Object, object.Integers))
-	if err == nil {
-		err = tree.Decode(into)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", d.Position(), err)
+	if err := d.Tree.Decode(into); err != nil {
+		return resource.AtFile(d.File, err)
 	}
 	return nil
 }
@@ -164,9 +159,10 @@ func convert(file string, stream []*yamltree.Document) ([]Document, error) {
 		if root.IsNull() {
 			return nil
 		}
-		// The tree does not say whether a key was quoted, which decides if on is true.
-		value, err := parseValue(stream[i].Text())
-		if err != nil {
+		value, err := valueOf(root)
+		if fault, ok := errors.AsType[*yamltree.Error](err); ok {
+			return &SyntaxError{file, fault.Line, fault.Message}
+		} else if err != nil {
 			return &SyntaxError{file, root.Line(), "in the document that starts here: " + err.Error()}
 		}
 		found[i], err = unwrap(Document{value.GetStructValue(), file, root})
@@ -179,13 +175,7 @@ func unwrap(d Document) (items []Document, err error) {
 	if d.Object == nil {
 		return nil, fmt.Errorf("%s: want a Kubernetes object, found %s", d.Position(), d.Tree.Kind())
 	}
-	kinds := 0
-	for key := range d.Tree.Entries() {
-		if key == "kind" {
-			kinds++
-		}
-	}
-	if kinds > 1 {
+	if slices.ContainsFunc(d.Tree.Repeats(), func(r yamltree.Repeat) bool { return r.Key == "kind" }) {
 		return nil, fmt.Errorf(`%s: "kind" is given twice; put a line "---" between two objects`, d.Position())
 	}
 	if id := object.Identify(d.Object); id.Kind != "List" || id.APIVersion != "v1" {
@@ -207,17 +197,16 @@ func ParseValue(data []byte) (*structpb.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The decoder would stop at the end of the first value, and lose the rest.
-	if _, err := yamltree.ParseValue(text); err != nil {
-		return nil, err
+	root, err := yamltree.ParseValue(text)
+	if err != nil || root == nil {
+		return structpb.NewNullValue(), err
 	}
-	return parseValue(text)
+	return valueOf(root)
 }
 
-func parseValue(text string) (*structpb.Value, error) {
-	var data any
-	if err := yaml11.Unmarshal([]byte(text), &data); err != nil {
+func valueOf(root *yamltree.Node) (*structpb.Value, error) {
+	if err := root.Canonicalize(); err != nil {
 		return nil, err
 	}
-	return object.FromGo(data)
+	return object.FromGo(root.Value())
 }
