@@ -31,7 +31,7 @@ func (j job) network() string {
 func (j job) options() []string {
 	uid, gid := j.access.User()
 	options := []string{
-		"--rm", "--interactive", "--pull=never", "--stop-signal=SIGKILL",
+		"--interactive", "--pull=never",
 		fmt.Sprintf("--user=%d:%d", uid, gid), "--security-opt=no-new-privileges", "--cap-drop=ALL",
 	}
 	if j.engine.Name != engine.Nerdctl {

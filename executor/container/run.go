@@ -2,12 +2,10 @@ package container
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/run/confine"
@@ -24,21 +22,16 @@ func (j job) Process(ctx context.Context, list *function.ResourceList) error {
 // run is one container, and the engine's client that is attached to it.
 type run struct {
 	job
-	ctx     context.Context
-	name    string
-	cmd     *exec.Cmd
-	child   *confine.Child
-	abandon context.CancelFunc
-	// ended is closed once the client has exited, and watched once watch has returned.
-	ended, watched chan struct{}
+	ctx              context.Context
+	cmd              *exec.Cmd
+	child            *confine.Child
+	releaseContainer func()
 }
 
 // newRun prepares a container that is removed when ctx ends. args are further flags, the image and its arguments.
 func (j job) newRun(ctx context.Context, args ...string) *run {
-	r := &run{job: j, ctx: ctx, name: "fnpipe-" + strings.ToLower(rand.Text()), ended: make(chan struct{}), watched: make(chan struct{})}
-	var client context.Context
-	client, r.abandon = context.WithCancel(context.WithoutCancel(ctx))
-	r.cmd = process.Command(client, j.engine.Path, slices.Concat([]string{"run", "--name=" + r.name}, j.options(), args)...)
+	r := &run{job: j, ctx: ctx}
+	r.cmd, r.releaseContainer = j.engine.Command(ctx, slices.Concat(j.options(), args)...)
 	return r
 }
 
@@ -46,28 +39,14 @@ func (r *run) start() (err error) {
 	if err = r.ctx.Err(); err == nil {
 		r.child, err = confine.Start(r.cmd, confine.Policy{})
 	}
-	if err == nil {
-		go r.watch()
-	}
 	return err
-}
-
-func (r *run) watch() {
-	defer close(r.watched)
-	r.engine.Watch(r.ctx, r.name, r.ended, r.abandon)
 }
 
 // release follows the client's exit.
 func (r *run) release() {
-	defer r.abandon()
-	close(r.ended)
-	if r.child == nil {
-		return
-	}
-	<-r.watched
-	r.child.Release()
-	if state := r.cmd.ProcessState; state == nil || !state.Exited() {
-		r.engine.Remove(r.ctx, r.name)
+	r.releaseContainer()
+	if r.child != nil {
+		r.child.Release()
 	}
 }
 

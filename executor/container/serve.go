@@ -37,6 +37,7 @@ func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error
 	}, command)...)
 	stdin, err := r.cmd.StdinPipe()
 	if err != nil {
+		r.release()
 		return fnserver.Process{}, err
 	}
 	ours, theirs := net.Pipe()

@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
@@ -15,8 +14,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 )
-
-const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // job is an image, and the terms on which it runs.
 type job struct {
@@ -36,28 +33,14 @@ func (j job) command(args []string) []string {
 
 // environment may name a variable twice, and the later one counts.
 func (j job) environment() []string {
-	return slices.Concat([]string{"PATH=" + defaultPath, "HOME=/tmp"}, j.image.Env, j.access.Environment())
+	return slices.Concat([]string{imagecache.DefaultPath, "HOME=/tmp"}, j.image.Env, j.access.Environment())
 }
 
 // program finds the command's file. It returns the path by which the image knows
 // it, and its path on this machine.
 func (j job) program() (inside, outside string, err error) {
 	name := j.command(nil)[0]
-	candidates := []string{name}
-	if !strings.Contains(name, "/") {
-		for _, variable := range j.environment() {
-			if dirs, ok := strings.CutPrefix(variable, "PATH="); ok {
-				candidates = nil
-				for dir := range strings.SplitSeq(dirs, ":") {
-					candidates = append(candidates, path.Join(dir, name))
-				}
-			}
-		}
-	}
-	for _, inside := range candidates {
-		if !path.IsAbs(inside) {
-			inside = path.Join(j.image.WorkingDir, inside)
-		}
+	for _, inside := range imagecache.Candidates(name, j.environment(), j.image.WorkingDir) {
 		if outside, err = j.outside(inside); err != nil {
 			return "", "", err
 		}

@@ -96,7 +96,7 @@ func (s search) newest(ctx context.Context, tag function.Tag) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	admitted := newestFirst(tags, tag)
+	admitted := registry.NewestFirst(tags, tag)
 	if len(admitted) == 0 && tag == "" && slices.Contains(tags, "latest") {
 		admitted = []string{"latest"}
 	}
@@ -153,7 +153,7 @@ func (s search) versionBehind(ctx context.Context, tag function.Tag, digest stri
 		tag = ""
 	}
 	tags, _ := s.Registry.Tags(ctx, s.repository) // without them, the digest alone pins it
-	versions := newestFirst(tags, tag)
+	versions := registry.NewestFirst(tags, tag)
 	for _, version := range versions[:min(len(versions), maxProbes)] {
 		if found, _ := s.Registry.Digest(ctx, s.repository+":"+version); found == digest {
 			return version
@@ -167,18 +167,4 @@ func (s search) absent(image string) error {
 		return fmt.Errorf("%s has not been pulled, and --offline or --image-pull-policy Never forbids that", image)
 	}
 	return fmt.Errorf("only its registry can say what %s is", image)
-}
-
-// newestFirst returns the exact versions that a tag admits, with prereleases last, as the planner ranks them.
-func newestFirst(tags []string, wanted function.Tag) (versions []string) {
-	for _, tag := range tags {
-		if function.Tag(tag).Version() != nil && wanted.Admits(tag) {
-			versions = append(versions, tag)
-		}
-	}
-	slices.SortFunc(versions, func(a, b string) int {
-		x, y := function.Tag(a).Version(), function.Tag(b).Version()
-		return cmp.Or(cmp.Compare(min(len(x.Prerelease()), 1), min(len(y.Prerelease()), 1)), y.Compare(x), cmp.Compare(b, a))
-	})
-	return versions
 }

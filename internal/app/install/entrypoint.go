@@ -18,8 +18,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 )
 
-const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
 // entrypoint copies an image's program into the staging folder, and records its arguments.
 func (j *job) entrypoint(image v1.Image, config v1.Config) (string, error) {
 	command := slices.Concat(config.Entrypoint, config.Cmd)
@@ -79,17 +77,8 @@ func (j *job) flatten(image v1.Image) (string, error) {
 type imageFiles map[string]member
 
 func (files imageFiles) lookPath(command string, config v1.Config) (member, bool) {
-	if strings.Contains(command, "/") {
-		return files.find(config.WorkingDir, command)
-	}
-	dirs := defaultPath
-	for _, variable := range config.Env {
-		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
-			dirs = value
-		}
-	}
-	for dir := range strings.SplitSeq(dirs, ":") {
-		if m, ok := files.find(dir, command); ok {
+	for _, candidate := range imagecache.Candidates(command, config.Env, config.WorkingDir) {
+		if m, ok := files.find("/", candidate); ok {
 			return m, true
 		}
 	}

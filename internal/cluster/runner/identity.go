@@ -76,12 +76,8 @@ func (o Options) serverTLS(identity tls.Certificate) (*tls.Config, error) {
 		if err != nil || o.ClientCA == "" {
 			return config, err
 		}
-		authorities, err := os.ReadFile(o.ClientCA)
 		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
-		if err == nil && !config.ClientCAs.AppendCertsFromPEM(authorities) {
-			err = fmt.Errorf("%s holds no PEM certificate", o.ClientCA)
-		}
-		return config, err
+		return config, keypair.AddAuthorities(config.ClientCAs, o.ClientCA)
 	}
 	_, err := load(nil)
 	return &tls.Config{MinVersion: tls.VersionTLS13, GetConfigForClient: load}, err

@@ -9,6 +9,27 @@ import (
 // maxLinks is the kernel's own limit.
 const maxLinks = 40
 
+// DefaultPath is the variable that a container has unless its image sets another.
+const DefaultPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Candidates returns the absolute paths at which a container looks for a command, in order.
+func Candidates(command string, env []string, workingDir string) (paths []string) {
+	dirs := ""
+	for _, variable := range append([]string{DefaultPath}, env...) {
+		if value, ok := strings.CutPrefix(variable, "PATH="); ok && !strings.Contains(command, "/") {
+			dirs = value
+		}
+	}
+	for dir := range strings.SplitSeq(dirs, ":") {
+		name := path.Join(dir, command)
+		if !path.IsAbs(name) {
+			name = path.Join("/", workingDir, name)
+		}
+		paths = append(paths, name)
+	}
+	return paths
+}
+
 // Resolve follows the symbolic links in a path as a process would whose "/" is
 // root. The result is relative to root, and need not exist.
 func Resolve(root interface{ Readlink(string) (string, error) }, name string) (string, error) {

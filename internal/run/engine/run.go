@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"os/exec"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -18,40 +20,42 @@ const stopPatience = 10 * time.Second
 // Run runs a container to its end, and removes it then or when ctx ends. args are
 // the flags of "run", the image and its arguments. The streams may be nil.
 func (e *Engine) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer, args ...string) error {
-	name := "fnpipe-" + strings.ToLower(rand.Text())
-	client, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	defer abandon()
-	cmd := process.Command(client, e.Path, append([]string{"run", "--rm", "--name=" + name, "--stop-signal=SIGKILL"}, args...)...)
+	cmd, release := e.Command(ctx, args...)
+	defer release()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	ended, watched := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(watched)
-		e.Watch(ctx, name, ended, abandon)
-	}()
-	err := cmd.Wait()
-	close(ended)
-	<-watched
+	err := cmd.Run()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-// Watch stops a container when ctx ends, and returns once its client has ended.
-// It removes the container, as killing the client would leave that running, and
-// tries again, since the client may not have created it yet. abandon kills the client.
-func (e *Engine) Watch(ctx context.Context, container string, ended <-chan struct{}, abandon func()) {
-	select {
-	case <-ended:
-		return
-	case <-ctx.Done():
+// Command returns the client that runs a container, not yet started. The container is
+// removed when it or ctx ends. The caller calls release once the client is not running.
+func (e *Engine) Command(ctx context.Context, args ...string) (cmd *exec.Cmd, release func()) {
+	name := "fnpipe-" + strings.ToLower(rand.Text())
+	remove := func() { e.Remove(ctx, name) }
+	// Killing the client would leave the container running, so ctx ends the container instead.
+	client, killClient := context.WithCancel(context.WithoutCancel(ctx))
+	cmd = process.Command(client, e.Path, append([]string{"run", "--rm", "--name=" + name, "--stop-signal=SIGKILL"}, args...)...)
+	released := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-released:
+		case <-ctx.Done():
+			defer time.AfterFunc(stopPatience, killClient).Stop()
+			wait.Until(remove, 200*time.Millisecond, released) // the client may not have created it yet
+		}
+	})
+	return cmd, func() {
+		defer killClient()
+		close(released)
+		watching.Wait()
+		if state := cmd.ProcessState; cmd.Process != nil && (state == nil || !state.Exited()) {
+			remove()
+		}
 	}
-	defer time.AfterFunc(stopPatience, abandon).Stop()
-	e.Remove(ctx, container) // even if the same signal has just ended the client
-	wait.Until(func() { e.Remove(ctx, container) }, 200*time.Millisecond, ended)
 }
 
 // Remove removes a container if it is there, even after ctx has ended.

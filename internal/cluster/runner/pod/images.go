@@ -1,7 +1,6 @@
 package pod
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,27 +105,14 @@ func (m *images) lookUp(ctx context.Context, repository string, tag function.Tag
 	if err != nil {
 		return workload{}, fmt.Errorf("cannot list the tags of %s: %w", repository, err)
 	}
-	best := newest(tags, tag)
-	if best == "" {
+	admitted := registry.NewestFirst(tags, tag)
+	if tag == "" && slices.Contains(tags, "latest") {
+		admitted = append(admitted, "latest")
+	}
+	if len(admitted) == 0 {
 		return workload{}, fmt.Errorf("none of the %d tags of %s matches %q", len(tags), repository, tag)
 	}
-	return m.describe(ctx, workload{Repository: repository, Version: best})
-}
-
-// newest ranks prereleases last, as the planner does.
-func newest(tags []string, wanted function.Tag) string {
-	versions := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return function.Tag(tag).Version() == nil || !wanted.Admits(tag) })
-	switch {
-	case len(versions) > 0:
-		return slices.MaxFunc(versions, func(a, b string) int {
-			x, y := function.Tag(a).Version(), function.Tag(b).Version()
-			return cmp.Or(cmp.Compare(min(len(y.Prerelease()), 1), min(len(x.Prerelease()), 1)), x.Compare(y))
-		})
-	case wanted == "" && slices.Contains(tags, "latest"):
-		return "latest"
-	default:
-		return ""
-	}
+	return m.describe(ctx, workload{Repository: repository, Version: admitted[0]})
 }
 
 // describe fills in the digest and the command.

@@ -48,25 +48,14 @@ type (
 	}
 )
 
+var home = workload.Home[serviceSpec, serviceStatus]{Deployer: name, Main: services}
+
 // Name returns "knative".
 func (Deployer) Name() string { return name }
 
-func (d Deployer) connect() (*workload.Site, error) {
-	return workload.Connect(d.Cluster, name, services)
-}
-
-func (d Deployer) find(ctx context.Context, ref deploy.Ref) (*workload.Site, service, error) {
-	site, err := d.connect()
-	if err != nil {
-		return nil, service{}, err
-	}
-	live, err := workload.One[serviceSpec, serviceStatus](ctx, site, ref)
-	return site, live, err
-}
-
 // Installed reports whether the cluster has Knative Serving.
 func (d Deployer) Installed(ctx context.Context) (bool, error) {
-	site, err := d.connect()
+	site, err := home.Connect(d.Cluster)
 	if err != nil {
 		return false, err
 	}
@@ -79,7 +68,7 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	if err != nil {
 		return deploy.Result{}, err
 	}
-	site, err := d.connect()
+	site, err := home.Connect(d.Cluster)
 	if err != nil {
 		return deploy.Result{}, err
 	}
@@ -134,16 +123,12 @@ func podsOf(site *workload.Site, live service, label, value string) workload.Pod
 
 // List returns the functions that match.
 func (d Deployer) List(ctx context.Context, ref deploy.Ref) ([]deploy.Status, error) {
-	site, err := d.connect()
-	if err != nil {
-		return nil, err
-	}
-	return workload.List(ctx, site, ref, func(live service) workload.State { return stateOf(ctx, site, live) })
+	return home.List(ctx, d.Cluster, ref, func(site *workload.Site, live service) workload.State { return stateOf(ctx, site, live) })
 }
 
 // Logs writes what the pods of all the function's revisions have printed.
 func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOptions, out io.Writer) error {
-	site, live, err := d.find(ctx, ref)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
 		return err
 	}
@@ -153,7 +138,7 @@ func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOp
 // Locate returns the Service's URL. If that is local to the cluster, the way there is a port
 // forwarded to the latest ready revision or, while that has no pod, to Knative's activator.
 func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, error) {
-	site, live, err := d.find(ctx, ref)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
 		return deploy.Location{}, err
 	}
@@ -194,7 +179,7 @@ func (t toRevision) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // Delete removes the Knative Service and the Triggers, and waits until the function's name is free.
 func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
-	site, err := d.connect()
+	site, err := home.Connect(d.Cluster)
 	if err != nil {
 		return err
 	}

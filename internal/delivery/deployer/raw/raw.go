@@ -39,21 +39,10 @@ type (
 	}
 )
 
+var home = workload.Home[deploymentSpec, deploymentStatus]{Deployer: name, Main: kube.Deployments}
+
 // Name returns "raw".
 func (Deployer) Name() string { return name }
-
-func (d Deployer) connect() (*workload.Site, error) {
-	return workload.Connect(d.Cluster, name, kube.Deployments)
-}
-
-func (d Deployer) find(ctx context.Context, ref deploy.Ref) (*workload.Site, deployment, error) {
-	site, err := d.connect()
-	if err != nil {
-		return nil, deployment{}, err
-	}
-	live, err := workload.One[deploymentSpec, deploymentStatus](ctx, site, ref)
-	return site, live, err
-}
 
 // Deploy waits until every replica is of the new template, and available.
 func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result, error) {
@@ -61,7 +50,7 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	if err != nil {
 		return deploy.Result{}, err
 	}
-	site, earlier, err := d.find(ctx, req.Ref())
+	site, earlier, err := home.Find(ctx, d.Cluster, req.Ref())
 	if err != nil && !errors.Is(err, deploy.ErrNotFound) {
 		return deploy.Result{}, err
 	}
@@ -136,16 +125,12 @@ func stateOf(ctx context.Context, site *workload.Site, live deployment) workload
 
 // List returns the functions that match.
 func (d Deployer) List(ctx context.Context, ref deploy.Ref) (listed []deploy.Status, err error) {
-	site, err := d.connect()
-	if err != nil {
-		return nil, err
-	}
-	return workload.List(ctx, site, ref, func(live deployment) workload.State { return stateOf(ctx, site, live) })
+	return home.List(ctx, d.Cluster, ref, func(site *workload.Site, live deployment) workload.State { return stateOf(ctx, site, live) })
 }
 
 // Logs writes what the function's pods have printed.
 func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOptions, out io.Writer) error {
-	site, live, err := d.find(ctx, ref)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
 		return err
 	}
@@ -154,7 +139,7 @@ func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOp
 
 // Locate returns the Service's URL, and a way there through a forwarded port.
 func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, error) {
-	site, live, err := d.find(ctx, ref)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
 		return deploy.Location{}, err
 	}
@@ -164,7 +149,7 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 
 // Delete removes the Deployment, the Service and the Triggers.
 func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
-	site, err := d.connect()
+	site, err := home.Connect(d.Cluster)
 	if err != nil {
 		return err
 	}

@@ -56,21 +56,10 @@ type (
 	}
 )
 
+var home = workload.Home[v1alpha1.FunctionConfigSpec, configStatus]{Deployer: name, Main: configs}
+
 // Name returns "runner".
 func (Deployer) Name() string { return name }
-
-func (d Deployer) connect() (*workload.Site, error) {
-	return workload.Connect(d.Cluster, name, configs)
-}
-
-func (d Deployer) find(ctx context.Context, ref deploy.Ref) (*workload.Site, config, error) {
-	site, err := d.connect()
-	if err != nil {
-		return nil, config{}, err
-	}
-	live, err := workload.One[v1alpha1.FunctionConfigSpec, configStatus](ctx, site, ref)
-	return site, live, err
-}
 
 func (d Deployer) runner(site *workload.Site, namespace string) (*remote.Runner, error) {
 	system := runnerapi.DefaultNamespace
@@ -86,7 +75,7 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	if err != nil {
 		return deploy.Result{}, err
 	}
-	site, err := d.connect()
+	site, err := home.Connect(d.Cluster)
 	if err != nil {
 		return deploy.Result{}, err
 	}
@@ -168,16 +157,12 @@ func confirm(ctx context.Context, req deploy.Request, runner *remote.Runner, ima
 
 // List returns the functions that match.
 func (d Deployer) List(ctx context.Context, ref deploy.Ref) ([]deploy.Status, error) {
-	site, err := d.connect()
-	if err != nil {
-		return nil, err
-	}
-	return workload.List(ctx, site, ref, func(live config) workload.State { return stateOf(site, live) })
+	return home.List(ctx, d.Cluster, ref, stateOf)
 }
 
 // Logs writes what the function's pods have printed.
 func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOptions, out io.Writer) error {
-	site, live, err := d.find(ctx, ref)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
 		return err
 	}
@@ -191,7 +176,7 @@ func (d Deployer) Logs(ctx context.Context, ref deploy.Ref, options deploy.LogOp
 
 // Locate returns the runner, and the image that was deployed.
 func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, error) {
-	site, live, err := d.find(ctx, ref)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
 		return deploy.Location{}, err
 	}
@@ -201,7 +186,7 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 
 // Delete removes the FunctionConfig. The runner removes its pods once they are idle.
 func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
-	site, err := d.connect()
+	site, err := home.Connect(d.Cluster)
 	if err != nil {
 		return err
 	}

@@ -21,10 +21,24 @@ type Site struct {
 	main kube.Kind
 }
 
+// Home says how a deployer keeps its functions: each as an object of the kind Main, with such a spec and status.
+type Home[Spec, Status any] struct {
+	Deployer string
+	Main     kube.Kind
+}
+
 // Connect reads the kubeconfig.
-func Connect(cluster deploy.Cluster, deployer string, main kube.Kind) (*Site, error) {
+func (h Home[Spec, Status]) Connect(cluster deploy.Cluster) (*Site, error) {
 	client, err := kube.New(kube.Options(cluster))
-	return &Site{client, deployer, main}, err
+	return &Site{client, h.Deployer, h.Main}, err
+}
+
+// Find connects, and returns what [One] does.
+func (h Home[Spec, Status]) Find(ctx context.Context, cluster deploy.Cluster, ref deploy.Ref) (s *Site, live Live[Spec, Status], err error) {
+	if s, err = h.Connect(cluster); err == nil {
+		live, err = One[Spec, Status](ctx, s, ref)
+	}
+	return s, live, err
 }
 
 // deployerOf returns the deployer that made an object for a function, or "". Knative
@@ -81,10 +95,14 @@ func One[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref) (live L
 }
 
 // List returns the status of the functions that match, with the subscriptions of one that is named.
-func List[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref, stateOf func(Live[Spec, Status]) State) (listed []deploy.Status, err error) {
+func (h Home[Spec, Status]) List(ctx context.Context, cluster deploy.Cluster, ref deploy.Ref, stateOf func(*Site, Live[Spec, Status]) State) (listed []deploy.Status, err error) {
+	s, err := h.Connect(cluster)
+	if err != nil {
+		return nil, err
+	}
 	found, err := find[Spec, Status](ctx, s, ref)
 	for _, live := range found {
-		status := stateOf(live).Status
+		status := stateOf(s, live).Status
 		if ref.Name != "" {
 			if status.Subscriptions, err = s.subscriptions(ctx, live.Metadata); err != nil {
 				return nil, err
