@@ -8,8 +8,8 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 )
 
-// Executor runs functions in one way. If it holds processes or connections, it
-// also implements io.Closer.
+// Executor runs functions in one way. It is safe for concurrent use. If it
+// holds processes or connections, it also implements io.Closer.
 type Executor interface {
 	// Name is what the plan and --executor call it. What it can do is in its offers.
 	Name() string

@@ -114,14 +114,9 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 }
 
 func (c *Catalog) lazyPipelines(ctx context.Context, planner *plan.Planner) map[*crossplane.Composition]func() (*pipeline, error) {
-	var planning sync.Mutex
 	pipelines := map[*crossplane.Composition]func() (*pipeline, error){}
 	for _, composition := range c.compositions {
-		pipelines[composition] = sync.OnceValues(func() (*pipeline, error) {
-			planning.Lock()
-			defer planning.Unlock()
-			return c.open(ctx, planner, composition)
-		})
+		pipelines[composition] = sync.OnceValues(func() (*pipeline, error) { return c.open(ctx, planner, composition) })
 	}
 	return pipelines
 }
