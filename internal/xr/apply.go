@@ -22,7 +22,7 @@ func (p *pass) admitAll(ctx context.Context) error {
 		p.Desired = append(p.Desired, &Resource{Name: c.Name, ID: object.Identify(c.Desired), Desired: c.Desired})
 	}
 	if secret := p.connectionSecret(); secret != nil {
-		p.Desired = append(p.Desired, &Resource{ID: object.Identify(secret), Desired: secret})
+		p.Desired = append(p.Desired, &Resource{Connection: true, ID: object.Identify(secret), Desired: secret})
 	}
 	claimed := make(map[object.Identity]*Resource, len(p.Desired))
 	for _, r := range p.Desired {
@@ -83,7 +83,7 @@ func (p *pass) claim(ctx context.Context, r *Resource) (err error) {
 		r.Controlled = true
 	case owner != nil:
 		return fmt.Errorf("it is controlled by %s %s", object.Text(owner, "kind"), object.Text(owner, "name"))
-	case r.Name == "" && object.Text(r.Live, "type") != crossplane.ConnectionSecretType:
+	case r.Connection && object.Text(r.Live, "type") != crossplane.ConnectionSecretType:
 		return errors.New("a Secret of another type already has that name")
 	}
 	return nil

@@ -33,6 +33,7 @@ func (p *pass) observe(ctx context.Context) error {
 		} else {
 			continue
 		}
+		r.Connection = r.Name == "" && object.Text(live, "type") == crossplane.ConnectionSecretType
 		p.existing = append(p.existing, r)
 	}
 	return nil

@@ -46,7 +46,7 @@ func refTo(composite, id object.Identity, more ...string) *structpb.Value {
 
 // record writes down all that may exist from now on, with the finalizer and the choice of Composition.
 func (p *pass) record(ctx context.Context, leftovers []*Resource) error {
-	recorded := slices.DeleteFunc(slices.Concat(p.Desired, leftovers), func(r *Resource) bool { return r.Err != nil || r.Name == "" && !p.Connects })
+	recorded := slices.DeleteFunc(slices.Concat(p.Desired, leftovers), func(r *Resource) bool { return r.Err != nil || r.Connection && !p.Connects })
 	if !p.ByIdentity {
 		key := func(r *Resource) string { return r.ID.APIVersion + r.ID.Kind + r.ID.Name + r.ID.Namespace }
 		slices.SortFunc(recorded, func(a, b *Resource) int { return cmp.Compare(key(a), key(b)) })

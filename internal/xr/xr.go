@@ -84,9 +84,11 @@ type Result struct {
 
 // Resource is a composed resource, or the connection Secret.
 type Resource struct {
-	// Name is its name in the pipeline. The connection Secret has none.
+	// Name is its name in the pipeline. The connection Secret has none, and a function may give none.
 	Name string
-	ID   object.Identity
+	// Connection marks the connection Secret.
+	Connection bool
+	ID         object.Identity
 	// Desired is nil if it is not desired, and Live if it did not exist.
 	Desired, Live *structpb.Struct
 	// Err says why it was not applied. Doubt is a refusal that the dialect overlooks.
@@ -96,7 +98,7 @@ type Resource struct {
 }
 
 func (r *Resource) String() string {
-	if r.Name == "" {
+	if r.Connection {
 		return "the connection " + r.ID.String()
 	}
 	return fmt.Sprintf("composed resource %q (%s)", r.Name, r.ID)

@@ -82,7 +82,7 @@ func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct)
 	if j.options.ConnectionSecret && result.Seen != nil {
 		j.publish(c, result, claim)
 	}
-	composed := slices.DeleteFunc(result.Desired, func(r *xr.Resource) bool { return r.Name == "" })
+	composed := slices.DeleteFunc(result.Desired, func(r *xr.Resource) bool { return r.Connection })
 	j.resources = append(j.resources, composed...)
 	j.noteLosses(c, result)
 	for _, r := range composed {
@@ -154,10 +154,10 @@ func (j *job) noteLosses(c *composite, result *xr.Result) {
 		successors[r.Name] = object.Identify(r.Desired)
 	}
 	why := func(r *xr.Resource) string {
-		if next, ok := successors[r.Name]; ok {
-			return fmt.Sprintf("%q is now %s of %s", r.Name, next, next.APIVersion)
-		} else if r.Name == "" {
+		if r.Connection {
 			return "it is no longer the connection Secret"
+		} else if next, ok := successors[r.Name]; ok {
+			return fmt.Sprintf("%q is now %s of %s", r.Name, next, next.APIVersion)
 		}
 		return fmt.Sprintf("%q is no longer desired", r.Name)
 	}
