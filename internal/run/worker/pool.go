@@ -1,0 +1,156 @@
+// Package worker evaluates what users wrote in confined processes, where a crash, a leak or an
+// endless loop harms only its own call. A worker is any program that calls [workerio.Serve].
+package worker
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// patience is how long a call keeps its core. After that it makes room for
+	// another, so that a few endless programs do not hold up all the rest.
+	patience = time.Second
+	// maxSlow is how many calls may go on beside those that have a core.
+	maxSlow = 8
+	// maxSpare is how many idle workers are kept beyond one to a core, for programs that take turns.
+	maxSpare = 4
+	idleTime = time.Minute
+)
+
+// Spec says how to start a worker. Calls with equal specs share workers.
+type Spec struct {
+	// Args begin with the program's path, and Env is its whole environment.
+	Args, Env []string
+	// Protocol is what the worker must say that it speaks.
+	Protocol string
+	// Runtime are the files that the program needs to start, besides its own.
+	Runtime []string
+	// Read are the only other files and folders that it may read. It may write none.
+	Read []string
+	// Memory is how many bytes a call may take, or 0 for [DefaultMemory].
+	Memory int64
+}
+
+func (s Spec) equal(other Spec) bool {
+	return s.Protocol == other.Protocol && s.Memory == other.Memory && slices.Equal(s.Read, other.Read) &&
+		slices.Equal(s.Args, other.Args) && slices.Equal(s.Env, other.Env) && slices.Equal(s.Runtime, other.Runtime)
+}
+
+// Pool starts workers as calls need them, and stops those that are idle. They also end
+// with this process. It is safe for concurrent use.
+type Pool struct {
+	cores, slow chan struct{}
+
+	mu   sync.Mutex
+	idle []*worker // the most recently used is last
+}
+
+// Shared returns the pool of this process, which has a worker for each core.
+var Shared = sync.OnceValue(func() *Pool { return NewPool(runtime.GOMAXPROCS(0)) })
+
+// NewPool returns a pool that makes size calls at once.
+func NewPool(size int) *Pool {
+	return &Pool{cores: make(chan struct{}, size), slow: make(chan struct{}, maxSlow)}
+}
+
+// Call returns a worker's answer. If ctx ends first, the worker is killed. One that
+// dies gives a [*CrashError] or a [*function.OutOfMemoryError].
+func (p *Pool) Call(ctx context.Context, spec Spec, request []byte) ([]byte, error) {
+	leave, err := p.enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	w := p.take(spec)
+	if w == nil {
+		if w, err = start(ctx, spec); err != nil {
+			return nil, err
+		}
+	}
+	answer, err := w.call(ctx, request)
+	if err != nil || w.isWorn() {
+		w.stop()
+	} else {
+		p.put(w)
+	}
+	return answer, err
+}
+
+// enter waits for a core.
+func (p *Pool) enter(ctx context.Context) (leave func(), err error) {
+	select {
+	case p.cores <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	done := make(chan struct{})
+	overdue := time.AfterFunc(patience, func() {
+		select {
+		case p.slow <- struct{}{}:
+			<-p.cores
+			<-done
+			<-p.slow
+		case <-done:
+			<-p.cores
+		}
+	})
+	return func() {
+		close(done)
+		if overdue.Stop() {
+			<-p.cores
+		}
+	}, nil
+}
+
+// take returns an idle worker of a spec, or nil.
+func (p *Pool) take(spec Spec) *worker {
+	for {
+		w := p.remove(func(w *worker) bool { return w.spec.equal(spec) })
+		if w == nil || w.isUsable() {
+			return w
+		}
+		w.stop()
+	}
+}
+
+// remove takes out the most recently used idle worker that matches, or returns nil.
+func (p *Pool) remove(matches func(*worker) bool) *worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, w := range slices.Backward(p.idle) {
+		if matches(w) {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			w.expiry.Stop()
+			return w
+		}
+	}
+	return nil
+}
+
+func (p *Pool) put(w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w.expiry = time.AfterFunc(idleTime, func() { p.expire(w) })
+	p.idle = append(p.idle, w)
+	if surplus := len(p.idle) - cap(p.cores) - maxSpare; surplus > 0 {
+		p.idle[surplus-1].expiry.Reset(0)
+	}
+}
+
+func (p *Pool) expire(w *worker) {
+	if p.remove(func(other *worker) bool { return other == w }) != nil {
+		w.stop()
+	}
+}
+
+// Close stops the idle workers. The pool can still be used.
+func (p *Pool) Close() {
+	all := func(*worker) bool { return true }
+	for w := p.remove(all); w != nil; w = p.remove(all) {
+		w.stop()
+	}
+}

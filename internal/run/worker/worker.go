@@ -1,0 +1,168 @@
+package worker
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/run/confine"
+	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/run/workerio"
+)
+
+// DefaultMemory is what a call may take if its step states nothing.
+const DefaultMemory = limit.MaxHeapGrowth
+
+// HidesFiles reports whether this system holds a worker to [Spec.Read].
+func HidesFiles() bool { return confine.Available().Landlock }
+
+// CrashError is the death of a worker.
+type CrashError struct {
+	ExitCode int
+	// Cause is the first line of what it logged, if anything.
+	Cause string
+}
+
+func (e *CrashError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("the worker ended with exit code %d: %s", e.ExitCode, e.Cause), ": ")
+}
+
+// worker is one process. It serves one call at a time.
+type worker struct {
+	spec Spec
+	// granted is what each path of spec.Read was at the start, or nil if it was absent.
+	granted []fs.FileInfo
+	memory  *memory
+	expiry  *time.Timer
+
+	requests, answers *os.File
+	reader            *bufio.Reader
+	log               process.Log
+	kill              context.CancelFunc
+	// exitCode is set when ended is closed.
+	exitCode int
+	ended    chan struct{}
+}
+
+func start(ctx context.Context, spec Spec) (*worker, error) {
+	w := &worker{spec: spec, ended: make(chan struct{})}
+	for _, path := range spec.Read {
+		info, _ := os.Stat(path)
+		w.granted = append(w.granted, info)
+	}
+	pid, err := w.launch()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", spec.Args[0], err)
+	}
+	protocol, err := w.receive(ctx, func() error { return nil })
+	if err == nil && string(protocol) != spec.Protocol {
+		err = fmt.Errorf("it speaks %.40q and not %q, so it is of another release", protocol, spec.Protocol)
+	}
+	if err == nil {
+		w.memory, err = limitMemory(pid, cmp.Or(spec.Memory, DefaultMemory))
+	}
+	if err != nil {
+		w.stop()
+		// The cause is not wrapped, since no request caused this crash.
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("cannot start %s: %s", spec.Args[0], err.Error()))
+	}
+	return w, nil
+}
+
+func (w *worker) launch() (pid int, err error) {
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer stdin.Close()
+	answers, stdout, err := os.Pipe()
+	if err != nil {
+		return 0, errors.Join(err, requests.Close())
+	}
+	defer stdout.Close()
+	w.requests, w.answers, w.reader = requests, answers, bufio.NewReader(answers)
+
+	life, kill := context.WithCancel(context.Background())
+	w.kill = kill
+	cmd := exec.CommandContext(life, w.spec.Args[0], w.spec.Args[1:]...)
+	cmd.SysProcAttr = attributes()
+	cmd.Env = append([]string{}, w.spec.Env...) // nil would pass on ours
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &w.log
+	child, err := confine.Start(cmd, confine.Policy{
+		Landlock: true, Read: slices.Concat(w.spec.Args[:1], w.spec.Runtime, w.spec.Read),
+		NoNetwork: true, Seccomp: true, Strict: true, DropCapabilities: true,
+	})
+	if err != nil {
+		close(w.ended)
+		w.stop()
+		return 0, err
+	}
+	go func() {
+		_ = cmd.Wait() // the exit code tells
+		w.exitCode = process.ExitCode(cmd.ProcessState)
+		child.Release()
+		close(w.ended)
+	}()
+	return cmd.Process.Pid, nil
+}
+
+func (w *worker) call(ctx context.Context, request []byte) ([]byte, error) {
+	return w.receive(ctx, func() error { return workerio.Write(w.requests, request) })
+}
+
+// receive reads the message that follows send. After an error the worker is of no more use.
+func (w *worker) receive(ctx context.Context, send func() error) (message []byte, err error) {
+	spared := context.AfterFunc(ctx, w.kill)
+	if err = send(); err == nil {
+		message, err = workerio.Read(w.reader)
+	}
+	switch {
+	case !spared():
+		return nil, context.Cause(ctx)
+	case err == nil || errors.Is(err, workerio.ErrTooLong):
+		return message, err
+	}
+	w.kill() // its pipe is closed, so it is ending anyway
+	<-w.ended
+	log := w.log.String()
+	if w.memory.ranOut(log) {
+		return nil, &function.OutOfMemoryError{Limit: w.spec.Memory}
+	}
+	cause, _, _ := strings.Cut(strings.TrimSpace(log), "\n")
+	return nil, &CrashError{ExitCode: w.exitCode, Cause: cause}
+}
+
+// isUsable reports whether an idle worker is alive and can still read its files.
+// Its permission is for a folder, and not for another that has taken that one's name.
+func (w *worker) isUsable() bool {
+	select {
+	case <-w.ended:
+		return false
+	default:
+	}
+	for i, path := range w.spec.Read {
+		if info, err := os.Stat(path); (err == nil || w.granted[i] != nil) && !os.SameFile(info, w.granted[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *worker) isWorn() bool { return w.memory.hasGrown() }
+
+func (w *worker) stop() {
+	w.kill()
+	<-w.ended
+	_, _ = w.requests.Close(), w.answers.Close()
+	w.memory.close()
+}
