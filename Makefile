@@ -8,7 +8,7 @@ PACKAGES := ./... ./api/...
 .PHONY: build test test-race lint lint-scripts fuzz bench
 
 build:
-	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe
+	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe ./cmd/fnpipe-kcl
 
 test:
 	$(GO) test -timeout 20m $(TESTFLAGS) $(PACKAGES)

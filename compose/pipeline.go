@@ -77,7 +77,7 @@ type run struct {
 }
 
 // Run calls each step in turn. The outcome is never nil: after an error it has
-// what the steps reported until then.
+// what the steps reported until then. What they log goes to [function.Log].
 func (p *Pipeline) Run(ctx context.Context, req Request) (*Outcome, error) {
 	r := &run{Request: req, steps: p.steps, outcome: &Outcome{Context: object.OrEmpty(req.Context)}, desired: &fnv1.State{}}
 	r.secrets = &cmp.Or(req.Redactor, &Redactor{}).values
@@ -119,7 +119,9 @@ func (r *run) step(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	rsp, err := r.settle(ctx, s, credentials)
+	var log stepLog
+	rsp, err := r.settle(function.WithLog(ctx, log.write), s, credentials)
+	r.passOn(ctx, s, &log)
 	if err != nil {
 		return err
 	}

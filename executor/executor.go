@@ -36,6 +36,9 @@ type Request struct {
 	Env []string
 	// Pin is the release that the lock demands, or nil.
 	Pin *Release
+	// ModulePin returns what the lock has for a [Module], which may be nothing. It fails if
+	// the lock must have something, and may be nil.
+	ModulePin func(name, tag string) (Release, error)
 	// Network permits asking a registry which releases there are.
 	Network bool
 	// Exact asks for each offer's digests, even if it takes the network to learn them.
@@ -58,6 +61,13 @@ const (
 	// ModuleDigest is the go.sum hash of a Go module.
 	ModuleDigest = "module"
 )
+
+// Module is source code that a step's input names, such as a KCL package.
+type Module struct {
+	// Name has a scheme, as in oci://ghcr.io/kcl-lang/k8s.
+	Name, Tag string
+	Release
+}
 
 // Offer is one release that an executor can run.
 type Offer struct {
@@ -83,6 +93,9 @@ type Offer struct {
 	Remote bool
 	// IgnoresTag says that a composition function never reads its request's tag, which then need not be computed.
 	IgnoresTag bool
+
+	// Modules fetches those that a step's input names. It is nil if the function fetches its own.
+	Modules func(context.Context, *function.Origin) ([]Module, error)
 
 	// Exactly one of these is set. It prepares the function for calls, which may
 	// pull an image or start a process. The context bounds only the preparing.

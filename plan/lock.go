@@ -23,10 +23,16 @@ func lockKey(step Step) (name, tag string) {
 
 // Entry returns the lock's entry for a step, or nil. The lock may be nil.
 func (l *Lock) Entry(step Step) *v1alpha1.LockedFunction {
-	if l == nil || !step.Lockable() {
+	if !step.Lockable() {
 		return nil
 	}
-	name, tag := lockKey(step)
+	return l.find(lockKey(step))
+}
+
+func (l *Lock) find(name, tag string) *v1alpha1.LockedFunction {
+	if l == nil {
+		return nil
+	}
 	for i, entry := range l.Functions {
 		if entry.Function == name && entry.Tag == tag {
 			return &l.Functions[i]
@@ -101,14 +107,14 @@ func (l *Lock) Over(outer *Lock) *Lock {
 	return &merged
 }
 
-// Unused returns the entries that none of the steps needs.
+// Unused returns the entries of functions that none of the steps needs.
 func (l *Lock) Unused(steps []Step) (unused []v1alpha1.LockedFunction) {
 	used := map[*v1alpha1.LockedFunction]bool{}
 	for _, step := range steps {
 		used[l.Entry(step)] = true
 	}
 	for i := range l.Functions {
-		if !used[&l.Functions[i]] {
+		if !used[&l.Functions[i]] && !IsModule(l.Functions[i]) {
 			unused = append(unused, l.Functions[i])
 		}
 	}

@@ -49,7 +49,7 @@ func (c Choice) Composition(ctx context.Context) (function.Composition, error) {
 // The functions that [Choice.KRM] and [Choice.Composition] return are guarded already.
 func (c Choice) Guard(ctx context.Context, call func(context.Context) error) (err error) {
 	timeout := cmp.Or(c.Step.Limits.Timeout, function.DefaultTimeout)
-	limited, cancel := context.WithTimeout(ctx, timeout)
+	limited, cancel := context.WithTimeout(function.WithOrigin(ctx, c.Step.Origin), timeout)
 	defer cancel()
 	defer func() {
 		if fault := recover(); fault != nil {

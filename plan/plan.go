@@ -25,6 +25,8 @@ type Step struct {
 	Prefer Preference
 	// Lock, unless it is nil, holds for the step in place of the policy's, as a subpackage's own does.
 	Lock *Lock
+	// Origin says where its input is written. It may be nil.
+	Origin *function.Origin
 }
 
 // Label returns the shortest name by which a user knows the step's function.

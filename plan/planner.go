@@ -69,7 +69,7 @@ func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool
 	req := executor.Request{
 		Function: step.Function, Protocol: step.Protocol, Limits: step.Limits,
 		Env: strings.FieldsFunc(step.Env, func(r rune) bool { return r == ',' }),
-		Pin: p.Policy.LockFor(step).pin(step), Network: network, Exact: p.Exact,
+		Pin: p.Policy.LockFor(step).pin(step), ModulePin: p.Policy.modulePin(step), Network: network, Exact: p.Exact,
 	}
 	for _, e := range p.Executors {
 		if len(p.Policy.Executors) > 0 && !slices.Contains(p.Policy.Executors, e.Name()) {

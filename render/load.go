@@ -176,6 +176,10 @@ func (p *Package) readKptfile(n *node, imagePrefix string) (err error) {
 			}
 			step.Position, step.Package, step.Validator = position, n.dir, list.key == "validators"
 			step.Prefer = cmp.Or(step.Prefer, n.prefer)
+			if spec.ConfigPath != "" {
+				file := path.Join(n.dir, spec.ConfigPath)
+				step.Origin = &function.Origin{File: file, Input: step.Config.Root, Dir: filepath.Join(p.Tree.Dir, path.Dir(file)), Root: p.Tree.Dir}
+			}
 			n.steps = append(n.steps, step)
 		}
 	}

@@ -14,13 +14,23 @@ import (
 	"github.com/fnpipe/fnpipe/functionconfig"
 	definition "github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/genpkgcontext"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/kclrun"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/run/capacity"
 )
 
-// Executor runs builtins in this process. Its zero value is ready for use.
+// Executor runs builtins in this process, and KCL in its workers. Its zero value is ready for use.
 type Executor struct {
 	// Configs lets builtins serve further images and tags, by their goExecutor. It may be nil.
 	Configs *functionconfig.Snapshot
+	// Modules gets the KCL sources and dependencies that are not at hand. If it is nil, a step can name none.
+	Modules module.Store
+}
+
+// request is a step's, with what the executor adds.
+type request struct {
+	executor.Request
+	modules module.Store
 }
 
 // Function describes a builtin.
@@ -29,6 +39,8 @@ type Function struct {
 	Protocol function.Protocol
 	// Releases are the versions that it stands in for, oldest first.
 	Releases []string
+	// Prefixes, unless it is empty, has the places of an image that is in no catalog.
+	Prefixes []string
 }
 
 func definitions() []definition.Definition {
@@ -44,7 +56,7 @@ func Functions() (functions []Function) {
 }
 
 func describe(d definition.Definition) Function {
-	f := Function{ID: d.ID, Protocol: protocolOf(d)}
+	f := Function{ID: d.ID, Protocol: protocolOf(d), Prefixes: d.Prefixes}
 	for _, release := range d.Releases {
 		f.Releases = append(f.Releases, string(release))
 	}
@@ -61,11 +73,12 @@ func protocolOf(d definition.Definition) function.Protocol {
 // Name returns "builtin".
 func (*Executor) Name() string { return "builtin" }
 
-// Folders returns none: it is an [executor.Local] that writes nothing.
+// Folders returns none: it is an [executor.Local] that writes nothing but what Modules does.
 func (*Executor) Folders() []string { return nil }
 
 // Offers offers each release that the builtin for a function is known to match.
-func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
+func (e *Executor) Offers(_ context.Context, asked executor.Request) ([]executor.Offer, error) {
+	req := request{asked, e.Modules}
 	ref := req.Function
 	if ref.Exec != "" || ref.Address != "" {
 		return nil, errors.New("the step names a program of its own")
@@ -81,8 +94,11 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	return offers, nil
 }
 
-func catalogOffers(req executor.Request) ([]executor.Offer, error) {
+func catalogOffers(req request) ([]executor.Offer, error) {
 	ref := req.Function
+	if ref.IsID() && ref.ID == "kcl" && req.Protocol == function.ProtocolKRM {
+		ref.ID = kclrun.Definition.ID
+	}
 	d, ok := find(ref)
 	switch {
 	case !ok:
@@ -90,7 +106,10 @@ func catalogOffers(req executor.Request) ([]executor.Offer, error) {
 	case !ref.IsID() && !slices.Contains(prefixesOf(d), ref.Prefix()):
 		return nil, fmt.Errorf("it stands in for %s only under %s", d.ID, strings.Join(prefixesOf(d), " and "))
 	}
-	return offersOf(withinReach(d, req), req), nil
+	if err := missing(d); err != nil {
+		return nil, err
+	}
+	return offersOf(withinReach(d, req.Request), req), nil
 }
 
 // find also knows an ID by the name that Crossplane gives its Function object.
@@ -106,11 +125,13 @@ func find(ref function.Reference) (definition.Definition, bool) {
 func prefixesOf(d definition.Definition) []string {
 	if d.ID == genpkgcontext.Definition.ID {
 		return []string{"builtins"}
+	} else if len(d.Prefixes) > 0 {
+		return d.Prefixes
 	}
 	return function.CatalogPrefixes(protocolOf(d))
 }
 
-func offersOf(d definition.Definition, req executor.Request) []executor.Offer {
+func offersOf(d definition.Definition, req request) []executor.Offer {
 	offers := make([]executor.Offer, len(d.Releases))
 	for i, release := range d.Releases {
 		offers[i] = offerOf(d, release, req)
@@ -119,13 +140,16 @@ func offersOf(d definition.Definition, req executor.Request) []executor.Offer {
 	return offers
 }
 
-func offerOf(d definition.Definition, release definition.Release, req executor.Request) executor.Offer {
+func offerOf(d definition.Definition, release definition.Release, req request) executor.Offer {
 	offer := executor.Offer{
 		Release:    executor.Release{Version: string(release)},
 		Origin:     "built in",
 		Capacity:   capacity.For(req.Limits),
 		Contained:  true,
 		IgnoresTag: d.IgnoresTag,
+	}
+	if d.Worker != nil {
+		d = req.withWorker(d, &offer)
 	}
 	if d.KRM != nil {
 		offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }

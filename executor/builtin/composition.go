@@ -6,6 +6,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/environmentconfigs"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/extraresources"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/gotemplating"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/kcl"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/patchandtransform"
 )
 
@@ -14,5 +15,6 @@ var compositionFunctions = []definition.Definition{
 	environmentconfigs.Definition,
 	extraresources.Definition,
 	gotemplating.Definition,
+	kcl.Definition,
 	patchandtransform.Definition,
 }

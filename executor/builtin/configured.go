@@ -12,14 +12,14 @@ import (
 )
 
 // configuredOffers returns what goExecutors ask for, and an error if one names no builtin.
-func (e *Executor) configuredOffers(req executor.Request) (offers []executor.Offer, err error) {
+func (e *Executor) configuredOffers(req request) (offers []executor.Offer, err error) {
 	for _, o := range e.Configs.Match(req.Function) {
 		if o.Spec.GoExecutor == nil {
 			continue
 		}
-		d, missing := definitionFor(o)
-		if missing != nil {
-			err = missing
+		d, unusable := definitionFor(o)
+		if unusable = cmp.Or(unusable, missing(d)); unusable != nil {
+			err = unusable
 			continue
 		}
 		for _, offer := range standIns(d, o, req) {
@@ -48,10 +48,10 @@ func definitionFor(o functionconfig.Object) (definition.Definition, error) {
 
 // standIns offers the listed tags, and the builtin's own releases within the listed
 // ranges. An image of another name has versions of its own, so any of them will do.
-func standIns(d definition.Definition, o functionconfig.Object, req executor.Request) (offers []executor.Offer) {
+func standIns(d definition.Definition, o functionconfig.Object, req request) (offers []executor.Offer) {
 	tags, wanted, sameName := functionconfig.Tags(o.Spec.GoExecutor.Tags), req.Function.Tag, d.ID == o.ID()
 	if sameName {
-		d = withinReach(d, req)
+		d = withinReach(d, req.Request)
 	}
 	var candidates []string
 	for _, release := range d.Releases {
@@ -61,7 +61,7 @@ func standIns(d definition.Definition, o functionconfig.Object, req executor.Req
 		candidates = append(candidates, string(wanted))
 	}
 	for _, version := range tags.Releases(candidates...) {
-		if function.Tag(version).Version() != nil && outOfReach(req, definition.Release(version)) {
+		if function.Tag(version).Version() != nil && outOfReach(req.Request, definition.Release(version)) {
 			continue
 		}
 		behaviour := d.Releases[len(d.Releases)-1]

@@ -8,6 +8,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/applyreplacements"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/applysetters"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/ensurenamesubstring"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/kclrun"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/searchreplace"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/setannotations"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/setimage"
@@ -20,6 +21,7 @@ var krmFunctions = []definition.Definition{
 	applyreplacements.Definition,
 	applysetters.Definition,
 	ensurenamesubstring.Definition,
+	kclrun.Definition,
 	searchreplace.Definition,
 	setannotations.Definition,
 	setimage.Definition,

@@ -18,6 +18,11 @@ type Definition struct {
 	// IgnoresTag spares a composition function that never reads its request's tag the cost of computing it.
 	IgnoresTag bool
 
+	// Prefixes, unless it is empty, has the only places where its image is published, in place of its protocol's catalog.
+	Prefixes []string
+	// Worker is set if it runs in another process.
+	Worker *Worker
+
 	// Exactly one constructor is set. It is called once for each step.
 	KRM         func(Release) function.KRM
 	Composition func(Release) function.Composition

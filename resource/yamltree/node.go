@@ -137,6 +137,9 @@ func (n *Node) Text() string {
 // IsQuoted reports whether a scalar is written in quotes or as a block.
 func (n *Node) IsQuoted() bool { return n.Kind() == Scalar && n.style != plain }
 
+// IsLiteral reports whether a scalar is written as a block after "|", so that its lines are those of the file.
+func (n *Node) IsLiteral() bool { return n.Kind() == Scalar && n.style == literal }
+
 // IsSingleQuoted reports whether a scalar is written in single quotes.
 func (n *Node) IsSingleQuoted() bool { return n.Kind() == Scalar && n.style == singleQuoted }
 

@@ -97,9 +97,13 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 		return step, err
 	}
 	if step.Config = render.InlineConfig(kind, spec.ConfigMap); f.configFile != "" {
-		step.Config, err = readConfig(f.configFile)
+		if step.Config, err = readConfig(f.configFile); err != nil {
+			return step, err
+		}
+		dir := filepath.Dir(f.configFile)
+		step.Origin = &function.Origin{File: f.configFile, Input: step.Config.Root, Dir: dir, Root: dir}
 	}
-	return step, err
+	return step, nil
 }
 
 func readConfig(name string) (*resource.Resource, error) {

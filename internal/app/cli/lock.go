@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/object/format"
@@ -66,6 +67,7 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		}
 		if file.Stored != nil && !s.OwnsLock {
 			lock.Add(file.Stored.Unused(s.Steps)...)
+			lock.AddMissing(file.Stored.Modules()...)
 		}
 		locks[file.Name] = lock
 	}
@@ -89,8 +91,15 @@ func (a *app) lockSteps(ctx context.Context, planner *plan.Planner, steps []plan
 	if err != nil {
 		return nil, err
 	}
+	for _, choice := range choices {
+		modules, err := choice.Modules(ctx)
+		if err != nil {
+			return nil, err
+		}
+		lock.AddMissing(modules...)
+	}
 	for _, entry := range lock.Functions {
-		a.console.Printf("%s %s", strings.TrimSuffix(entry.Function+":"+entry.Tag, ":")+" is", cmp.Or(entry.Version, "pinned by digest"))
+		a.console.Printf("%s %s", console.Plain(strings.TrimSuffix(entry.Function+":"+entry.Tag, ":"))+" is", cmp.Or(entry.Version, "pinned by digest"))
 	}
 	for _, c := range choices {
 		if pinned := lock.Entry(c.Step).Version; pinned != c.Offer.Version {

@@ -10,11 +10,14 @@ import (
 	"os"
 	"strings"
 
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -23,6 +26,8 @@ type serveFlags struct {
 	address, certsDir string
 	insecure          bool
 	maxMessage        int
+	registry          frontend.Registry
+	allowNetwork      bool
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -43,14 +48,25 @@ FUNCTION is an ID, ID@TAG, or the image that the builtin stands in for.`,
 	flags.StringVar(&f.address, "address", "", "listen at `HOST:PORT` or unix:PATH (default :9443, or 127.0.0.1:9443 with --insecure)")
 	flags.StringVar(&f.certsDir, "tls-certs-dir", "", "`folder` of tls.crt, tls.key and the clients' ca.crt (default $TLS_SERVER_CERTS_DIR)")
 	flags.BoolVar(&f.insecure, "insecure", false, "serve without TLS, on loopback only")
+	flags.BoolVar(&f.allowNetwork, "allow-network", false, "let a KCL input name a git repository or a URL")
+	(*registryFlags)(&f.registry).register(cmd)
 	registerMessageSize(cmd, &f.maxMessage)
 	return cmd
 }
 
 func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
-	choice, err := chooseBuiltin(ctx, name)
+	client, err := f.registry.Client()
 	if err != nil {
 		return err
+	}
+	modules := modulecache.ForServer(frontend.ModuleDir(), client)
+	modules.AllowNetwork = f.allowNetwork
+	choice, err := chooseBuiltin(ctx, &builtin.Executor{Modules: modules}, name)
+	if err != nil {
+		return err
+	}
+	if dir := os.Getenv("FUNCTION_KCL_DEFAULT_SOURCE"); dir != "" && choice.Offer.Modules != nil {
+		choice.Step.Origin = defaultSource(dir)
 	}
 	fn, err := choice.Composition(ctx)
 	if err != nil {
@@ -65,7 +81,16 @@ func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
 		return err
 	}
 	a.console.Printf("serving %s %s at %s", choice.Step.Label(), choice.Version(), listener.Addr())
-	return xfnrpc.Serve(ctx, listener, fn, config, f.maxMessage)
+	logging := function.CompositionFunc(func(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+		return fn.RunFunction(frontend.WithStepLog(ctx, a.console), req)
+	})
+	return xfnrpc.Serve(ctx, listener, logging, config, f.maxMessage)
+}
+
+// defaultSource lets every call read one folder, and run that or a file in it.
+func defaultSource(path string) *function.Origin {
+	dir := frontend.LockDir(path)
+	return &function.Origin{Dir: dir, Root: dir, Program: path}
 }
 
 // endpoint returns where to listen, and the TLS configuration unless there is to be none.
@@ -86,7 +111,7 @@ func (f *serveFlags) endpoint() (xfnrpc.Address, *tls.Config, error) {
 	return address, config, errors.Join(addressErr, err)
 }
 
-func chooseBuiltin(ctx context.Context, name string) (plan.Choice, error) {
+func chooseBuiltin(ctx context.Context, builtins *builtin.Executor, name string) (plan.Choice, error) {
 	ref, err := function.ByImage(name, "", "")
 	if !strings.Contains(name, "/") {
 		id, tag, _ := strings.Cut(strings.Replace(name, ":", "@", 1), "@")
@@ -95,7 +120,7 @@ func chooseBuiltin(ctx context.Context, name string) (plan.Choice, error) {
 	if err != nil {
 		return plan.Choice{}, err
 	}
-	planner := plan.Planner{Executors: []executor.Executor{&builtin.Executor{}}}
+	planner := plan.Planner{Executors: []executor.Executor{builtins}}
 	choices, err := planner.Plan(ctx, []plan.Step{{Function: ref, Protocol: function.ProtocolComposition}})
 	if err == nil && choices[0].Offer.Protocol() != function.ProtocolComposition {
 		err = fmt.Errorf("%s is a KRM function", ref.ID)

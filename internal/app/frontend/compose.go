@@ -34,7 +34,7 @@ func Compose(ctx context.Context, out Console, sources xrender.Sources, options 
 		return err
 	}
 	defer func() { err = errors.Join(err, planner.Close()) }()
-	return world.Render(ctx, planner, options, emit)
+	return world.Render(WithStepLog(ctx, out), planner, options, emit)
 }
 
 // CompositionSubject returns the steps of every Composition, since only running

@@ -29,7 +29,7 @@ func (o *Options) executors(out Console) ([]executor.Executor, error) {
 		return nil, err
 	}
 	executors := []executor.Executor{
-		&builtin.Executor{Configs: configs},
+		&builtin.Executor{Configs: configs, Modules: o.modules(images)},
 		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library())},
 	}
 	byAddress := &remote.Executor{AllowNetwork: o.AllowNetwork}

@@ -33,6 +33,8 @@ type Options struct {
 	Registry                 Registry
 	Container                Container
 	Runner                   Runner
+	// NoModules, if it is set, says why no KCL source may be fetched.
+	NoModules error
 }
 
 // Console takes messages and progress, as a [console.Console] does.

@@ -47,6 +47,7 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 		seen[key] = true
 		errs = append(errs, p.provide(ctx, step))
 	}
+	errs = append(errs, p.provideModules(ctx, s.Steps))
 	return len(seen), cmp.Or(context.Cause(ctx), errors.Join(errs...))
 }
 

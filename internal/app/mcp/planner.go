@@ -31,6 +31,9 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 		}
 		options.Executors = choices.Executors
 	}
+	if dir := frontend.ModuleDir(); !c.granted.allows(runsAnywhere) && dir != "" && c.folder.wouldContain(dir) {
+		options.NoModules = fmt.Errorf("fetching it writes to %s, which is inside the folder of a read-only server", dir)
+	}
 	planner, err := options.Planner(c.log, s)
 	if err == nil && !c.granted.allows(runsAnywhere) {
 		for i, e := range planner.Executors {

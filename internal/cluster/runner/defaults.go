@@ -50,6 +50,8 @@ func defaultSpec(f builtin.Function) v1alpha1.FunctionConfigSpec {
 	prefixes := function.CatalogPrefixes(f.Protocol)
 	if f.ID == genpkgcontext.Definition.ID {
 		prefixes = []string{"builtins"} // kpt has it built in too, so no catalog has its image
+	} else if len(f.Prefixes) > 0 {
+		prefixes = f.Prefixes
 	}
 	return v1alpha1.FunctionConfigSpec{Image: f.ID, Prefixes: prefixes, Protocol: string(f.Protocol), GoExecutor: &v1alpha1.GoExecutor{Tags: f.Releases}}
 }

@@ -169,6 +169,9 @@ func Extract(archive io.Reader, dir string) error {
 
 func extract(root *os.Root, h *tar.Header, content io.Reader) error {
 	name := filepath.FromSlash(path.Clean(h.Name))
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil { // not every archive lists its folders
+		return err
+	}
 	switch h.Typeflag {
 	case tar.TypeDir:
 		return root.MkdirAll(name, 0o755)

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/plan"
@@ -18,6 +21,9 @@ import (
 type Catalog struct {
 	compositions []*crossplane.Composition
 	positions    map[string]string // of each Composition, by name
+	// origins has those of each Composition's steps, and root is the folder that they may read.
+	origins map[*crossplane.Composition][]*function.Origin
+	root    string
 	// functions is nil if none were given, so that each functionRef is an ID.
 	functions     map[string]crossplane.Function
 	functionsPath string
@@ -27,6 +33,12 @@ type Catalog struct {
 // LoadCatalog reads the Compositions and the Functions. Other kinds are passed over.
 func LoadCatalog(sources Sources) (*Catalog, error) {
 	c := &Catalog{positions: map[string]string{}, functionsPath: sources.Functions, overrides: map[string]string{}}
+	c.origins, c.root = map[*crossplane.Composition][]*function.Origin{}, sources.Compositions
+	if info, err := os.Stat(c.root); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		c.root = "" // a pipe has no folder
+	} else if !info.IsDir() {
+		c.root = filepath.Dir(c.root)
+	}
 	for _, annotation := range sources.Annotations {
 		key, value, err := cutPair("--function-annotations", annotation)
 		if err != nil {
@@ -103,6 +115,8 @@ func (c *Catalog) addComposition(d manifest.Document) error {
 	for i := range composition.Spec.Pipeline {
 		step := manifest.Document{File: d.File, Tree: d.Tree.Get("spec", "pipeline").Item(i)}
 		composition.Spec.Pipeline[i].Position = step.Position()
+		origin := &function.Origin{File: d.File, Input: step.Tree.Get("input"), Dir: filepath.Dir(d.File), Root: c.root}
+		c.origins[composition] = append(c.origins[composition], origin)
 	}
 	c.compositions, c.positions[name] = append(c.compositions, composition), d.Position()
 	return nil
@@ -146,6 +160,9 @@ func (c *Catalog) stepsOf(composition *crossplane.Composition) ([]plan.Step, err
 	steps, err := compose.Steps(composition, c.resolve)
 	if _, located := errors.AsType[*compose.StepError](err); err != nil && !located {
 		err = fmt.Errorf("%s: %w", c.positions[composition.Metadata.Name], err)
+	}
+	for i := range steps {
+		steps[i].Origin = c.origins[composition][i]
 	}
 	return steps, err
 }

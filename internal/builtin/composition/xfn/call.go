@@ -45,6 +45,18 @@ func (c *Call) Composite() *structpb.Struct {
 // SetTTL says how long the response may be cached.
 func (c *Call) SetTTL(ttl time.Duration) { c.Response.Meta.Ttl = durationpb.New(ttl) }
 
+// TryTTL sets the ttl that an input gives, if it gives one, and warns if that is malformed.
+func (c *Call) TryTTL(text string) {
+	if text == "" {
+		return
+	}
+	if ttl, err := time.ParseDuration(text); err == nil {
+		c.SetTTL(ttl)
+	} else {
+		c.Warnf("the input's ttl is ignored: %v", err)
+	}
+}
+
 // SetContext sets one key of the response's context.
 func (c *Call) SetContext(key string, value *structpb.Struct) {
 	c.Response.Context = object.With(c.Response.GetContext(), key, structpb.NewStructValue(value))
@@ -80,12 +92,19 @@ func (c *Call) Warnf(format string, args ...any) {
 	c.addResult(fnv1.Severity_SEVERITY_WARNING, fmt.Sprintf(format, args...))
 }
 
+// Normalf adds a result of normal severity.
+func (c *Call) Normalf(format string, args ...any) {
+	c.addResult(fnv1.Severity_SEVERITY_NORMAL, fmt.Sprintf(format, args...))
+}
+
 func (c *Call) fail(err error) { c.addResult(fnv1.Severity_SEVERITY_FATAL, err.Error()) }
 
 func (c *Call) addResult(severity fnv1.Severity, message string) {
-	c.Response.Results = append(c.Response.Results, &fnv1.Result{
-		Severity: severity,
-		Message:  shorten(c.Secrets().Text(message)),
-		Target:   fnv1.Target_TARGET_COMPOSITE.Enum(),
-	})
+	c.Report(&fnv1.Result{Severity: severity, Message: message, Target: fnv1.Target_TARGET_COMPOSITE.Enum()})
+}
+
+// Report adds a result, and makes its message fit to show.
+func (c *Call) Report(result *fnv1.Result) {
+	result.Message = shorten(c.Secrets().Text(result.GetMessage()))
+	c.Response.Results = append(c.Response.Results, result)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -30,6 +31,29 @@ func (c Condition) Time() (time.Time, error) {
 		return time.Time{}, fmt.Errorf("lastTransitionTime: %w", err)
 	}
 	return t.UTC(), nil
+}
+
+// Proto returns the condition as a response carries it, for a [Target].
+func (c Condition) Proto(target string) *fnv1.Condition {
+	out := &fnv1.Condition{Type: c.Type, Reason: c.Reason, Status: fnv1.Status_STATUS_CONDITION_UNKNOWN, Target: Target(target)}
+	switch c.Status {
+	case "True":
+		out.Status = fnv1.Status_STATUS_CONDITION_TRUE
+	case "False":
+		out.Status = fnv1.Status_STATUS_CONDITION_FALSE
+	}
+	if c.Message != "" {
+		out.Message = &c.Message
+	}
+	return out
+}
+
+// Target reads an input's "CompositeAndClaim". Anything else is the composite alone.
+func Target(name string) *fnv1.Target {
+	if name == "CompositeAndClaim" {
+		return fnv1.Target_TARGET_COMPOSITE_AND_CLAIM.Enum()
+	}
+	return fnv1.Target_TARGET_COMPOSITE.Enum()
 }
 
 // FindCondition returns the condition of a type from a resource's status, with

@@ -66,6 +66,8 @@ func (d *decoder) decode(path string, value *structpb.Value, into reflect.Value)
 	switch into.Kind() {
 	case reflect.String:
 		into.SetString(value.GetStringValue())
+	case reflect.Bool:
+		into.SetBool(value.GetBoolValue())
 	case reflect.Int64, reflect.Uint64:
 		return decodeInteger(path, value.GetNumberValue(), into)
 	case reflect.Slice:
@@ -83,6 +85,8 @@ func typeFor(v reflect.Value) string {
 	switch v.Kind() {
 	case reflect.String:
 		return "a string"
+	case reflect.Bool:
+		return "a boolean"
 	case reflect.Int64, reflect.Uint64:
 		return "a number"
 	case reflect.Slice:

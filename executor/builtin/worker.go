@@ -1,0 +1,47 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/function"
+	definition "github.com/fnpipe/fnpipe/internal/builtin"
+	"github.com/fnpipe/fnpipe/internal/image/module"
+	"github.com/fnpipe/fnpipe/internal/run/worker"
+)
+
+// missing says why a builtin cannot run on this machine, or returns nil.
+func missing(d definition.Definition) error {
+	if d.Worker == nil {
+		return nil
+	}
+	return d.Worker.Missing()
+}
+
+// withWorker completes the offer of a builtin that runs in a worker, and returns the definition to run.
+func (r request) withWorker(d definition.Definition, offer *executor.Offer) definition.Definition {
+	host := definition.Host{Memory: r.Limits.Memory, Modules: r.modules, Refresh: r.Exact, Pin: r.pin}
+	offer.EnforcesMemory = worker.EnforcesMemory
+	offer.Modules = func(ctx context.Context, origin *function.Origin) ([]executor.Module, error) {
+		fetched, err := d.Worker.Fetch(ctx, host, origin)
+		modules := make([]executor.Module, len(fetched))
+		for i, f := range fetched {
+			release := executor.Release{Version: f.Version, Digests: map[string]string{f.DigestKind(): f.Digest}}
+			modules[i] = executor.Module{Name: f.Name, Tag: f.Tag, Release: release}
+		}
+		return modules, err
+	}
+	return d.Worker.With(host)
+}
+
+func (r request) pin(address module.Address) (version, digest string, err error) {
+	var pinned executor.Release
+	if r.ModulePin != nil {
+		pinned, err = r.ModulePin(address.Name, address.Tag)
+	}
+	if digest = pinned.Digests[address.DigestKind()]; err != nil {
+		return "", "", fmt.Errorf("cannot get %s: %w", address, err)
+	}
+	return pinned.Version, digest, nil
+}

@@ -1,0 +1,121 @@
+package modulecache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/google/go-containerregistry/pkg/authn"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/image/module"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/image/tartree"
+)
+
+// pull unpacks an artifact whose one layer is a tar, as "kcl mod push" makes. It leaves tree empty if the cache has it.
+func (c *Cache) pull(ctx context.Context, req module.Request, tree string) (version, digest string, err error) {
+	repository := strings.TrimPrefix(req.Name, module.OCI)
+	client, err := c.clientFor(repository, req.Login)
+	if err != nil {
+		return "", "", err
+	}
+	wanted := module.Address{Name: repository, Tag: cmp.Or(req.Digest, req.Tag)}
+	if wanted.Tag == "" {
+		if version, err = newestTag(ctx, client, repository); err != nil {
+			return "", "", err
+		}
+		wanted.Tag = version
+	}
+	found, _, err := client.Get(ctx, wanted.String())
+	if err != nil {
+		return "", "", err
+	}
+	digest = found.Digest.String()
+	if c.Signatures != nil && c.Signatures.Signers(repository) != "" {
+		if err := c.Signatures.Verify(ctx, function.Reference{Repository: repository, Digest: digest}); err != nil {
+			return "", "", err
+		}
+	}
+	if c.has(digest) {
+		return version, digest, nil
+	}
+	image, err := found.Image()
+	if err != nil {
+		return "", "", err
+	}
+	return version, digest, unpack(image, tree)
+}
+
+func unpack(image v1.Image, tree string) error {
+	layers, err := image.Layers()
+	if err != nil {
+		return err
+	}
+	if len(layers) != 1 {
+		return fmt.Errorf("it has %d layers, and a module has one", len(layers))
+	}
+	archive, err := layers[0].Uncompressed()
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	limited := &io.LimitedReader{R: archive, N: maxSize}
+	if err = tartree.Extract(limited, tree); err == nil {
+		_, err = io.Copy(io.Discard, limited) // the digest is checked at the end
+	}
+	if limited.N == 0 {
+		return errTooLarge
+	}
+	return err
+}
+
+func newestTag(ctx context.Context, client *registry.Client, repository string) (string, error) {
+	tags, err := client.Tags(ctx, repository)
+	if err != nil {
+		return "", err
+	}
+	var newest *semver.Version
+	for _, tag := range tags {
+		if version, err := semver.NewVersion(tag); err == nil && (newest == nil || version.GreaterThan(newest)) {
+			newest = version
+		}
+	}
+	if newest == nil {
+		return "", errors.New("none of its tags is a version; name one")
+	}
+	return newest.Original(), nil
+}
+
+// clientFor adds a step's login to the user's own.
+func (c *Cache) clientFor(repository string, login module.Login) (*registry.Client, error) {
+	ref, err := c.Registry.Reference(repository)
+	if err != nil || login == (module.Login{}) {
+		return c.Registry, err
+	}
+	var own authn.Keychain = authn.DefaultKeychain
+	if c.Registry.Keychain != nil {
+		own = c.Registry.Keychain
+	}
+	return &registry.Client{
+		CAFiles: c.Registry.CAFiles, PlainHTTP: c.Registry.PlainHTTP, Mirrors: c.Registry.Mirrors,
+		Keychain: authn.NewMultiKeychain(hostLogin{ref.Context().RegistryStr(), login}, own),
+	}, nil
+}
+
+type hostLogin struct {
+	host string
+	module.Login
+}
+
+func (l hostLogin) Resolve(target authn.Resource) (authn.Authenticator, error) {
+	if target.RegistryStr() != l.host {
+		return authn.Anonymous, nil
+	}
+	return &authn.Basic{Username: l.Username, Password: l.Password}, nil
+}
