@@ -110,3 +110,16 @@ func TestJSONWithCommentsIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestWalkSkipsWhatIsOverridden(t *testing.T) {
+	var seen []string
+	parseOne(t, "a: first\nb: own\na: last\n<<: {b: merged}\n").Root.Walk(func(_ []PathStep, n *Node) bool {
+		if n.Kind() == Scalar {
+			seen = append(seen, n.Text())
+		}
+		return true
+	})
+	if got := strings.Join(seen, " "); got != "last merged" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -221,7 +221,7 @@ type PathStep struct {
 
 // Walk calls visit for n and each value below it, parents first, and descends
 // while visit returns true. It does not follow aliases, so it meets each node
-// once. The path is only valid during the call.
+// once, and it skips an entry that a later one overrides. The path is only valid during the call.
 func (n *Node) Walk(visit func(path []PathStep, n *Node) bool) {
 	if n != nil {
 		n.walk(make([]PathStep, 0, 12), visit)
@@ -232,12 +232,16 @@ func (n *Node) walk(path []PathStep, visit func([]PathStep, *Node) bool) {
 	if n.kind == alias || !visit(path, n) {
 		return
 	}
-	for i, child := range n.children {
+	children := n.children
+	if n.kind == Mapping {
+		children = n.ownPairs()
+	}
+	for i, child := range children {
 		switch {
 		case n.kind == Sequence:
 			child.walk(append(path, PathStep{Index: i}), visit)
 		case i%2 == 1:
-			child.walk(append(path, PathStep{Key: n.children[i-1].text, Index: -1}), visit)
+			child.walk(append(path, PathStep{Key: children[i-1].text, Index: -1}), visit)
 		}
 	}
 }
