@@ -11,10 +11,11 @@ build:
 	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/fnpipe ./cmd/fnpipe-kcl
 
 test:
-	$(GO) test -timeout 20m $(TESTFLAGS) $(PACKAGES)
+	$(GO) test -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
+# The detector needs cgo. The programs that the tests build are static, as released ones are.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race -timeout 30m $(TESTFLAGS) $(PACKAGES)
+	CGO_ENABLED=1 $(MAKE) test TESTFLAGS='-race -exec "env CGO_ENABLED=0" $(TESTFLAGS)'
 
 lint:
 	$(GO) vet -tags e2e,release,templates $(PACKAGES)
