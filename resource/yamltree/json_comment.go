@@ -1,19 +1,27 @@
 package yamltree
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// maxPreamble is how far into a document its first key is looked for.
+const maxPreamble = 16 << 10
+
+// jsonStart matches the start of a JSON object up to its first key, with any comments before that.
+var jsonStart = sync.OnceValue(func() *regexp.Regexp {
+	const gap = `(\s|//[^\n]*\n|/\*(?s:.*?)\*/)*`
+	return regexp.MustCompile(`^\x{FEFF}?(---)?` + gap + `\{` + gap + `"`)
+})
 
 // jsonCommentLine returns the line of the first // or /* comment in text that is
 // a JSON object but for those, or 0. YAML would take it for part of a key or value.
 func jsonCommentLine(text string) int {
-	const space = " \t\r\n"
-	body := strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(text, byteOrderMark), "---"), space)
-	inside, isObject := strings.CutPrefix(body, "{")
-	inside = strings.TrimLeft(inside, space)
-	if !startsComment(body) && (!isObject || !strings.HasPrefix(inside, `"`) && !startsComment(inside)) {
+	start := strings.TrimLeft(text, byteOrderMark+"- \t\r\n")
+	mayBeJSON := strings.HasPrefix(start, "{") || startsComment(start)
+	if !mayBeJSON || !strings.Contains(text, "/") || !jsonStart().MatchString(text[:min(len(text), maxPreamble)]) {
 		return 0
-	}
-	if !isObject && !strings.Contains(body, "\n{") && !strings.Contains(body, "*/ {") {
-		return 0 // a YAML key that starts with a slash
 	}
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
