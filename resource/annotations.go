@@ -122,7 +122,8 @@ func removeAnnotations(root *yamltree.Node, keys []string) {
 		}
 	}
 	if metadata := root.Get("metadata"); removed && metadata.Get("annotations").Len() == 0 {
-		if metadata.Delete("annotations"); metadata.Len() == 0 {
+		metadata.Delete("annotations")
+		if metadata.Len() == 0 {
 			root.Delete("metadata")
 		}
 	}

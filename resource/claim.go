@@ -46,7 +46,8 @@ func claimAfter(ctx context.Context, enclosing, given string, waiting func()) (C
 		return Claim{}, err
 	}
 	restored, err := filetx.Recover(enclosing)
-	if unlock(); err != nil {
+	unlock()
+	if err != nil {
 		return Claim{}, err
 	}
 	claim, err := ClaimTree(ctx, given, waiting)
@@ -64,7 +65,8 @@ func recoverWithin(given, dir string) (restored int, err error) {
 	}
 	for _, inner := range listed.staged[len(filelock.Upwards(dir)):] {
 		count, err := filetx.Recover(inner)
-		if restored += count; err != nil {
+		restored += count
+		if err != nil {
 			return restored, err
 		}
 	}

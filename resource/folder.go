@@ -42,7 +42,8 @@ func (t *Tree) CopyTo(ctx context.Context, dir string, resources []*Resource) er
 	settled := map[string]bool{}
 	for _, c := range changes {
 		name := c.target()
-		if settled[name] = true; c.Deleted {
+		settled[name] = true
+		if c.Deleted {
 			continue
 		}
 		w := filetx.Write{Name: name, Data: c.file.encoding.encode(c.After), Like: c.like}

@@ -17,7 +17,8 @@ func CheckIsOne(root *yamltree.Node) error {
 			identifying = append(identifying, key)
 		}
 	}
-	if slices.Sort(identifying); len(slices.Compact(identifying)) < 2 {
+	slices.Sort(identifying)
+	if len(slices.Compact(identifying)) < 2 {
 		return nil
 	}
 	return &yamltree.Error{Line: repeats[0].Line, Message: fmt.Sprintf(

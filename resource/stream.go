@@ -87,7 +87,8 @@ func ReadStream(name string, r io.Reader) (*Stream, error) {
 // that only a function's caller needs, and gives each a path.
 func Settle(resources []*Resource) {
 	for _, r := range resources {
-		if TakePlace(r.Root); r.Path == "" {
+		TakePlace(r.Root)
+		if r.Path == "" {
 			r.Path = r.DefaultPath()
 		}
 	}

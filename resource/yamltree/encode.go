@@ -277,7 +277,8 @@ func (e *encoder) flowContent(n *Node, column int, lines, inFlow bool) {
 	}
 	brackets, children := "[]", n.children
 	if n.kind == Mapping {
-		if brackets = "{}"; e.json {
+		brackets = "{}"
+		if e.json {
 			children = n.pairs()
 		} else if e.onlyWinners {
 			children = n.ownPairs()

@@ -19,7 +19,8 @@ func (d *Document) WithComments(root *Node, before, after string) *Node {
 	}
 	item := root.Shallow()
 	item.decorate(func(d *decor) {
-		if d.foot += foot; head != "" {
+		d.foot += foot
+		if head != "" {
 			d.head = strings.TrimLeft(head, "\n") + "\n" + d.head
 		}
 	})
@@ -69,9 +70,12 @@ func (d *Document) AttachFeet(list *Node) {
 		column, from := columnOf(d.text, int(item.start)), nextLine(d.text, int(item.end))
 		read, end := from, from
 		for line := range strings.Lines(d.text[from:]) {
-			if comment := strings.TrimSpace(line); comment != "" && (comment[0] != '#' || strings.IndexByte(line, '#') < column) {
+			comment := strings.TrimSpace(line)
+			if comment != "" && (comment[0] != '#' || strings.IndexByte(line, '#') < column) {
 				break
-			} else if read += len(line); comment != "" {
+			}
+			read += len(line)
+			if comment != "" {
 				end = read
 			}
 		}

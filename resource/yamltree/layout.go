@@ -26,7 +26,8 @@ func (n *Node) Lifted() *Node {
 	}
 	first := root.children[0]
 	if own.comment != "" {
-		if own.head += own.comment + "\n"; first.afterBlank {
+		own.head += own.comment + "\n"
+		if first.afterBlank {
 			own.head += "\n"
 		}
 	}

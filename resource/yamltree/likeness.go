@@ -101,7 +101,8 @@ func (p *pairing) likenesses(seed maphash.Seed) (found []likeness) {
 				if position == 0 {
 					weight *= 2 // people put first what an item is about
 				}
-				if total += weight; len(newIndex[t]) <= maxSharers {
+				total += weight
+				if len(newIndex[t]) <= maxSharers {
 					for _, j := range newIndex[t] {
 						shared[j] += weight
 					}

@@ -56,7 +56,8 @@ func (p *parser) document() *Node {
 	}
 	p.pendingBlank = false
 	root := p.blockContent(blockPlace{indent: -1, sameLine: marked && p.line == markerLine}, properties{})
-	if p.skipToToken(); !p.atEnd() {
+	p.skipToToken()
+	if !p.atEnd() {
 		p.failf("unexpected %.20q: check the indentation, or start a new document with \"---\"", p.restOfLine())
 	}
 	return root
@@ -136,7 +137,8 @@ func (p *parser) blockContent(place blockPlace, own properties) *Node {
 		above = p.takePreamble()
 	}
 	n := p.keyOrValue(inline)
-	if p.skipSpaces(); p.atIndicator(':') {
+	p.skipSpaces()
+	if p.atIndicator(':') {
 		if place.sameLine || p.line != start.line {
 			p.failf(`": " cannot stand inside a value; put the value in quotes, or check the indentation`)
 		}
@@ -145,7 +147,8 @@ func (p *parser) blockContent(place blockPlace, own properties) *Node {
 	}
 	if n.kind == Scalar && n.style == plain {
 		p.continuePlain(n, place.indent, false)
-		if p.skipSpaces(); p.atIndicator(':') {
+		p.skipSpaces()
+		if p.atIndicator(':') {
 			p.failf("this key is indented as if it continued the value on line %d", n.line)
 		}
 	}
@@ -204,7 +207,8 @@ func (p *parser) openBlock(kind Kind, place blockPlace, start mark) (n *Node, co
 
 // nextAt moves to the next token and reports whether it stands at the column.
 func (p *parser) nextAt(column int) bool {
-	if p.skipToToken(); p.atEnd() {
+	p.skipToToken()
+	if p.atEnd() {
 		return false
 	}
 	if strings.IndexByte(p.src[p.lineStart:p.pos], '\t') >= 0 {
@@ -255,7 +259,8 @@ func (p *parser) implicitKey() *Node {
 	}
 	above, line := p.takePreamble(), p.line
 	key := p.keyOrValue(p.properties(properties{}))
-	if p.skipSpaces(); !p.atIndicator(':') || p.line != line {
+	p.skipSpaces()
+	if !p.atIndicator(':') || p.line != line {
 		p.line = line
 		p.failf(`expected a key followed by ": ", found %.30q`, p.src[key.start:lineEnd(p.src, int(key.start))])
 	}

@@ -36,13 +36,15 @@ func (p *parser) flowCollection(kind Kind, closer byte) *Node {
 			p.failf("%q is never closed", opener)
 		}
 		if n.style == plain {
-			if n.style = flow; p.line != int(n.line) {
+			n.style = flow
+			if p.line != int(n.line) {
 				n.style = flowLines
 			}
 		}
 		last := p.flowEntry(kind)
 		p.attachComment(last, p.lineComment())
-		if p.skipToToken(); p.at(0) == ',' {
+		p.skipToToken()
+		if p.at(0) == ',' {
 			p.pos++
 			p.attachComment(last, p.lineComment())
 		} else if p.at(0) != closer && !p.atEnd() {
@@ -65,7 +67,8 @@ func (p *parser) flowEntry(kind Kind) *Node {
 		p.skipToToken()
 	}
 	first := p.flowNode(explicit)
-	if p.skipSpaces(); p.at(0) != ':' && (kind == Mapping || explicit) {
+	p.skipSpaces()
+	if p.at(0) != ':' && (kind == Mapping || explicit) {
 		p.skipToToken()
 	}
 	if p.at(0) != ':' && kind == Sequence && !explicit {

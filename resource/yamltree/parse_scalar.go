@@ -91,7 +91,8 @@ func appendBreaks(text []byte, count int) []byte {
 func (p *parser) quoted() *Node {
 	n := p.newNode(Scalar)
 	quote := p.at(0)
-	if n.style = doubleQuoted; quote == '\'' {
+	n.style = doubleQuoted
+	if quote == '\'' {
 		n.style = singleQuoted
 	}
 	p.pos++
@@ -185,7 +186,8 @@ func (p *parser) hexDigits(count int) rune {
 // blockScalar reads a literal or folded scalar, and stops at the end of its last line.
 func (p *parser) blockScalar(parentIndent int) *Node {
 	n := p.newNode(Scalar)
-	if n.style = literal; p.at(0) == '>' {
+	n.style = literal
+	if p.at(0) == '>' {
 		n.style = folded
 	}
 	indent, chomp := p.blockHeader(parentIndent)
@@ -211,7 +213,8 @@ func (p *parser) blockScalar(parentIndent int) *Node {
 			continue
 		}
 		if indent == 0 {
-			if indent = max(spaces, parentIndent+1, 1); line[spaces] == '#' {
+			indent = max(spaces, parentIndent+1, 1)
+			if line[spaces] == '#' {
 				indent = max(indent, widestBlank)
 			}
 		}

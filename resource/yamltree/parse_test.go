@@ -61,7 +61,8 @@ func referenceShape(n *yaml.Node) shape {
 		s.Type, s.Text = map[string]Type{"!!null": NullType, "!!bool": BoolType, "!!int": IntType, "!!float": FloatType}[n.ShortTag()], n.Value
 		switch s.Type {
 		case NotScalar:
-			if s.Type = StringType; n.Style == 0 && isBooleanWord(n.Value) {
+			s.Type = StringType
+			if n.Style == 0 && isBooleanWord(n.Value) {
 				s.Type = BoolType // go-yaml v3 reads YAML 1.2
 			}
 		case NullType:

@@ -122,7 +122,8 @@ func editAtRandom(r *rand.Rand, root *Node) *Node {
 		n.children = slices.Insert(n.children, r.IntN(len(n.children)+1), randomValue(r, 0))
 	case n.kind == Mapping:
 		wasBlock := isBlockCollection(n)
-		if n.Set("new "+pick(r, awkwardTexts...), randomValue(r, 0)); wasBlock {
+		n.Set("new "+pick(r, awkwardTexts...), randomValue(r, 0))
+		if wasBlock {
 			return nil
 		}
 	}

@@ -108,7 +108,8 @@ func (r *reconciler) reconcileMapping(before, after *Node) {
 	}
 	order := make([]int, len(m))
 	for j, i := range m {
-		if order[j] = j; i >= 0 {
+		order[j] = j
+		if i >= 0 {
 			r.reconcile(old[2*i], after.children[2*j])
 			after.children[2*j].style = old[2*i].resolved().style
 			r.reconcile(old[2*i+1], after.children[2*j+1])

@@ -214,7 +214,8 @@ func (p *parser) blockSize() int { return min((len(p.src)-p.pos)/10+3, 512) }
 
 // open starts a collection, and returns what [parser.close] needs to finish it.
 func (p *parser) open() int {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		panic(pastLimit(p.line, "nested more than %d levels deep", MaxDepth))
 	}
 	return len(p.children)

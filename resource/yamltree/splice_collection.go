@@ -107,7 +107,8 @@ func (s *splicer) flowEntries(r *revision, outer slot) {
 		at.column = columnOf(s.src, r.start(0))
 	}
 	separate := func() {
-		if s.write(","); at.lines {
+		s.write(",")
+		if at.lines {
 			s.breakLine(at.column)
 		} else {
 			s.write(" ")

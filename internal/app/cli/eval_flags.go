@@ -86,7 +86,8 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 	}
 	kind := "ConfigMap"
 	if len(arguments) > 0 && !strings.Contains(arguments[0], "=") {
-		if kind, arguments = arguments[0], arguments[1:]; f.save {
+		kind, arguments = arguments[0], arguments[1:]
+		if f.save {
 			return step, fmt.Errorf("--save cannot record a config of kind %s; put it in a file and use --fn-config", kind)
 		}
 	}
@@ -96,7 +97,8 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 	if step, err = render.NewStep(spec, f.planner.Prefix()); err != nil {
 		return step, err
 	}
-	if step.Config = render.InlineConfig(kind, spec.ConfigMap); f.configFile != "" {
+	step.Config = render.InlineConfig(kind, spec.ConfigMap)
+	if f.configFile != "" {
 		if step.Config, err = readConfig(f.configFile); err != nil {
 			return step, err
 		}

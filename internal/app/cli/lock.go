@@ -55,7 +55,8 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		for i := range steps {
 			steps[i].Lock = nil
 		}
-		if planner.Policy.Lock = file.InForce; update {
+		planner.Policy.Lock = file.InForce
+		if update {
 			planner.Policy.Lock = nil
 		}
 		if len(steps) == 0 && file.Stored == nil && len(s.LockFiles) > 1 {

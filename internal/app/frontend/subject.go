@@ -30,7 +30,8 @@ func (o *Options) LoadPackage(ctx context.Context, out Console, dir string) (*re
 		return nil, Subject{}, err
 	}
 	s, err := TreeSubject(pkg.Tree, pkg.Steps())
-	if s.OwnsLock = true; err == nil {
+	s.OwnsLock = true
+	if err == nil {
 		err = s.addSubpackageLocks(pkg)
 	}
 	return pkg, s, err
@@ -49,7 +50,8 @@ func (s *Subject) addSubpackageLocks(pkg *render.Package) error {
 			return nil, err
 		}
 		file, err := readLockFile(pkg.Tree.ReadText, pkg.Tree.Dir, path.Join(dir, v1alpha1.LockFileName), outer)
-		if inForce[dir] = file.InForce; file.Stored == nil {
+		inForce[dir] = file.InForce
+		if file.Stored == nil {
 			return file.InForce, err
 		}
 		for i, stepDir := range stepDirs {

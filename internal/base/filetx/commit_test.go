@@ -131,7 +131,8 @@ func TestASaveAfterStagingIsKept(t *testing.T) {
 		dir := t.TempDir()
 		tx := staged(t, dir)
 		want := maps.Clone(before)
-		if want[name] = "saved"; name == "sub/d" {
+		want[name] = "saved"
+		if name == "sub/d" {
 			want["sub"] = "/"
 			must(t, os.Mkdir(filepath.Join(dir, "sub"), 0o777))
 		}

@@ -90,7 +90,8 @@ func (run *run) assign(r *resource.Resource, target dotpath.Match, o options, va
 		return krm.Refusal(collection, fmt.Errorf("is a scalar, and this release cannot put %s there", value.Kind()))
 	case field.Type() != yamltree.StringType:
 		old := field.Type()
-		if run.step.Retype(r, target.Path, field, value.Text()); old != yamltree.NullType && old != field.Type() {
+		run.step.Retype(r, target.Path, field, value.Text())
+		if old != yamltree.NullType && old != field.Type() {
 			run.step.Depart("wrote a value of another type without the old type's tag", r, target.Path)
 		}
 	case field.Text() != value.Text():

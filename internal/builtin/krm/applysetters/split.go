@@ -114,7 +114,8 @@ func gather(items []*resource.Resource, given *yamltree.Node, fields []field) ev
 		count := 0
 		complete := f.pattern.splits(f.node.Text(), func(parts []string) {
 			if len(parts) == 1 || !slices.Contains(parts, "") {
-				if count++; count == 1 {
+				count++
+				if count == 1 {
 					only = slices.Clone(parts)
 				}
 			}
@@ -240,7 +241,8 @@ func (e evidence) choose(f field) (c choice) {
 		case c.parts == nil || order > 0:
 			c, best = choice{parts: slices.Clone(parts)}, s
 		case order == 0:
-			if c.tied++; c.rival == nil && f.pattern.kept(parts) != f.pattern.kept(c.parts) {
+			c.tied++
+			if c.rival == nil && f.pattern.kept(parts) != f.pattern.kept(c.parts) {
 				c.rival = slices.Clone(parts)
 			}
 		}

@@ -15,7 +15,8 @@ func FuzzPath(f *testing.F) {
 		root, _ := yamltree.ParseValue("a: [&x {name: x}, *x]\nm: {k: v}\n")
 		original := root.Clone()
 		if many, err := Parse(Split(text), Multiple); err == nil {
-			if _, _ = many.Find(root, Read); !yamltree.Equal(root, original) {
+			_, _ = many.Find(root, Read)
+			if !yamltree.Equal(root, original) {
 				t.Fatalf("reading %q changed the tree", text)
 			}
 		}

@@ -60,7 +60,8 @@ func Compile(specs []Spec) ([]Rule, error) {
 			if key == "" || key[0] == '[' {
 				return nil, krm.Refusal(krm.MalformedPath, fmt.Errorf("path %q is not field names joined by slashes", spec.Path))
 			}
-			if rule.keys[j] = key; isList {
+			rule.keys[j] = key
+			if isList {
 				rule.required, rule.belowList = max(rule.required, j+1), spec.Create
 			}
 		}

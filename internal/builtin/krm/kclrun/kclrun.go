@@ -82,7 +82,8 @@ func process(ctx context.Context, step *krm.Step, host builtin.Host) error {
 	output, err := kclprogram.New(spec, host).Run(ctx, kclprogram.Input{
 		Credentials: spec.Credentials, Params: params, Items: list.Get("items").Value(), ResourceList: func() any { return list.Value() },
 	})
-	if step.Stderr = output.Log; err != nil {
+	step.Stderr = output.Log
+	if err != nil {
 		return err
 	}
 	if output.Whole && output.Last.Get("kind") == nil {

@@ -102,7 +102,8 @@ func (f follower) mapping(path []yamltree.PathStep, n *yamltree.Node) {
 		if !ok {
 			return
 		}
-		if ref.Kind = implied.kind; ref.Group == AnyGroup {
+		ref.Kind = implied.kind
+		if ref.Group == AnyGroup {
 			ref.Group = implied.group
 		}
 	}

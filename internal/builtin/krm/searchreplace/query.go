@@ -121,7 +121,8 @@ func (q *query) expand(template, value string) (string, error) {
 			err = fmt.Errorf("by-value-regex has no group for %s", reference)
 			return ""
 		}
-		if size += len(groups[number]); size > limit.MaxText {
+		size += len(groups[number])
+		if size > limit.MaxText {
 			err = limit.ErrTooLong
 			return ""
 		}

@@ -51,7 +51,8 @@ func (r *room) take(value starlark.Value, depth int) bool {
 		r.bytes -= bitLength(v) / 3
 	case *starlark.Dict:
 		for key, child := range v.Entries() {
-			if r.values++; depth == maxDepth || !r.take(key, 0) || !r.take(child, depth+1) {
+			r.values++
+			if depth == maxDepth || !r.take(key, 0) || !r.take(child, depth+1) {
 				return false
 			}
 		}
