@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -14,7 +15,6 @@ import (
 
 const (
 	maxGeneratedName = 63
-	maxName          = 253
 	hashDigits       = 12
 )
 
@@ -50,10 +50,5 @@ func validName(name string, of object.Identity) bool {
 	if of.Group() == "rbac.authorization.k8s.io" {
 		name = strings.ReplaceAll(name, ":", "")
 	}
-	for label := range strings.SplitSeq(name, ".") {
-		if label == "" || strings.Trim(label, "-") != label || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-			return false
-		}
-	}
-	return len(name) <= maxName
+	return len(validation.IsDNS1123Subdomain(name)) == 0
 }

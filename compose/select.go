@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -19,11 +19,15 @@ import (
 // error says what was wanted. definition may be nil.
 func Select(composite *structpb.Struct, definition *crossplane.Definition, compositions []*crossplane.Composition) ([]*crossplane.Composition, error) {
 	id := object.Identify(composite)
-	name, labels := wanted(composite, definition)
+	name, matchLabels := wanted(composite, definition)
+	selector := labels.Set{}
+	for key, value := range matchLabels.GetFields() {
+		selector[key] = fmt.Sprint(value.AsInterface())
+	}
 	var matches []*crossplane.Composition
 	for _, c := range compositions {
 		if c.Spec.CompositeTypeRef == (crossplane.TypeReference{APIVersion: id.APIVersion, Kind: id.Kind}) &&
-			(c.Metadata.Name == name || name == "" && hasLabels(c, labels)) {
+			(c.Metadata.Name == name || name == "" && selector.AsSelectorPreValidated().Matches(labels.Set(c.Metadata.Labels))) {
 			matches = append(matches, c)
 		}
 	}
@@ -33,14 +37,14 @@ func Select(composite *structpb.Struct, definition *crossplane.Definition, compo
 		return matches, nil
 	case name != "":
 		return nil, fmt.Errorf("no Composition for %s is named %q", id.Kind, name)
-	case len(labels.GetFields()) > 0:
-		return nil, fmt.Errorf("no Composition for %s has the labels %s", id.Kind, formatLabels(labels))
+	case len(selector) > 0:
+		return nil, fmt.Errorf("no Composition for %s has the labels %s", id.Kind, selector)
 	default:
 		return nil, fmt.Errorf("no Composition is for kind %s of %s", id.Kind, id.APIVersion)
 	}
 }
 
-func wanted(composite *structpb.Struct, definition *crossplane.Definition) (name string, labels *structpb.Struct) {
+func wanted(composite *structpb.Struct, definition *crossplane.Definition) (name string, matchLabels *structpb.Struct) {
 	var spec crossplane.DefinitionSpec
 	settings := object.Child(composite, "spec", "crossplane")
 	if definition != nil {
@@ -54,22 +58,4 @@ func wanted(composite *structpb.Struct, definition *crossplane.Definition) (name
 		return "", object.Child(selector, "matchLabels")
 	}
 	return cmp.Or(name, spec.DefaultCompositionRef.Name), nil
-}
-
-func hasLabels(c *crossplane.Composition, labels *structpb.Struct) bool {
-	for key, want := range labels.GetFields() {
-		if got, ok := c.Metadata.Labels[key]; !ok || got != want.GetStringValue() {
-			return false
-		}
-	}
-	return true
-}
-
-func formatLabels(labels *structpb.Struct) string {
-	var pairs []string
-	for key, value := range labels.GetFields() {
-		pairs = append(pairs, fmt.Sprint(key, "=", value.AsInterface()))
-	}
-	slices.Sort(pairs)
-	return strings.Join(pairs, ",")
 }

@@ -13,13 +13,10 @@ import (
 // Numbers says which Go type a whole number takes. Protobuf has only doubles,
 // but a function sees int64 wherever its data has been through Kubernetes' JSON
 // decoder, and formats and comparisons can tell.
-type Numbers bool
+type Numbers func(float64) any
 
-// The two ways to read a whole number.
-const (
-	Floats   Numbers = false
-	Integers Numbers = true
-)
+// Floats, the zero value, leaves every number a float64.
+var Floats Numbers
 
 // ToGo returns a deep copy of value as plain Go data.
 func ToGo(value *structpb.Value, numbers Numbers) any {
@@ -29,8 +26,8 @@ func ToGo(value *structpb.Value, numbers Numbers) any {
 	case *structpb.Value_BoolValue:
 		return kind.BoolValue
 	case *structpb.Value_NumberValue:
-		if numbers == Integers {
-			return narrow(kind.NumberValue)
+		if numbers != nil {
+			return numbers(kind.NumberValue)
 		}
 		return kind.NumberValue
 	case *structpb.Value_StructValue:
@@ -54,8 +51,8 @@ func ToMap(object *structpb.Struct, numbers Numbers) map[string]any {
 	return out
 }
 
-// narrow returns the int64 that n's JSON text spells, if it spells one.
-func narrow(n float64) any {
+// Integers returns the int64 that n's JSON text spells, if it spells one.
+func Integers(n float64) any {
 	if n != math.Trunc(n) {
 		return n
 	}

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"strconv"
 
@@ -20,13 +19,11 @@ type (
 )
 
 // OfComposite returns the schema of a definition's CRD: the spec and status that
-// one of its versions declares in JSON, and the fields that every composite resource has.
-func OfComposite(d *crossplane.Definition, declaredJSON []byte) (*extv1.JSONSchemaProps, error) {
+// one of its versions declares, if any, and the fields that every composite resource has.
+func OfComposite(d *crossplane.Definition, version *extv1.CustomResourceValidation) *extv1.JSONSchemaProps {
 	var declared node
-	if len(declaredJSON) > 0 {
-		if err := json.Unmarshal(declaredJSON, &declared); err != nil {
-			return nil, err
-		}
+	if version != nil && version.OpenAPIV3Schema != nil {
+		declared = *version.OpenAPIV3Schema
 	}
 	own := d.APIVersion == crossplane.OwnAPIVersion
 	settings, reports := ownFields()
@@ -52,7 +49,7 @@ func OfComposite(d *crossplane.Definition, declaredJSON []byte) (*extv1.JSONSche
 	}
 	root.Properties["metadata"] = with(node{}, properties{"name": name})
 	root.Properties["spec"], root.Properties["status"] = spec, with(declared.Properties["status"], reports)
-	return &root, nil
+	return &root
 }
 
 // ownFields returns what fnpipe's controller keeps in a spec and in a status.

@@ -3,6 +3,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"sync"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -20,7 +22,7 @@ import (
 )
 
 // Store holds the schemas of kinds. Once it is filled it is safe for concurrent
-// use. Its zero value, and nil, know only the scopes of Kubernetes' own kinds.
+// use. Its zero value knows only the scopes of Kubernetes' own kinds.
 type Store struct{ kinds map[groupKind]*kind }
 
 type groupKind struct{ group, kind string }
@@ -45,15 +47,12 @@ func (s *Store) AddDefinition(d *crossplane.Definition) error {
 	}
 	for _, version := range d.Spec.Versions {
 		k.validators[d.Spec.Group+"/"+version.Name] = sync.OnceValues(func() (*validator, error) {
-			declared, err := json.Marshal(version.Schema.OpenAPIV3Schema)
-			if err != nil {
+			var declared extv1.CustomResourceValidation
+			text, err := json.Marshal(version.Schema)
+			if err := cmp.Or(err, json.Unmarshal(text, &declared)); err != nil {
 				return nil, err
 			}
-			whole, err := OfComposite(d, declared)
-			if err != nil {
-				return nil, err
-			}
-			return compile(whole)
+			return compile(OfComposite(d, &declared))
 		})
 	}
 	if s.kinds == nil {
@@ -63,16 +62,9 @@ func (s *Store) AddDefinition(d *crossplane.Definition) error {
 	return nil
 }
 
-func (s *Store) kindOf(id object.Identity) *kind {
-	if s == nil {
-		return nil
-	}
-	return s.kinds[groupKind{id.Group(), id.Kind}]
-}
-
 // Scope says whether an object's kind lives in a namespace.
 func (s *Store) Scope(id object.Identity) scope.Scope {
-	if k := s.kindOf(id); k != nil {
+	if k := s.kinds[groupKind{id.Group(), id.Kind}]; k != nil {
 		return k.scope
 	}
 	return scope.Of(id.Group(), id.Kind)
@@ -83,7 +75,7 @@ func (s *Store) Scope(id object.Identity) scope.Scope {
 // An object of a kind that has no schema passes as it is.
 func (s *Store) Admit(ctx context.Context, o *structpb.Struct) (admitted *structpb.Struct, pruned []string, err error) {
 	id := object.Identify(o)
-	k := s.kindOf(id)
+	k := s.kinds[groupKind{id.Group(), id.Kind}]
 	if k == nil {
 		return o, nil, nil
 	}

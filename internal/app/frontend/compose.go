@@ -25,7 +25,8 @@ func Compose(ctx context.Context, out Console, sources xrender.Sources, options 
 	for _, warning := range world.Warnings {
 		out.Warnf("%s", warning)
 	}
-	s, err := withLock(sources.Compositions, nil)
+	dir := LockDir(sources.Compositions)
+	s, err := newSubject(readerIn(dir), dir, nil)
 	if err != nil {
 		return err
 	}
@@ -51,12 +52,7 @@ func CompositionSubject(sources xrender.Sources) (Subject, error) {
 	if err != nil {
 		return Subject{}, err
 	}
-	return withLock(sources.Compositions, steps)
-}
-
-// withLock returns steps with the lock of a file or folder of Compositions.
-func withLock(compositions string, steps []plan.Step) (Subject, error) {
-	dir := LockDir(compositions)
+	dir := LockDir(sources.Compositions)
 	return newSubject(readerIn(dir), dir, steps)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 const wildcard = "*"
@@ -70,7 +72,7 @@ func (p Path) child(parent *structpb.Value, depth int) (*structpb.Value, error) 
 		}
 		return nil, &pathError{p, depth + 1, ErrNotFound}
 	}
-	if !s.isIndex && IsNull(parent) {
+	if !s.isIndex && object.IsNull(parent) {
 		return nil, &pathError{p, depth, ErrNull}
 	}
 	return nil, p.wrongType(depth)
@@ -81,15 +83,6 @@ func (p Path) wrongType(depth int) error {
 		return &pathError{p, depth, errNotArray}
 	}
 	return &pathError{p, depth, errNotObject}
-}
-
-// IsNull reports whether v is null or absent.
-func IsNull(v *structpb.Value) bool {
-	switch v.GetKind().(type) {
-	case nil, *structpb.Value_NullValue:
-		return true
-	}
-	return false
 }
 
 // Expand replaces each * with every index or key that is there, and returns the
@@ -118,7 +111,7 @@ func (p Path) expand(value *structpb.Value, depth int) ([]Path, error) {
 		for _, key := range slices.Sorted(maps.Keys(value.GetStructValue().GetFields())) {
 			choices = append(choices, segment{key: key})
 		}
-	case IsNull(value):
+	case object.IsNull(value):
 		return nil, &pathError{p, depth, ErrNull}
 	default:
 		return nil, &pathError{p, depth, errNotArray}

@@ -2,9 +2,10 @@ package fieldpath
 
 import (
 	"fmt"
-	"maps"
 
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // maxIndex bounds how far a write may grow an array. It is Crossplane's limit.
@@ -19,10 +20,7 @@ func (p Path) Set(root *structpb.Struct, value *structpb.Value) (*structpb.Struc
 	if len(p.segments) == 0 {
 		return root, nil
 	}
-	if root == nil {
-		root = &structpb.Struct{}
-	}
-	changed, err := p.set(structpb.NewStructValue(root), 0, value)
+	changed, err := p.set(structpb.NewStructValue(object.OrEmpty(root)), 0, value)
 	return changed.GetStructValue(), err
 }
 
@@ -38,15 +36,11 @@ func (p Path) set(parent *structpb.Value, depth int, value *structpb.Value) (*st
 	if parent != nil && parent.GetStructValue() == nil {
 		return nil, p.wrongType(depth)
 	}
-	old := parent.GetStructValue().GetFields()
-	child, err := p.set(old[s.key], depth+1, value)
+	child, err := p.set(object.Field(parent.GetStructValue(), s.key), depth+1, value)
 	if err != nil {
 		return nil, err
 	}
-	fields := make(map[string]*structpb.Value, len(old)+1)
-	maps.Copy(fields, old)
-	fields[s.key] = child
-	return structpb.NewStructValue(&structpb.Struct{Fields: fields}), nil
+	return structpb.NewStructValue(object.With(parent.GetStructValue(), s.key, child)), nil
 }
 
 func (p Path) setItem(parent *structpb.Value, depth int, value *structpb.Value) (*structpb.Value, error) {
@@ -64,7 +58,7 @@ func (p Path) setItem(parent *structpb.Value, depth int, value *structpb.Value) 
 	}
 	// A null item is padding and may be filled in, unlike a null field.
 	existing := items[index]
-	if IsNull(existing) {
+	if object.IsNull(existing) {
 		existing = nil
 	}
 	var err error

@@ -23,7 +23,7 @@ var Epoch = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Cluster is an [xr.Cluster]. Its zero value is empty. It is not safe for concurrent use, but its forks are independent.
 type Cluster struct {
-	Schemas *schema.Store
+	Schemas schema.Store
 	// Validates makes Apply and SetStatus prune, default and validate by the schemas.
 	Validates bool
 	// Pruned collects the paths that SetStatus pruned.
@@ -51,14 +51,17 @@ func (c *Cluster) Fork() *Cluster {
 	return &Cluster{Schemas: c.Schemas, Validates: c.Validates, base: c, applied: maps.Clone(c.applied)}
 }
 
-func (c *Cluster) versions(id object.Identity) []*structpb.Struct {
-	kind, name := keys(id)
-	for layer := c; layer != nil; layer = layer.base {
-		if versions, ok := layer.kinds[kind][name]; ok {
-			return versions
-		}
+// holder returns the nearest of c and its bases that has an entry, or else the last.
+func (c *Cluster) holder(kind groupKind, key name) *Cluster {
+	if _, ok := c.kinds[kind][key]; ok || c.base == nil {
+		return c
 	}
-	return nil
+	return c.base.holder(kind, key)
+}
+
+func (c *Cluster) versions(id object.Identity) []*structpb.Struct {
+	kind, key := keys(id)
+	return c.holder(kind, key).kinds[kind][key]
 }
 
 func (c *Cluster) set(id object.Identity, versions ...*structpb.Struct) {
@@ -101,37 +104,30 @@ func (c *Cluster) find(id object.Identity) *structpb.Struct {
 
 // List implements [xr.Cluster].
 func (c *Cluster) List(_ context.Context, query xr.Query) (found []*structpb.Struct, _ error) {
-	kind, wanted := keys(query.Identity)
-	candidates := map[name]bool{}
 	if query.Name != "" {
-		candidates[wanted] = true
+		return slices.DeleteFunc(slices.Clone(c.versions(query.Identity)), func(o *structpb.Struct) bool { return !selects(query, o) }), nil
 	}
-	for layer := c; layer != nil && query.Name == ""; layer = layer.base {
+	kind, _ := keys(query.Identity)
+	for layer := c; layer != nil; layer = layer.base {
 		for key, versions := range layer.kinds[kind] {
-			if cmp.Or(query.Namespace, key.namespace) == key.namespace && slices.ContainsFunc(versions, selectedBy(query)) {
-				candidates[key] = true
+			for _, o := range versions {
+				// A fork may have changed or deleted what matches in its base.
+				if cmp.Or(query.Namespace, key.namespace) == key.namespace && selects(query, o) && c.holder(kind, key) == layer {
+					found = append(found, o)
+				}
 			}
-		}
-	}
-	for key := range candidates {
-		// A fork may have changed or deleted what matches in its base.
-		o := c.find(object.Identity{APIVersion: query.APIVersion, Kind: query.Kind, Namespace: key.namespace, Name: key.name})
-		if selectedBy(query)(o) {
-			found = append(found, o)
 		}
 	}
 	return found, nil
 }
 
-func selectedBy(query xr.Query) func(*structpb.Struct) bool {
-	return func(o *structpb.Struct) bool {
-		for key, want := range query.Labels {
-			if got, ok := object.AsString(object.Field(o, "metadata", "labels", key)); !ok || got != want {
-				return false
-			}
+func selects(query xr.Query, o *structpb.Struct) bool {
+	for key, want := range query.Labels {
+		if got, ok := object.AsString(object.Field(o, "metadata", "labels", key)); !ok || got != want {
+			return false
 		}
-		return o != nil && object.Text(o, "apiVersion") == query.APIVersion
 	}
+	return object.Text(o, "apiVersion") == query.APIVersion
 }
 
 // UID returns the UID that an object gets, which is the one that "crossplane render" gives an XR.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
@@ -46,7 +45,7 @@ func TestAForkKeepsItsWritesToItself(t *testing.T) {
 }
 
 func TestApplyChecksOnlyWhatIsApplied(t *testing.T) {
-	c := &Cluster{Schemas: &schema.Store{}, Validates: true}
+	c := &Cluster{Validates: true}
 	versions := []crossplane.DefinitionVersion{{Name: "v1"}}
 	if err := c.Schemas.AddDefinition(&crossplane.Definition{Spec: crossplane.DefinitionSpec{Group: "example.org", Names: crossplane.Names{Kind: "Thing"}, Versions: versions}}); err != nil {
 		t.Fatal(err)

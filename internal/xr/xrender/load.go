@@ -61,7 +61,7 @@ type root struct {
 
 // Load reads the rest of the sources.
 func Load(catalog *Catalog, sources Sources) (w *World, err error) {
-	w = &World{catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{Schemas: &schema.Store{}}}
+	w = &World{catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{}}
 	if err := w.loadDefinitions(sources.Definitions); err != nil {
 		return nil, err
 	}

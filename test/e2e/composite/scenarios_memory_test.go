@@ -14,7 +14,6 @@ import (
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	objects "github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
-	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr"
 	"github.com/fnpipe/fnpipe/internal/xr/memory"
 	"github.com/fnpipe/fnpipe/plan"
@@ -22,7 +21,7 @@ import (
 
 func TestScenariosInMemory(t *testing.T) {
 	playScenarios(t, func(t *testing.T, scope, composition string) stage {
-		s := &memoryStage{T: t, cluster: &memory.Cluster{Schemas: &schema.Store{}, Validates: true}}
+		s := &memoryStage{T: t, cluster: &memory.Cluster{Validates: true}}
 		documents, err := manifest.Parse("scenario", []byte(s.expand(fmt.Sprintf(thingDefinition, scope)+"\n---\n"+composition)))
 		must(t, err)
 		must(t, documents[0].Decode(&s.definition))

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
 
@@ -134,7 +133,7 @@ func (d *decoder) add(data any, line int) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("the document at line %d: %w", line, err)
-	case fieldpath.IsNull(value):
+	case object.IsNull(value):
 	case !object.HasKind(value.GetStructValue()):
 		return fmt.Errorf("the document at line %d must be an object with a kind and a well-formed apiVersion", line)
 	default:

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
 const (
@@ -78,7 +77,7 @@ func (r *reply) add(d document) error {
 
 // annotationsOf returns the document's own map, not a copy.
 func annotationsOf(fields *structpb.Struct) (map[string]*structpb.Value, error) {
-	if metadata := object.Field(fields, "metadata"); !fieldpath.IsNull(metadata) && metadata.GetStructValue() == nil {
+	if metadata := object.Field(fields, "metadata"); !object.IsNull(metadata) && metadata.GetStructValue() == nil {
 		return nil, errors.New("metadata must be an object")
 	}
 	annotations := object.Field(fields, "metadata", "annotations")
@@ -145,7 +144,7 @@ func (r *reply) addComposite(d document, annotations map[string]*structpb.Value)
 	}
 	old, added := object.Field(r.composite.GetResource(), "status"), object.Field(d.fields, "status")
 	for _, status := range []*structpb.Value{old, added} {
-		if !fieldpath.IsNull(status) && status.GetStructValue() == nil {
+		if !object.IsNull(status) && status.GetStructValue() == nil {
 			return fmt.Errorf("the composite's status must be an object, not %s", object.TypeOf(status))
 		}
 	}

@@ -29,7 +29,7 @@ func (m mergePolicy) write(target content, path fieldpath.Path, value *structpb.
 	if m.fault != nil {
 		return nil, m.fault
 	}
-	if !m.merges || fieldpath.IsNull(value) {
+	if !m.merges || object.IsNull(value) {
 		return path.Set(target.fields, value)
 	}
 	old, err := path.Get(target.fields)
@@ -39,7 +39,7 @@ func (m mergePolicy) write(target content, path fieldpath.Path, value *structpb.
 	if m.integers {
 		numbers = object.Integers
 	}
-	if !fieldpath.IsNull(old) {
+	if !object.IsNull(old) {
 		if value, err = m.combine(object.ToGo(old, target.numbers), object.ToGo(value, numbers)); err != nil {
 			return nil, err
 		}

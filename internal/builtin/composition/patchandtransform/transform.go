@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
 // transform works on plain Go data, where int64 and float64 are told apart.
@@ -107,7 +106,7 @@ func compileMap(pairs *structpb.Struct) (transform, error) {
 			return nil, wrongInput("map", "a string", in)
 		}
 		value := pairs.GetFields()[key]
-		if fieldpath.IsNull(value) {
+		if object.IsNull(value) {
 			return nil, fmt.Errorf("the map has no value for %q", key)
 		}
 		return object.ToGo(value, object.Floats), nil

@@ -55,7 +55,7 @@ func sortBy(path fieldpath.Path, resources []*structpb.Struct) error {
 		if err != nil && !errors.Is(err, fieldpath.ErrNotFound) {
 			return err
 		}
-		if fieldpath.IsNull(key) {
+		if object.IsNull(key) {
 			continue
 		}
 		if keyType != "" && keyType != object.TypeOf(key) {

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
 // Condition is a Crossplane status condition.
@@ -60,7 +59,7 @@ func Target(name string) *fnv1.Target {
 // the status Unknown if there is none. Like Crossplane it finds nothing, and
 // returns false, if there is no status or any of the conditions is malformed.
 func FindCondition(status *structpb.Value, conditionType string) (Condition, bool) {
-	if status == nil || (status.GetStructValue() == nil && !fieldpath.IsNull(status)) {
+	if status == nil || (status.GetStructValue() == nil && !object.IsNull(status)) {
 		return Condition{}, false
 	}
 	var conditions []Condition

@@ -13,7 +13,6 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/object"
-	"github.com/fnpipe/fnpipe/internal/object/fieldpath"
 )
 
 // Schema decodes values into Go structs as one release of a function does.
@@ -49,7 +48,7 @@ type decoder struct {
 }
 
 func (d *decoder) decode(path string, value *structpb.Value, into reflect.Value) error {
-	if fieldpath.IsNull(value) {
+	if object.IsNull(value) {
 		return nil
 	}
 	if into.Type() == reflect.TypeFor[*structpb.Value]() {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -14,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -68,19 +68,12 @@ func newTemplate(c *cluster.ObservedObjectCollection) (*template, error) {
 		TypeMeta: metav1.TypeMeta{APIVersion: cluster.GroupVersion.String(), Kind: "Object"},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       c.Namespace,
-			Labels:          with(given.Labels, cluster.MembershipLabel, c.Name),
-			Annotations:     with(given.Annotations, templateAnnotation, fmt.Sprintf("%x", sum[:8])),
+			Labels:          labels.Merge(given.Labels, labels.Set{cluster.MembershipLabel: c.Name}),
+			Annotations:     labels.Merge(given.Annotations, labels.Set{templateAnnotation: fmt.Sprintf("%x", sum[:8])}),
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(c, collectionKind)},
 		},
 		Spec: cluster.ObjectSpec{ManagementPolicies: []cluster.ManagementAction{cluster.ActionObserve}, ProviderConfigRef: c.Spec.ProviderConfigRef},
 	}}, nil
-}
-
-func with(entries map[string]string, key, value string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, entries)
-	all[key] = value
-	return all
 }
 
 // member returns a member that shares the template's maps.
@@ -93,19 +86,11 @@ func (t *template) member(name string, id identity) *cluster.Object {
 
 // satisfies reports whether applying want would leave have as it is.
 func satisfies(have, want *cluster.Object) bool {
+	includes := func(all, some labels.Set) bool { return labels.ValidatedSetSelector(some).Matches(all) }
 	controller := metav1.GetControllerOfNoCopy(have)
 	return controller != nil && controller.UID == want.OwnerReferences[0].UID &&
 		includes(have.Labels, want.Labels) && includes(have.Annotations, want.Annotations) &&
 		bytes.Equal(have.Spec.ForProvider.Manifest.Raw, want.Spec.ForProvider.Manifest.Raw) &&
 		slices.Equal(have.Spec.ManagementPolicies, want.Spec.ManagementPolicies) &&
 		reflect.DeepEqual(have.Spec.ProviderConfigRef, want.Spec.ProviderConfigRef)
-}
-
-func includes(all, some map[string]string) bool {
-	for key, value := range some {
-		if found, ok := all[key]; !ok || found != value {
-			return false
-		}
-	}
-	return true
 }

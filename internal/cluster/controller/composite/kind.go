@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -51,11 +50,7 @@ type kind struct {
 
 func newKind(e *Engine, source *cluster.CompositeResourceDefinition, recheck func()) (*kind, error) {
 	k := &kind{Engine: e, source: source, definition: &crossplane.Definition{}}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(source)
-	if err != nil {
-		return nil, err
-	}
-	if err := decode(fields, k.definition); err != nil {
+	if err := decode(source, k.definition); err != nil {
 		return nil, err
 	}
 	for _, version := range source.Spec.Versions {

@@ -1,8 +1,6 @@
 package composite
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -27,24 +25,13 @@ func toStruct(o *unstructured.Unstructured) (*structpb.Struct, error) {
 	return value.GetStructValue(), err
 }
 
-func fromStruct(o *structpb.Struct) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: object.ToMap(o, object.Integers)}
-}
-
 // decode reads a manifest as "fnpipe compose" does.
-func decode(fields map[string]any, into any) error {
-	tree, err := yamltree.FromValue(fields)
+func decode(manifest, into any) error {
+	tree, err := yamltree.FromValue(manifest)
 	if err != nil {
 		return err
 	}
 	return tree.Decode(into)
-}
-
-type digest [sha256.Size]byte
-
-func digestOf(value any) digest {
-	text, _ := json.Marshal(value) // It all came from JSON.
-	return sha256.Sum256(text)
 }
 
 // lags reports whether a cached object is older than a version that we wrote.

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/openapi"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
@@ -140,7 +141,7 @@ func (p *pass) planFor(ctx context.Context, c *composition) (*planned, error) {
 	defer c.mu.Unlock()
 	if old := c.plan; old == nil || old.planner != planner || old.functions != versions.String() || time.Now().After(old.expires) {
 		c.plan = &planned{
-			planner: planner, functions: versions.String(), expires: time.Now().Add(planLifetime), schemas: &schemas{client: p.discovery},
+			planner: planner, functions: versions.String(), expires: time.Now().Add(planLifetime), schemas: &schemas{client: openapi.NewClientWithContext(p.discovery)},
 			open: sync.OnceValues(func() (*compose.Pipeline, error) { return openPipeline(ctx, planner, c.Composition, functions) }),
 		}
 	}

@@ -6,11 +6,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -41,7 +39,7 @@ func (p *pass) Get(ctx context.Context, id object.Identity) (_ *structpb.Struct,
 
 // List reads and watches what a query selects.
 func (p *pass) List(ctx context.Context, query xr.Query) ([]*structpb.Struct, error) {
-	listed, err := p.reads.List(ctx, p.sourceOf(kindOf(query.Identity), query.Namespace), watch.Query{Name: query.Name, Labels: labels.SelectorFromValidatedSet(query.Labels)})
+	listed, err := p.reads.List(ctx, p.holding(query.Identity), watch.Query{Name: query.Name, Labels: labels.SelectorFromValidatedSet(query.Labels)})
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -55,15 +53,18 @@ func (p *pass) List(ctx context.Context, query xr.Query) ([]*structpb.Struct, er
 }
 
 // Scope fails for a kind that is not served.
-func (p *pass) Scope(kind object.Identity) (scope.Scope, error) {
-	switch mapping, err := p.mapping(kindOf(kind)); {
-	case err != nil:
-		return scope.Unknown, err
-	case mapping.Scope.Name() == meta.RESTScopeNameNamespace:
-		return scope.Namespaced, nil
-	default:
-		return scope.Cluster, nil
+func (p *pass) Scope(id object.Identity) (scope.Scope, error) {
+	kind := kindOf(id)
+	if p.scopes[kind] == scope.Unknown {
+		namespaced, err := p.Cluster.Namespaced(kind)
+		if err != nil {
+			return scope.Unknown, err
+		}
+		if p.scopes[kind] = scope.Cluster; namespaced {
+			p.scopes[kind] = scope.Namespaced
+		}
 	}
+	return p.scopes[kind], nil
 }
 
 // follow returns nil for what does not or cannot exist. If the version is
@@ -101,30 +102,14 @@ func kindOf(id object.Identity) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(id.APIVersion, id.Kind)
 }
 
-func (p *pass) mapping(gvk schema.GroupVersionKind) (*meta.RESTMapping, error) {
-	if known, ok := p.mappings.Load(gvk); ok {
-		return known.(*meta.RESTMapping), nil
-	}
-	mapping, err := p.Cluster.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
-	if err == nil {
-		p.mappings.Store(gvk, mapping)
-	}
-	return mapping, err
-}
-
-func (p *pass) clientFor(id object.Identity) (dynamic.ResourceInterface, error) {
-	mapping, err := p.mapping(kindOf(id))
-	if err != nil {
-		return nil, err
-	}
-	return p.Cluster.Client.Resource(mapping.Resource).Namespace(id.Namespace), nil
-}
+// holding returns the source that would have an object.
+func (p *pass) holding(id object.Identity) watch.Source { return p.sourceOf(kindOf(id), id.Namespace) }
 
 // read returns an object, or nil, and watches it. It asks the API server where the
 // cache may be behind our own writes: a function that sees no resource makes a new
 // one, with a new password, say.
 func (p *pass) read(ctx context.Context, id object.Identity) (*unstructured.Unstructured, error) {
-	cached, err := p.reads.Get(ctx, p.sourceOf(kindOf(id), id.Namespace), id.Name)
+	cached, err := p.reads.Get(ctx, p.holding(id), id.Name)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -132,16 +117,6 @@ func (p *pass) read(ctx context.Context, id object.Identity) (*unstructured.Unst
 	if cached == nil && !p.recorded[id.Unversioned()] && !applied || cached != nil && !lags(cached, last.version) {
 		return cached, nil
 	}
-	client, err := p.clientFor(id)
-	if err != nil {
-		return nil, err
-	}
-	live, err := client.Get(ctx, id.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, explain(err)
-	}
-	live.SetManagedFields(nil)
-	return live, nil
+	live, err := p.holding(id).Fetch(ctx, id.Name)
+	return live, explain(err)
 }

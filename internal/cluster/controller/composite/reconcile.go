@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -18,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
@@ -46,8 +47,8 @@ type pass struct {
 	*kind
 	*memory
 	reads *watch.Pass
-	// mappings holds a *meta.RESTMapping for each schema.GroupVersionKind, since the mapper is slow.
-	mappings sync.Map
+	// scopes has those asked for so far, since the mapper is slow.
+	scopes map[schema.GroupVersionKind]scope.Scope
 	// stored is the XR as the API server has it, and recorded has its references, unversioned.
 	stored   *unstructured.Unstructured
 	recorded map[object.Identity]bool
@@ -62,7 +63,7 @@ type pass struct {
 // Reconcile makes one pass over an XR.
 func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	stored, _ := k.memories.LoadOrStore(request, &memory{})
-	p := &pass{kind: k, memory: stored.(*memory), reads: k.reads.Begin(request), recorded: map[object.Identity]bool{}, got: map[object.Identity]answer{}}
+	p := &pass{kind: k, memory: stored.(*memory), reads: k.reads.Begin(request)}
 	err := p.load(ctx, request)
 	if err == nil && p.stored == nil {
 		p.reads.End()
@@ -110,6 +111,7 @@ func (p *pass) run(ctx context.Context) (again time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
+	p.recorded, p.got, p.scopes = map[object.Identity]bool{}, map[object.Identity]answer{}, map[schema.GroupVersionKind]scope.Scope{}
 	for _, ref := range xr.Refs(composite, p.definition) {
 		p.recorded[ref.Unversioned()] = true
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
@@ -30,7 +31,7 @@ const (
 // receipt records a write. What the API server stores is seldom what was sent, since
 // it defaults, prunes and normalises, so only the pair shows that a write would change nothing.
 type receipt struct {
-	sent, stored digest
+	sent, stored watch.Digest
 	version      string
 }
 
@@ -40,16 +41,16 @@ func (p *pass) Apply(ctx context.Context, objects []*structpb.Struct) []error {
 	var writes errgroup.Group
 	writes.SetLimit(parallelWrites)
 	for i, o := range objects {
-		id, desired := object.Identify(o), fromStruct(o)
-		sent, last, live := digestOf(desired.Object), p.applied[id.Unversioned()], p.got[id].live
-		if live != nil && last.sent == sent && (last.version == live.GetResourceVersion() || last.stored == appliedPart(live, desired)) {
+		id, desired := object.Identify(o), &unstructured.Unstructured{Object: object.ToMap(o, object.Integers)}
+		sent, last, live := watch.DigestOf(desired.Object), p.applied[id.Unversioned()], p.got[id].live
+		if live != nil && last.sent == sent && (last.version == live.GetResourceVersion() || last.stored == watch.Fingerprint(desired, live)) {
 			receipts[i] = receipt{sent: sent, stored: last.stored, version: live.GetResourceVersion()}
 			continue
 		}
 		writes.Go(func() error {
 			var stored *unstructured.Unstructured
 			if stored, errs[i] = p.apply(ctx, id, desired); errs[i] == nil {
-				receipts[i] = receipt{sent: sent, stored: appliedPart(stored, desired), version: stored.GetResourceVersion()}
+				receipts[i] = receipt{sent: sent, stored: watch.Fingerprint(desired, stored), version: stored.GetResourceVersion()}
 			}
 			return nil
 		})
@@ -67,7 +68,7 @@ func (p *pass) Apply(ctx context.Context, objects []*structpb.Struct) []error {
 }
 
 func (p *pass) apply(ctx context.Context, id object.Identity, desired *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	client, err := p.clientFor(id)
+	client, err := p.holding(id).Client()
 	if err != nil {
 		return nil, err
 	}
@@ -77,21 +78,10 @@ func (p *pass) apply(ctx context.Context, id object.Identity, desired *unstructu
 	return stored, explain(err)
 }
 
-// appliedPart covers the parts of a stored object that an apply could change.
-func appliedPart(stored, desired *unstructured.Unstructured) digest {
-	fields := maps.Clone(stored.Object)
-	if desired.Object["status"] == nil {
-		delete(fields, "status")
-	}
-	metadata, _ := fields["metadata"].(map[string]any)
-	fields["metadata"] = []any{metadata["uid"], metadata["labels"], metadata["annotations"], metadata["ownerReferences"], metadata["finalizers"]}
-	return digestOf(fields)
-}
-
 // Delete names the version that was read, so the XR is sure to control the object still.
 func (p *pass) Delete(ctx context.Context, live *structpb.Struct) error {
 	id := object.Identify(live)
-	client, err := p.clientFor(id)
+	client, err := p.holding(id).Client()
 	if err != nil {
 		return err
 	}
@@ -116,20 +106,20 @@ func (p *pass) SetStatus(ctx context.Context, composite, status *structpb.Struct
 	conditions, _ := object.Conditions(object.With(nil, "status", structpb.NewStructValue(status)))
 	synced := slices.ContainsFunc(conditions, func(c crossplane.Condition) bool { return c.Type == "Synced" && c.Status == "True" })
 	old, fields := p.stored.Object["status"], object.ToMap(status, object.Integers)
-	sent := digestOf(fields)
+	sent := watch.DigestOf(fields)
 	switch {
 	case synced && p.deleted && object.IsDeleting(composite):
 		return nil, xr.ErrStale // Most resources go at once, and only those that linger are worth a status.
 	case synced && p.created && !p.started && old == nil:
 		return composite, nil // The very first status is left to the next pass.
-	case p.status.sent == sent && p.status.stored == digestOf(old):
+	case p.status.sent == sent && p.status.stored == watch.DigestOf(old):
 		return composite, nil
 	}
 	next := &unstructured.Unstructured{Object: maps.Clone(p.stored.Object)}
 	next.Object["status"] = fields
 	composite, err := p.wrote(p.client.Namespace(next.GetNamespace()).UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: xrManager}))
 	if err == nil {
-		p.status = receipt{sent: sent, stored: digestOf(p.stored.Object["status"])}
+		p.status = receipt{sent: sent, stored: watch.DigestOf(p.stored.Object["status"])}
 	}
 	return composite, err
 }

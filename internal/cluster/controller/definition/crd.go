@@ -1,7 +1,8 @@
 package definition
 
 import (
-	"fmt"
+	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -18,70 +19,41 @@ const category = "composite"
 
 // crdFor returns the CRD that a definition stands for.
 func crdFor(d *cluster.CompositeResourceDefinition) (*extv1.CustomResourceDefinition, error) {
-	d = d.DeepCopy()
 	crd := &extv1.CustomResourceDefinition{
 		TypeMeta: metav1.TypeMeta{APIVersion: extv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            d.Name,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, cluster.GroupVersion.WithKind(crossplane.DefinitionKind))},
 		},
-		Spec: extv1.CustomResourceDefinitionSpec{
-			Group: d.Spec.Group,
-			Names: extv1.CustomResourceDefinitionNames(d.Spec.Names),
-			Scope: extv1.ClusterScoped, Conversion: conversionFor(d.Spec.Conversion),
-		},
+	}
+	// What a definition passes on has the same names in a CRD.
+	spec, err := json.Marshal(d.Spec)
+	if err := cmp.Or(err, json.Unmarshal(spec, &crd.Spec)); err != nil {
+		return nil, err
 	}
 	if d.Spec.Metadata != nil {
 		crd.Labels, crd.Annotations = d.Spec.Metadata.Labels, d.Spec.Metadata.Annotations
 	}
-	if d.Spec.Scope == crossplane.ScopeNamespaced {
-		crd.Spec.Scope = extv1.NamespaceScoped
+	if d.Spec.Scope != crossplane.ScopeNamespaced {
+		crd.Spec.Scope = extv1.ClusterScoped
 	}
 	if !slices.Contains(crd.Spec.Names.Categories, category) {
 		crd.Spec.Names.Categories = append(crd.Spec.Names.Categories, category)
 	}
 	scoped := &crossplane.Definition{APIVersion: crossplane.OwnAPIVersion, Spec: crossplane.DefinitionSpec{Scope: d.Spec.Scope}}
-	for _, v := range d.Spec.Versions {
-		var declared []byte
-		if v.Schema.OpenAPIV3Schema != nil {
-			declared = v.Schema.OpenAPIV3Schema.Raw
-		}
-		root, err := schema.OfComposite(scoped, declared)
-		if err != nil {
-			return nil, fmt.Errorf("the schema of version %s: %w", v.Name, err)
-		}
-		version := extv1.CustomResourceDefinitionVersion{
-			Name: v.Name, Served: v.Served, Storage: v.Referenceable, Deprecated: v.Deprecated, DeprecationWarning: v.DeprecationWarning,
-			Schema:       &extv1.CustomResourceValidation{OpenAPIV3Schema: root},
-			Subresources: &extv1.CustomResourceSubresources{Status: &extv1.CustomResourceSubresourceStatus{}},
-		}
-		for _, column := range append(v.AdditionalPrinterColumns, columns(scoped)...) {
-			version.AdditionalPrinterColumns = append(version.AdditionalPrinterColumns, extv1.CustomResourceColumnDefinition(column))
-		}
-		if v.Subresources != nil {
-			version.Subresources.Scale = (*extv1.CustomResourceSubresourceScale)(v.Subresources.Scale)
-		}
-		crd.Spec.Versions = append(crd.Spec.Versions, version)
+	for i := range crd.Spec.Versions {
+		v := &crd.Spec.Versions[i]
+		v.Storage = d.Spec.Versions[i].Referenceable
+		v.Schema = &extv1.CustomResourceValidation{OpenAPIV3Schema: schema.OfComposite(scoped, v.Schema)}
+		v.AdditionalPrinterColumns = append(v.AdditionalPrinterColumns, columns(scoped)...)
+		v.Subresources = cmp.Or(v.Subresources, &extv1.CustomResourceSubresources{})
+		v.Subresources.Status = &extv1.CustomResourceSubresourceStatus{}
 	}
 	return crd, nil
 }
 
-func conversionFor(c *cluster.Conversion) *extv1.CustomResourceConversion {
-	if c == nil {
-		return nil
-	}
-	conversion := &extv1.CustomResourceConversion{Strategy: extv1.ConversionStrategyType(c.Strategy)}
-	if c.Webhook != nil {
-		conversion.Webhook = &extv1.WebhookConversion{ConversionReviewVersions: c.Webhook.ConversionReviewVersions}
-		if config := c.Webhook.ClientConfig; config != nil {
-			conversion.Webhook.ClientConfig = &extv1.WebhookClientConfig{URL: config.URL, Service: (*extv1.ServiceReference)(config.Service), CABundle: config.CABundle}
-		}
-	}
-	return conversion
-}
-
-func columns(d *crossplane.Definition) []cluster.PrinterColumn {
-	return []cluster.PrinterColumn{
+func columns(d *crossplane.Definition) []extv1.CustomResourceColumnDefinition {
+	return []extv1.CustomResourceColumnDefinition{
 		{Name: "Synced", Type: "string", JSONPath: ".status.conditions[?(@.type=='Synced')].status"},
 		{Name: "Ready", Type: "string", JSONPath: ".status.conditions[?(@.type=='Ready')].status"},
 		{Name: "Composition", Type: "string", JSONPath: "." + strings.Join(d.Setting("compositionRef", "name"), ".")},

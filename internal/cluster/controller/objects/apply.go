@@ -3,9 +3,7 @@ package objects
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -67,7 +65,7 @@ func (r *run) manage(ctx context.Context, t target.Target, source watch.Source, 
 			return nil, err
 		}
 	}
-	if !mayWrite || live != nil && r.applied == fingerprintOf(desired, live) {
+	if !mayWrite || live != nil && r.applied == watch.Fingerprint(desired, live) {
 		return live, nil
 	}
 	written, err := r.write(ctx, source, desired.DeepCopy(), live)
@@ -75,7 +73,7 @@ func (r *run) manage(ctx context.Context, t target.Target, source watch.Source, 
 		return nil, fmt.Errorf("apply %s %s: %w", desired.GetKind(), desired.GetName(), target.Explain(err))
 	}
 	written.SetManagedFields(nil)
-	r.applied = fingerprintOf(desired, written)
+	r.applied = watch.Fingerprint(desired, written)
 	return written, nil
 }
 
@@ -145,36 +143,7 @@ func (r *run) fieldManager() string {
 	return fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(r.key())))
 }
 
-// fetch reads past the cache. It returns nil if there is no such object.
 func fetch(ctx context.Context, source watch.Source, name string) (*unstructured.Unstructured, error) {
-	resources, err := source.Client()
-	if err != nil {
-		return nil, target.Explain(err)
-	}
-	found, err := resources.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, target.Explain(client.IgnoreNotFound(err))
-	}
-	found.SetManagedFields(nil)
-	return found, nil
-}
-
-// fingerprint stands for a manifest and the resource that applying it gave. While
-// both stay the same, applying again would change nothing.
-type fingerprint [sha256.Size]byte
-
-func fingerprintOf(desired, live *unstructured.Unstructured) fingerprint {
-	fields := maps.Clone(live.Object)
-	if desired.Object["status"] == nil {
-		delete(fields, "status")
-	}
-	if metadata, ok := fields["metadata"].(map[string]any); ok {
-		metadata = maps.Clone(metadata)
-		delete(metadata, "resourceVersion")
-		delete(metadata, "generation")
-		fields["metadata"] = metadata
-	}
-	// Both were decoded from JSON, so they can be encoded.
-	text, _ := json.Marshal([]any{desired.Object, fields})
-	return sha256.Sum256(text)
+	found, err := source.Fetch(ctx, name)
+	return found, target.Explain(err)
 }

@@ -59,8 +59,10 @@ func (r *run) retire(ctx context.Context, current *unstructured.Unstructured) er
 // ours is left of it. It spares keep, which another version or config may also name.
 func (r *run) remove(ctx context.Context, recorded record, keep *unstructured.Unstructured) (gone bool, err error) {
 	source, err := r.locate(ctx, recorded)
-	if err != nil {
-		return meta.IsNoMatchError(err), ignoreNoMatch(err)
+	if meta.IsNoMatchError(err) {
+		return true, nil
+	} else if err != nil {
+		return false, err
 	}
 	if _, err := r.read(ctx, source, recorded.Name); client.IgnoreNotFound(err) != nil {
 		return false, err
@@ -81,13 +83,6 @@ func (r *run) remove(ctx context.Context, recorded record, keep *unstructured.Un
 	}
 	live, err = fetch(ctx, source, recorded.Name)
 	return live == nil && err == nil, err
-}
-
-func ignoreNoMatch(err error) error {
-	if meta.IsNoMatchError(err) {
-		return nil
-	}
-	return err
 }
 
 func (r *run) locate(ctx context.Context, recorded record) (watch.Source, error) {

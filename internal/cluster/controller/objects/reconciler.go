@@ -41,15 +41,14 @@ type reconciler struct {
 	client  client.Client
 	targets *target.Resolver
 	tracker *watch.Tracker[reconcile.Request]
-
-	mu       sync.Mutex
-	memories map[reconcile.Request]*memory
+	// memories holds a *memory for each reconcile.Request.
+	memories sync.Map
 }
 
 // memory saves work between the passes of one Object. Losing it costs one apply that changes nothing.
 type memory struct {
 	uid     types.UID
-	applied fingerprint
+	applied watch.Digest
 	query   *query
 	writes  *rate.Limiter
 }
@@ -64,7 +63,7 @@ func Setup(mgr manager.Manager, informers *watch.Pool, targets *target.Resolver)
 		return err
 	}
 	tracker, changes := watch.ForController(informers)
-	r := &reconciler{client: mgr.GetClient(), targets: targets, tracker: tracker, memories: map[reconcile.Request]*memory{}}
+	r := &reconciler{client: mgr.GetClient(), targets: targets, tracker: tracker}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).For(&cluster.Object{}).
 			Watches(&cluster.Object{}, handler.EnqueueRequestsFromMapFunc(r.heldBy)).
@@ -90,7 +89,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	object := &cluster.Object{}
 	if err := r.client.Get(ctx, request.NamespacedName, object); err != nil {
 		if apierrors.IsNotFound(err) {
-			r.forget(request)
+			r.tracker.Forget(request)
+			r.memories.Delete(request)
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -118,19 +118,12 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (r *reconciler) recall(request reconcile.Request, uid types.UID) *memory {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if known := r.memories[request]; known == nil || known.uid != uid {
-		r.memories[request] = &memory{uid: uid, writes: rate.NewLimiter(rate.Every(dampInterval), dampBurst)}
+	if known, ok := r.memories.Load(request); ok && known.(*memory).uid == uid {
+		return known.(*memory)
 	}
-	return r.memories[request]
-}
-
-func (r *reconciler) forget(request reconcile.Request) {
-	r.tracker.Forget(request)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.memories, request)
+	fresh := &memory{uid: uid, writes: rate.NewLimiter(rate.Every(dampInterval), dampBurst)}
+	r.memories.Store(request, fresh)
+	return fresh
 }
 
 func (r *run) syncAndReport(ctx context.Context) error {

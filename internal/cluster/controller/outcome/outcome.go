@@ -5,7 +5,6 @@ package outcome
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 // The types of condition.
@@ -34,11 +34,8 @@ const (
 	Waiting      = "Waiting"
 )
 
-const (
-	maxMessage = 2048
-	// conflictDelay lets a cache catch up with the write that won.
-	conflictDelay = 200 * time.Millisecond
-)
+// conflictDelay lets a cache catch up with the write that won.
+const conflictDelay = 200 * time.Millisecond
 
 type problem struct {
 	error
@@ -100,11 +97,8 @@ func (c Conditions) Set(kind string, holds bool, reason, message string) {
 	if holds {
 		status = metav1.ConditionTrue
 	}
-	if len(message) > maxMessage {
-		message = message[:maxMessage] + "..."
-	}
 	meta.SetStatusCondition(c.List, metav1.Condition{
-		Type: kind, Status: status, Reason: reason, Message: strings.ToValidUTF8(message, ""), ObservedGeneration: c.Generation,
+		Type: kind, Status: status, Reason: reason, Message: xr.Shorten(message), ObservedGeneration: c.Generation,
 	})
 }
 

@@ -14,13 +14,17 @@
 package watch
 
 import (
+	"context"
 	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
@@ -39,7 +43,7 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := dynamic.NewForConfigAndClient(config, httpClient)
+	resources, err := dynamic.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +54,7 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{Client: client, Mapper: mapper}, nil
+	return &Cluster{Client: resources, Mapper: mapper}, nil
 }
 
 // Namespaced reports whether objects of the kind live in namespaces. For a kind
@@ -89,4 +93,18 @@ func (s Source) String() string {
 		return s.Kind.GroupKind().String()
 	}
 	return s.Kind.GroupKind().String() + " in namespace " + s.Namespace
+}
+
+// Fetch reads past the cache. It returns nil if there is no such object.
+func (s Source) Fetch(ctx context.Context, name string) (*unstructured.Unstructured, error) {
+	resources, err := s.Client()
+	if err != nil {
+		return nil, err
+	}
+	found, err := resources.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	found.SetManagedFields(nil)
+	return found, nil
 }

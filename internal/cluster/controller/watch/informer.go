@@ -111,7 +111,7 @@ func (i *informer) list(ctx context.Context, options metav1.ListOptions) (runtim
 		return nil, err
 	}
 	for n := range list.Items {
-		trim(&list.Items[n])
+		list.Items[n].SetManagedFields(nil)
 	}
 	return list, nil
 }

@@ -3,6 +3,9 @@ package watch
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -128,7 +131,7 @@ func (s store) Add(item any) error { return s.Update(item) }
 
 func (s store) Update(item any) error {
 	object := item.(*unstructured.Unstructured)
-	trim(object)
+	object.SetManagedFields(nil) // They are often half of an object.
 	s.set(keyOf(object), object)
 	return nil
 }
@@ -165,7 +168,23 @@ func keyOf(object *unstructured.Unstructured) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
-// trim drops managedFields, which are often half of an object.
-func trim(object *unstructured.Unstructured) {
-	unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
+// Digest stands for some JSON data.
+type Digest [sha256.Size]byte
+
+// DigestOf takes what came from JSON, and so can be encoded.
+func DigestOf(values ...any) Digest {
+	text, _ := json.Marshal(values)
+	return sha256.Sum256(text)
+}
+
+// Fingerprint stands for a manifest and the object that applying it gave. While
+// both stay the same, applying again would change nothing.
+func Fingerprint(desired, live *unstructured.Unstructured) Digest {
+	fields := maps.Clone(live.Object)
+	if desired.Object["status"] == nil {
+		delete(fields, "status")
+	}
+	metadata, _ := fields["metadata"].(map[string]any)
+	fields["metadata"] = []any{metadata["uid"], metadata["labels"], metadata["annotations"], metadata["ownerReferences"], metadata["finalizers"]}
+	return DigestOf(desired.Object, fields)
 }
