@@ -58,6 +58,8 @@ type Request struct {
 	RedactContext bool
 	// Redactor, if it is set, learns the secrets of this run.
 	Redactor *Redactor
+	// Trace asks for [Outcome.Calls].
+	Trace bool
 	// MaxMessageSize bounds each gRPC message, in bytes. Zero means 64 MiB.
 	MaxMessageSize int
 
@@ -78,8 +80,8 @@ func (r *Redactor) Text(message string) string { return r.values.Text(message) }
 // Error returns an error that wraps err, and whose own text has no secrets.
 func (r *Redactor) Error(err error) error { return r.values.Error(err) }
 
-// Outcome is what a pipeline asks for. After a failure only Events and
-// Conditions are set.
+// Outcome is what a pipeline asks for. After a failure only Events,
+// Conditions and Calls are set.
 type Outcome struct {
 	// Desired are ready to be applied. Dropped were observed but are no longer
 	// desired. Both are sorted by name.
@@ -96,6 +98,8 @@ type Outcome struct {
 	Context *structpb.Struct
 	// TTL is the shortest that a step gave, or zero.
 	TTL time.Duration
+	// Calls are all that were made, in order, if the request asks for them.
+	Calls []Call
 }
 
 // Composed is one composed resource.

@@ -74,6 +74,7 @@ type run struct {
 	observed, desired *fnv1.State
 	// secrets has those of every call so far, since one step can pass them to the next.
 	secrets *sensitive.Values
+	traced  []tracedCall
 }
 
 // Run calls each step in turn. The outcome is never nil: after an error it has
@@ -85,8 +86,9 @@ func (p *Pipeline) Run(ctx context.Context, req Request) (*Outcome, error) {
 		ctx = xfnrpc.WithMaxMessage(ctx, req.MaxMessageSize)
 	}
 	if err := r.all(ctx); err != nil {
-		return &Outcome{Events: r.outcome.Events, Conditions: r.outcome.Conditions}, err
+		return &Outcome{Events: r.outcome.Events, Conditions: r.outcome.Conditions, Calls: r.calls()}, err
 	}
+	r.outcome.Calls = r.calls()
 	return r.outcome, nil
 }
 

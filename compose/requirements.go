@@ -54,7 +54,7 @@ func (r *run) settle(ctx context.Context, s *step, credentials map[string]*fnv1.
 			meta = &fnv1.RequestMeta{Tag: s.tag(req), Capabilities: capabilities}
 		}
 		req.Meta = meta
-		rsp, err := r.secrets.RunFunction(ctx, s.fn, req)
+		rsp, err := r.call(ctx, s, call+1, req)
 		if err != nil || slices.ContainsFunc(rsp.GetResults(), isFatal) || proto.Equal(rsp.GetRequirements(), previous) {
 			return rsp, err
 		}

@@ -128,10 +128,14 @@ func referenceTo(fn crossplane.Function, protocol function.Protocol) (function.R
 		return function.Reference{}, fmt.Errorf("%s must be Docker or Development, not %q", crossplane.RuntimeAnnotation, runtime)
 	case annotations[crossplane.ExecAnnotation] != "":
 		return function.Reference{ID: name, Exec: annotations[crossplane.ExecAnnotation]}, nil
+	case fn.Spec.Folder != "" && annotations[crossplane.ImageAnnotation] == "":
+		return function.Reference{ID: cmp.Or(fn.Spec.Package, name), Tag: function.Tag(fn.Spec.Version), Folder: fn.Spec.Folder}, nil
 	case image == "":
 		return function.ByID(name, "")
 	case protocol == function.ProtocolKRM:
 		return function.ByImage(image, "", function.KRMCatalog)
+	case image == fn.Spec.Package:
+		return function.ByImage(withRegistry(image), fn.Spec.Version, "")
 	default:
 		return function.ByImage(withRegistry(image), "", "")
 	}

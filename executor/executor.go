@@ -78,6 +78,8 @@ type Offer struct {
 	Origin string
 	// Source is what "fnpipe install" would need to get it again, if anything.
 	Source string
+	// StandIn, unless it is empty, says why this builtin is not known to be what the step names, but only the nearest thing.
+	StandIn string
 	// NeedsNetwork is set if running it would use the network, say to pull it.
 	NeedsNetwork bool
 

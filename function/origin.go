@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -23,6 +24,8 @@ type Origin struct {
 	Root string
 	// Program is the folder of the function's own source, for an input that names none.
 	Program string
+	// Folders are those that the user has named for paths of the function's image, by the path. That under "" stands for any other.
+	Folders map[string]string
 }
 
 type originKey struct{}
@@ -41,10 +44,10 @@ func OriginOf(ctx context.Context) *Origin {
 // Position says where a line of the string at a path of the input is, as "file:line" where it can.
 func (o *Origin) Position(line int, path ...string) string {
 	field := strings.Join(path, ".")
-	if o == nil || o.File == "" || o.Input.Get(path...).Line() == 0 {
+	if o == nil || o.File == "" || o.inputAt(path).Line() == 0 {
 		return fmt.Sprintf("%s:%d", field, line)
 	}
-	switch text := o.Input.Get(path...); {
+	switch text := o.inputAt(path); {
 	case text.IsLiteral():
 		return fmt.Sprintf("%s:%d", o.File, text.Line()+line)
 	case !strings.Contains(text.Text(), "\n"):
@@ -52,6 +55,19 @@ func (o *Origin) Position(line int, path ...string) string {
 	default: // the string's lines are not the file's
 		return fmt.Sprintf("%s:%d (line %d of %s)", o.File, text.Line(), line, field)
 	}
+}
+
+// inputAt follows keys, and the indexes of lists.
+func (o *Origin) inputAt(path []string) *yamltree.Node {
+	node := o.Input
+	for _, key := range path {
+		if i, err := strconv.Atoi(key); err == nil && node.Kind() == yamltree.Sequence {
+			node = node.Item(i)
+		} else {
+			node = node.Get(key)
+		}
+	}
+	return node
 }
 
 // ErrOutside is the error of [Origin.Resolve] for a path that leads out of the root.

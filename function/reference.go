@@ -30,7 +30,7 @@ func CatalogPrefixes(protocol Protocol) []string {
 }
 
 // Reference says which function a step wants. It names an image (Repository), a
-// command line (Exec), a listening function (Address), or just an ID.
+// command line (Exec), a listening function (Address), source (Folder), or just an ID.
 type Reference struct {
 	// ID is the function's short name. Of an image it is the last element.
 	ID string
@@ -42,6 +42,9 @@ type Reference struct {
 	Exec string
 	// Address is the gRPC target of a function that is already running.
 	Address string
+	// Folder has the source of a function that a Crossplane project embeds. With a
+	// Tag, it is run by that release of the builtin ID. Otherwise it is a program to build.
+	Folder string
 }
 
 // ByID refers to a function wherever it may be found. An empty tag takes any release.
@@ -89,7 +92,13 @@ func (r Reference) Prefix() string {
 }
 
 // IsID reports whether the reference is only an ID and perhaps a tag.
-func (r Reference) IsID() bool { return r.Repository == "" && r.Exec == "" && r.Address == "" }
+func (r Reference) IsID() bool { return r.Repository == "" && r.HasReleases() }
+
+// HasReleases reports whether the reference is to something published: an image or an ID.
+func (r Reference) HasReleases() bool { return r.Exec == "" && r.Address == "" && r.Folder == "" }
+
+// IsScript reports whether the reference is to source that a builtin runs.
+func (r Reference) IsScript() bool { return r.Folder != "" && r.Tag != "" }
 
 // String returns the reference much as a step would spell it.
 func (r Reference) String() string {
@@ -98,6 +107,8 @@ func (r Reference) String() string {
 		return r.Exec
 	case r.Address != "":
 		return strings.TrimSpace(r.ID + " at " + r.Address)
+	case r.Folder != "":
+		return r.Folder
 	case r.Digest != "":
 		return r.Repository + "@" + r.Digest
 	case r.Repository != "":

@@ -93,7 +93,7 @@ func (s *Snapshot) RepositoriesOf(o Object) []string { return o.repositories(s.d
 // Match returns the objects for a function, whatever its tag. An image must have
 // the whole repository name of one of an object's prefixes.
 func (s *Snapshot) Match(ref function.Reference) (matched []Object) {
-	if s == nil || ref.Exec != "" || ref.Address != "" {
+	if s == nil || !ref.HasReleases() {
 		return nil
 	}
 	for _, o := range s.byID[ref.ID] {

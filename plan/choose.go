@@ -72,6 +72,9 @@ func objection(step Step, offer executor.Offer, pin *executor.Release, policy Po
 	switch {
 	case step.Protocol == function.ProtocolKRM && offer.Protocol() != function.ProtocolKRM:
 		return "it is a composition function, not a KRM function"
+	case offer.StandIn != "" && !policy.StandIn:
+		return fmt.Sprintf("%s; pass --stand-in to let the builtin's %s serve", offer.StandIn, offer.Version)
+	case offer.StandIn != "":
 	case ref.Digest != "" && offer.Digests[executor.ImageDigest] != ref.Digest:
 		return "only the image itself can serve a digest"
 	case pin != nil:
@@ -83,7 +86,7 @@ func objection(step Step, offer executor.Offer, pin *executor.Release, policy Po
 	}
 	switch {
 	case policy.Offline && offer.NeedsNetwork:
-		return "it needs the network, which --offline forbids"
+		return `it needs the network, which --offline forbids; run "fnpipe install" first`
 	case capacity.Memory > 0 && need.Memory > capacity.Memory:
 		return fmt.Sprintf("the step needs %s of memory, and it can give %s",
 			function.FormatMemory(need.Memory), function.FormatMemory(capacity.Memory))
@@ -117,6 +120,9 @@ func beats(c, best *Candidate, prefer Preference) bool {
 	if prefer == Fastest && c.Executor != best.Executor {
 		return false
 	}
+	if (c.Offer.StandIn == "") != (best.Offer.StandIn == "") {
+		return c.Offer.StandIn == ""
+	}
 	return compareVersions(c.Offer.Version, best.Offer.Version, prefer) > 0
 }
 
@@ -143,6 +149,8 @@ func compareVersions(a, b string, prefer Preference) int {
 
 func defeat(c, best *Candidate, prefer Preference) string {
 	switch order := compareVersions(c.Offer.Version, best.Offer.Version, prefer); {
+	case c.Offer.StandIn != "" && best.Offer.StandIn == "":
+		return "only a stand-in"
 	case order < 0 && (prefer == Newest || c.Executor == best.Executor):
 		return "older than " + best.Offer.Version
 	case c.Executor == best.Executor:
@@ -162,6 +170,8 @@ func reason(step Step, offer executor.Offer, prefer Preference, pinned bool, riv
 	switch {
 	case !step.Lockable():
 		return "the step names " + offer.Origin
+	case offer.StandIn != "":
+		return "stands in, by --stand-in"
 	case pinned:
 		return "pinned by the lock"
 	case step.Function.Digest != "":

@@ -13,8 +13,8 @@ import (
 // Lock pins the release for each function and tag that steps name.
 type Lock v1alpha1.Lock
 
-// Lockable reports whether the step's function has releases. A command line or an address has none.
-func (s Step) Lockable() bool { return s.Function.Exec == "" && s.Function.Address == "" }
+// Lockable reports whether the step's function has releases. A command line, an address or a folder has none.
+func (s Step) Lockable() bool { return s.Function.HasReleases() }
 
 func lockKey(step Step) (name, tag string) {
 	ref := step.Function
@@ -62,6 +62,9 @@ func NewLock(choices []Choice, previous *Lock) (*Lock, error) {
 		}
 		if err := c.Err(); err != nil {
 			return nil, err
+		}
+		if c.Offer.StandIn != "" {
+			return nil, fmt.Errorf("%s: cannot lock %s to a stand-in; leave out --stand-in", c.Step.Position, c.Step.Function)
 		}
 		if c.Offer.Version == "" && len(c.Offer.Digests) == 0 {
 			return nil, fmt.Errorf("%s: cannot lock %s: %s has no version or digest", c.Step.Position, c.Step.Function, c.Offer.Origin)

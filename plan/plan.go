@@ -4,7 +4,6 @@ package plan
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
@@ -64,6 +63,8 @@ type Policy struct {
 	Executors []string
 	// Offline forbids the network.
 	Offline bool
+	// StandIn lets an offer serve that is only the nearest to what a step names.
+	StandIn bool
 	// Lock pins releases, and may be nil. With Locked, it must pin every step.
 	Lock   *Lock
 	Locked bool
@@ -74,6 +75,8 @@ type Candidate struct {
 	Executor string
 	// Offer is nil if the executor declined.
 	Offer *executor.Offer
+	// Refusal is then why.
+	Refusal error
 	// Lost says why it was not chosen, and is empty for the one that was.
 	Lost string
 }
@@ -104,46 +107,4 @@ func (c Choice) Err() error {
 		return nil
 	}
 	return &UnplannedError{c}
-}
-
-// UnplannedError is the failure to find an executor for a step.
-type UnplannedError struct{ Choice Choice }
-
-func (e *UnplannedError) Error() string {
-	var text strings.Builder
-	step := e.Choice.Step
-	if step.Position != "" {
-		text.WriteString(step.Position + ": ")
-	}
-	fmt.Fprintf(&text, "cannot run %s: %s", step.Function, e.Choice.Reason)
-	for _, refusal := range summarize(e.Choice.Candidates) {
-		text.WriteString("\n  " + refusal)
-	}
-	return text.String()
-}
-
-// summarize gives one line for each executor and reason, with the releases it applies to.
-func summarize(candidates []Candidate) []string {
-	type refusal struct{ executor, reason string }
-	var order []refusal
-	releases := map[refusal][]string{}
-	for _, c := range candidates {
-		key := refusal{c.Executor, c.Lost}
-		if _, seen := releases[key]; !seen {
-			order, releases[key] = append(order, key), nil
-		}
-		if c.Offer != nil && c.Offer.Version != "" {
-			releases[key] = append(releases[key], c.Offer.Version)
-		}
-	}
-	lines := make([]string, len(order))
-	for i, key := range order {
-		lines[i] = key.executor + ": " + key.reason
-		if versions := releases[key]; len(versions) > 8 {
-			lines[i] += fmt.Sprintf(" (has %d releases, %s to %s)", len(versions), versions[0], versions[len(versions)-1])
-		} else if len(versions) > 0 {
-			lines[i] += " (has " + strings.Join(versions, ", ") + ")"
-		}
-	}
-	return lines
 }

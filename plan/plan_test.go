@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // shelf is an executor with fixed offers, and more of them given the network.
@@ -78,7 +79,7 @@ func TestPlan(t *testing.T) {
 		"latest, fastest":               {step("latest"), Policy{}, "fast v0.1.1", false},
 		"latest, newest":                {step("latest"), Policy{Prefer: Newest}, "slow latest", true},
 		"only the slow one has it":      {step("v0.1.2"), Policy{}, "slow v0.1.2", true},
-		"offline":                       {step("v0.1.2"), Policy{Offline: true}, `fast: no match for tag "v0.1.2" (has v0.1.0, v0.1.1)`, false},
+		"offline":                       {step("v0.1.2"), Policy{Offline: true}, `cannot run fn@v0.1.2: no match for tag "v0.1.2" (has v0.1.0, v0.1.1)`, false},
 		"offline, newest":               {eager, Policy{Offline: true}, "fast v0.1.1", false},
 		"restricted":                    {step("~0.1"), Policy{Executors: []string{"slow"}}, "slow v0.1.2", true},
 		"too little memory":             {hungry, Policy{}, "slow v0.1.2", true},
@@ -141,6 +142,51 @@ func TestCallsAreGuarded(t *testing.T) {
 		}
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestStandIns(t *testing.T) {
+	nearest := offer("v0.1.1", func(o *executor.Offer) { o.StandIn = "another tag" })
+	plan := func(policy Policy) (Choice, string, error) {
+		var said strings.Builder
+		_, slow := executors()
+		planner := Planner{Executors: []executor.Executor{&shelf{name: "fast", local: []executor.Offer{nearest}}, slow}, Policy: policy, Progress: progress.Lines{Writer: &said}}
+		choices, err := planner.Plan(t.Context(), []Step{step("v0.1.2")})
+		return choices[0], said.String(), err
+	}
+	const refusal = "cannot run fn@v0.1.2: another tag; pass --stand-in to let the builtin's v0.1.1 serve"
+	if _, _, err := plan(Policy{Offline: true}); fmt.Sprint(err) != refusal {
+		t.Errorf("unasked, the error is %q", err)
+	}
+	for _, policy := range []Policy{{}, {StandIn: true, Prefer: Newest}} {
+		if choice, said, _ := plan(policy); choice.Executor != "slow" || said != "" {
+			t.Errorf("%+v chose %s, and said %q", policy, choice.Executor, said)
+		}
+	}
+	choice, said, _ := plan(Policy{StandIn: true})
+	if choice.Executor != "fast" || !strings.Contains(said, "v0.1.1 stands in for fn@v0.1.2") {
+		t.Errorf("chose %s, and said %q", choice.Executor, said)
+	}
+	if _, err := NewLock([]Choice{choice}, nil); err == nil {
+		t.Error("a stand-in was locked")
+	}
+}
+
+func TestTheErrorHasOnlyTheCause(t *testing.T) {
+	aside, absent, unpulled := executor.Unconcerned("no address"), executor.Unavailable(errors.New("no engine")), errors.New("not pulled")
+	for want, refusals := range map[string][]error{
+		" not pulled":                       {aside, unpulled, absent, unpulled},
+		" no engine":                        {errLeftOut, aside, absent},
+		" no address":                       {errLeftOut, aside},
+		"\n  e0: too big\n  e2: not pulled": {errors.New("too big"), aside, unpulled},
+	} {
+		var candidates []Candidate
+		for i, err := range refusals {
+			candidates = append(candidates, refused(&shelf{name: fmt.Sprint("e", i)}, err))
+		}
+		if got := Choose(step(""), candidates, Policy{}).Err().Error(); got != "cannot run fn:"+want {
+			t.Errorf("got %q, want the cause %q", got, want)
 		}
 	}
 }

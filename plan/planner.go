@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/progress"
 )
 
 // Planner collects executors' offers and hands them to [Choose].
@@ -20,6 +21,8 @@ type Planner struct {
 	Thorough bool
 	// Exact makes the offers carry digests, as a lock needs.
 	Exact bool
+	// Progress, which may be nil, is warned of each stand-in.
+	Progress progress.Reporter
 }
 
 // Plan returns a choice for each step. If some step cannot run, it also returns
@@ -43,6 +46,9 @@ func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
 			choice = p.choose(ctx, step)
 			answered[key] = choice
 			errs = append(errs, choice.Err())
+			if choice.Offer != nil && choice.Offer.StandIn != "" {
+				progress.OrSilent(p.Progress).Warnf("the %s %s %s stands in for %s, whose results may differ", choice.Executor, step.Label(), choice.Version(), step.Function)
+			}
 		}
 		choice.Step = step
 		choices[i] = choice
@@ -73,15 +79,15 @@ func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool
 	}
 	for _, e := range p.Executors {
 		if len(p.Policy.Executors) > 0 && !slices.Contains(p.Policy.Executors, e.Name()) {
-			candidates = append(candidates, Candidate{Executor: e.Name(), Lost: "left out by --executor"})
+			candidates = append(candidates, refused(e, errLeftOut))
 			continue
 		}
 		offers, err := e.Offers(ctx, req)
 		if err == nil && len(offers) == 0 {
-			err = errors.New("it does not have this function")
+			err = executor.Unconcerned("it does not have this function")
 		}
 		if err != nil {
-			candidates = append(candidates, Candidate{Executor: e.Name(), Lost: err.Error()})
+			candidates = append(candidates, refused(e, err))
 			continue
 		}
 		for i := range offers {
@@ -93,6 +99,12 @@ func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool
 		}
 	}
 	return candidates
+}
+
+var errLeftOut = errors.New("left out by --executor")
+
+func refused(e executor.Executor, err error) Candidate {
+	return Candidate{Executor: e.Name(), Refusal: err, Lost: err.Error()}
 }
 
 // Close stops whatever the executors have started.

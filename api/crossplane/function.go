@@ -10,6 +10,11 @@ type Function struct {
 type FunctionSpec struct {
 	// Package is an OCI image.
 	Package string `json:"package"`
+	// Version and Folder come from a project, not from a manifest. Version is a version
+	// or a range in place of the image's tag. Folder has the function's source; Package
+	// is then the ID of the builtin that runs it, or empty if it is a program.
+	Version string `json:"-"`
+	Folder  string `json:"-"`
 }
 
 // DefaultRegistry is the host of a package that names none.

@@ -33,6 +33,8 @@ type Executor struct {
 	Configs *functionconfig.Snapshot
 	// LibraryDir is the folder of installed functions, or empty for none.
 	LibraryDir string
+	// Build, which may be nil, makes a command line of the source in a step's folder.
+	Build func(ctx context.Context, folder string) (command []string, err error)
 
 	servers fnserver.Pool
 	// intact holds the installed programs whose digest has been checked.
@@ -50,10 +52,12 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	switch ref := req.Function; {
 	case ref.Exec != "":
 		return e.execOffers(req)
+	case ref.Folder != "":
+		return e.folderOffers(req)
 	case ref.Address != "":
-		return nil, errors.New("the step names an address")
+		return nil, executor.Unconcerned("the step names an address")
 	case ref.Digest != "":
-		return nil, errors.New("only the image itself can serve a digest")
+		return nil, executor.Unconcerned("only the image itself can serve a digest")
 	}
 	configured, configErr := e.configuredOffers(req)
 	installed, libraryErr := e.installedOffers(req)
@@ -72,9 +76,9 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 func notInstalled(req executor.Request) error {
 	ref := req.Function
 	if ref.IsID() || slices.Contains(function.CatalogPrefixes(req.Protocol), ref.Prefix()) {
-		return fmt.Errorf(`%s is not installed; see "fnpipe install"`, ref.ID)
+		return executor.Unavailable(fmt.Errorf(`%s is not installed; see "fnpipe install"`, ref.ID))
 	}
-	return fmt.Errorf("no installed or configured program stands for %s", ref.Repository)
+	return executor.Unconcerned("no installed or configured program stands for " + ref.Repository)
 }
 
 func (e *Executor) execOffers(req executor.Request) ([]executor.Offer, error) {
@@ -90,6 +94,24 @@ func (e *Executor) execOffers(req executor.Request) ([]executor.Offer, error) {
 		return nil, err
 	}
 	return []executor.Offer{e.offer(program{path: path, args: words[1:]}, req.Protocol, req.Limits, nil)}, nil
+}
+
+func (e *Executor) folderOffers(req executor.Request) ([]executor.Offer, error) {
+	switch {
+	case e.Build == nil || req.Function.IsScript():
+		return nil, executor.Unconcerned("the step names source that it cannot build")
+	case !e.AllowExec:
+		return nil, errors.New("building and running a project's own program needs --allow-exec")
+	}
+	offer := e.offer(program{path: req.Function.Folder}, function.ProtocolComposition, req.Limits, nil)
+	offer.Composition = func(ctx context.Context) (function.Composition, error) {
+		command, err := e.Build(ctx, req.Function.Folder)
+		if err != nil {
+			return nil, err
+		}
+		return e.offer(program{path: command[0], args: command[1:]}, function.ProtocolComposition, req.Limits, nil).Composition(ctx)
+	}
+	return []executor.Offer{offer}, nil
 }
 
 func (e *Executor) pathOffers(req executor.Request) ([]executor.Offer, error) {

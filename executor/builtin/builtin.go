@@ -4,7 +4,6 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,18 +79,35 @@ func (*Executor) Folders() []string { return nil }
 func (e *Executor) Offers(_ context.Context, asked executor.Request) ([]executor.Offer, error) {
 	req := request{asked, e.Modules}
 	ref := req.Function
-	if ref.Exec != "" || ref.Address != "" {
-		return nil, errors.New("the step names a program of its own")
+	if ref.IsScript() {
+		return folderOffers(req)
+	} else if !ref.HasReleases() {
+		return nil, executor.Unconcerned("the step names a program of its own")
 	}
 	configured, configErr := e.configuredOffers(req)
 	offers, err := catalogOffers(req)
 	if len(configured) > 0 {
-		return merge(configured, offers), nil
+		offers, err = merge(configured, offers), nil
+	}
+	if nearest, needed := standIn(offers, req); needed && configErr == nil {
+		return []executor.Offer{nearest}, nil
 	}
 	if err != nil {
 		return nil, cmp.Or(configErr, err)
 	}
 	return offers, nil
+}
+
+// folderOffers offers the builtin that runs a project's templates or KCL.
+func folderOffers(req request) ([]executor.Offer, error) {
+	ref := req.Function
+	req.Function = function.Reference{ID: ref.ID, Tag: ref.Tag}
+	offers, err := catalogOffers(req)
+	offers = slices.DeleteFunc(offers, func(o executor.Offer) bool { return o.Version != string(ref.Tag) })
+	for i := range offers {
+		offers[i].Origin = ref.Folder
+	}
+	return offers, err
 }
 
 func catalogOffers(req request) ([]executor.Offer, error) {
@@ -102,7 +118,7 @@ func catalogOffers(req request) ([]executor.Offer, error) {
 	d, ok := find(ref)
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("there is no builtin %s", ref.ID)
+		return nil, executor.Unconcerned("there is no builtin " + ref.ID)
 	case !ref.IsID() && !slices.Contains(prefixesOf(d), ref.Prefix()):
 		return nil, fmt.Errorf("it stands in for %s only under %s", d.ID, strings.Join(prefixesOf(d), " and "))
 	}
@@ -128,7 +144,10 @@ func prefixesOf(d definition.Definition) []string {
 	} else if len(d.Prefixes) > 0 {
 		return d.Prefixes
 	}
-	return function.CatalogPrefixes(protocolOf(d))
+	if d.Composition != nil {
+		return append(function.CatalogPrefixes(function.ProtocolComposition), upboundCatalog)
+	}
+	return function.CatalogPrefixes(function.ProtocolKRM)
 }
 
 func offersOf(d definition.Definition, req request) []executor.Offer {

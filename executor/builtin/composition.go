@@ -8,7 +8,12 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/gotemplating"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/kcl"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/patchandtransform"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/sequencer"
+	"github.com/fnpipe/fnpipe/internal/builtin/composition/statustransformer"
 )
+
+// upboundCatalog has Upbound's own builds of the same releases.
+const upboundCatalog = "xpkg.upbound.io/upbound"
 
 var compositionFunctions = []definition.Definition{
 	autoready.Definition,
@@ -17,4 +22,6 @@ var compositionFunctions = []definition.Definition{
 	gotemplating.Definition,
 	kcl.Definition,
 	patchandtransform.Definition,
+	sequencer.Definition,
+	statustransformer.Definition,
 }

@@ -38,7 +38,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 		return nil, imageoffer.ErrNoImage
 	}
 	if err := e.prepare(ctx); err != nil {
-		return nil, err
+		return nil, executor.Unavailable(err)
 	}
 	if req.Protocol == function.ProtocolComposition && !e.Access.Network {
 		if _, err := relayProgram(); err != nil {

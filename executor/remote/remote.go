@@ -29,7 +29,7 @@ func (*Executor) Name() string { return "remote" }
 func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.Offer, error) {
 	target := req.Function.Address
 	if target == "" {
-		return nil, errors.New("the step names no address")
+		return nil, executor.Unconcerned("the step names no address")
 	}
 	address, err := xfnrpc.ParseTarget(target)
 	if err != nil {

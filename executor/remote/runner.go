@@ -18,8 +18,8 @@ func (*Runner) Name() string { return "remote" }
 
 // Offers offers what the runner's own planner chooses.
 func (r *Runner) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
-	if req.Function.Exec != "" || req.Function.Address != "" {
-		return nil, errors.New("the runner takes only images and function IDs")
+	if !req.Function.HasReleases() {
+		return nil, executor.Unconcerned("the runner takes only images and function IDs")
 	}
 	ctx, cancel := context.WithTimeout(ctx, resolvePatience)
 	defer cancel()

@@ -57,7 +57,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	}
 	isolation, err := e.prepare()
 	if err != nil {
-		return nil, err
+		return nil, executor.Unavailable(err)
 	}
 	image, err := e.finder.Best(ctx, req)
 	if err == nil && isolation.noNamespaces != nil {

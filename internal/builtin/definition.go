@@ -12,8 +12,7 @@ import (
 type Definition struct {
 	// ID is the last element of the function's image name.
 	ID string
-	// Releases lists the matched versions, oldest first. The last one also has
-	// what upstream has merged since, and serves "latest" and "unstable".
+	// Releases lists the matched versions, oldest first. The last one serves "latest" and "unstable".
 	Releases []Release
 	// IgnoresTag spares a composition function that never reads its request's tag the cost of computing it.
 	IgnoresTag bool

@@ -138,6 +138,22 @@ func TestToolsAgreeWithCommands(t *testing.T) {
 	}
 }
 
+func TestComposeInAProject(t *testing.T) {
+	const project = "{apiVersion: dev.crossplane.io/v1alpha1, kind: Project, spec: {repository: example.com/acme/p}}"
+	w := newWorld(t)
+	w.write("crossplane-project.yaml", project)
+	w.write("served/p/crossplane-project.yaml", project)
+	w.write("served/p/xr.yaml", "{apiVersion: acme.example/v1, kind: App, metadata: {name: a}}")
+	w.write("served/p/apis/app.yaml", `{apiVersion: apiextensions.crossplane.io/v1, kind: Composition, metadata: {name: app},
+  spec: {compositeTypeRef: {apiVersion: acme.example/v1, kind: App}, pipeline: [{step: own, functionRef: {name: acme-pown}}]}}`)
+	w.write("served/p/functions/own/a.gotmpl", "apiVersion: acme.example/v1\nkind: App\nstatus: {from: folder}")
+	c := w.connect()
+	has(t, c.Call("compose", args{"xr": "p/xr.yaml", "composition": "p/apis"}).Field("composites", 0, "output"), "from: folder")
+	has(t, c.Call("plan", args{"composition": "p/apis"}).Field("steps", 0, "version"), "v0.12.0")
+	c.Fails("plan", args{"composition": "p/apis", "project": "../crossplane-project.yaml"}, "outside")
+	c.Fails("compose", args{"xr": "p/xr.yaml", "composition": "p/apis", "templateDirs": args{"/templates": ".."}}, "outside")
+}
+
 func TestSecretsAreRedacted(t *testing.T) {
 	w := newWorld(t)
 	w.write("served/vault/script.yaml", `

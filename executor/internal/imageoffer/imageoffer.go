@@ -75,12 +75,12 @@ func NewFinder(images oci.Images) *Finder {
 }
 
 // ErrNoImage is the answer to a step that names a program or an address.
-var ErrNoImage = errors.New("the step names no image")
+var ErrNoImage = executor.Unconcerned("the step names no image")
 
 // NamesImage reports whether a request could be for an image. It costs nothing,
 // so an executor asks it before any probe.
 func NamesImage(req executor.Request) bool {
-	return req.Function.Exec == "" && req.Function.Address == ""
+	return req.Function.HasReleases()
 }
 
 // Best returns the release to offer, or says why there is none. One is enough,

@@ -164,7 +164,7 @@ func (s search) versionBehind(ctx context.Context, tag function.Tag, digest stri
 
 func (s search) absent(image string) error {
 	if s.PullPolicy == oci.PullNever {
-		return fmt.Errorf("%s has not been pulled, and --offline or --image-pull-policy Never forbids that", image)
+		return fmt.Errorf(`%s has not been pulled, and --offline or --image-pull-policy Never forbids that; run "fnpipe install" first`, image)
 	}
 	return fmt.Errorf("only its registry can say what %s is", image)
 }

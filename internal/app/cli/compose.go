@@ -39,7 +39,8 @@ func (a *app) composeCommand() *cobra.Command {
 
 Output and flags are those of "crossplane render". Each argument is a file or a
 folder, with any number of documents; XR may be "-" for standard input. Without
-FUNCTIONS, each functionRef is a function ID.`,
+FUNCTIONS, a Crossplane or Upbound project gives the functions; outside one, each
+functionRef is a function ID.`,
 		Example: `  fnpipe compose xr.yaml composition.yaml functions.yaml
   fnpipe compose xrs/ apis/ --xrd apis/
   fnpipe compose xr.yaml composition.yaml -o live.yaml --diff --fail-on-delete`,
@@ -68,6 +69,8 @@ func (f *composeFlags) registerInputs(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.sources.ContextFiles, "context-files", nil, "put a YAML or JSON file in the context: `KEY=FILE`, or several with \";\" between")
 	flags.StringArrayVar(&f.sources.ContextValues, "context-values", nil, "put a YAML or JSON value in the context: `KEY=VALUE`, or several with \";\" between")
 	flags.StringArrayVarP(&f.sources.Annotations, "function-annotations", "a", nil, "annotate every function: `KEY=VALUE`")
+	flags.StringVarP(&f.sources.Project, "project-file", "f", "", "take functions from the project in `FILE` (default, without FUNCTIONS, the crossplane-project.yaml or upbound.yaml here or around COMPOSITION)")
+	flags.StringArrayVar(&f.sources.TemplateDirs, "template-dir", nil, "read go-templating's source FileSystem from a folder here: `[PATH=]DIR`")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "how long the pipeline of one XR may take")
 	flags.IntVar(&f.options.Concurrency, "max-concurrency", 0, "how many XRs to render at once (default the number of cores, or at least 8)")
 	registerMessageSize(cmd, &f.options.MaxMessageSize)
@@ -75,8 +78,6 @@ func (f *composeFlags) registerInputs(cmd *cobra.Command) {
 		flags.String(name, "", "")
 		cobra.CheckErr(flags.MarkDeprecated(name, "and has no effect: fnpipe does not run Crossplane"))
 	}
-	flags.StringP("project-file", "f", "", "")
-	cobra.CheckErr(flags.MarkDeprecated("project-file", "and has no effect: give a project's functions as FUNCTIONS"))
 }
 
 func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
@@ -87,6 +88,7 @@ func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
 	flags.BoolVar(&f.options.ConnectionSecret, "include-connection-secret", false, "print the XR's connection Secret")
 	flags.BoolVar(&f.options.Diff, "diff", false, "print only how the desired resources differ from the observed ones")
 	flags.BoolVar(&f.options.ShowSecrets, "show-secrets", false, "show the values of Secrets in a diff and in the context")
+	flags.StringVar(&f.options.TraceDir, "trace", "", "write each step's request and response, and each template's text, to `DIR`, with secrets masked")
 	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted or orphaned")
 }
 

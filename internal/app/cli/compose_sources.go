@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 )
@@ -15,6 +16,8 @@ func (f *composeFlags) sourcesOf(args []string, stdin io.Reader) xrender.Sources
 	sources.Composites, sources.Compositions, sources.Stdin = args[0], args[1], stdin
 	if len(args) > 2 {
 		sources.Functions = args[2]
+	} else if sources.Project == "" {
+		sources.Project = frontend.FindProject(sources.Compositions)
 	}
 	sources.Required, sources.Annotations = slices.Concat(sources.Required, f.extra), splitAnnotations(sources.Annotations)
 	sources.ContextFiles, sources.ContextValues = splitContext(sources.ContextFiles), splitContext(sources.ContextValues)

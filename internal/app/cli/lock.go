@@ -51,7 +51,10 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 	planner.Exact = true
 	locks := map[string]*plan.Lock{} // none is written until all are known
 	for _, file := range s.LockFiles {
-		steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step plan.Step) bool { return !step.Lockable() || !s.IsNearest(file, step) })
+		// A project's own KCL has no entry, but its dependencies do.
+		steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step plan.Step) bool {
+			return !step.Lockable() && !step.Function.IsScript() || !s.IsNearest(file, step)
+		})
 		for i := range steps {
 			steps[i].Lock = nil
 		}
@@ -103,9 +106,9 @@ func (a *app) lockSteps(ctx context.Context, planner *plan.Planner, steps []plan
 		a.console.Printf("%s %s", console.Plain(strings.TrimSuffix(entry.Function+":"+entry.Tag, ":"))+" is", cmp.Or(entry.Version, "pinned by digest"))
 	}
 	for _, c := range choices {
-		if pinned := lock.Entry(c.Step).Version; pinned != c.Offer.Version {
+		if entry := lock.Entry(c.Step); entry != nil && entry.Version != c.Offer.Version {
 			a.console.Warnf("%s would choose %s, but shares its entry with an earlier step and so gets %s; give it a tag of its own",
-				c.Step.Position, c.Offer.Version, pinned)
+				c.Step.Position, c.Offer.Version, entry.Version)
 		}
 	}
 	return lock, nil

@@ -28,6 +28,7 @@ func (f *plannerFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.Prefer, "prefer", "", "choose the `fastest|newest` way to run each step, whatever the step says ($FNPIPE_PREFER)")
 	flags.StringSliceVar(&f.Executors, "executor", nil, "use only these `executors`")
 	flags.BoolVar(&f.Offline, "offline", false, "never use the network")
+	flags.BoolVar(&f.StandIn, "stand-in", false, "let the nearest builtin serve for a mirror, a digest or a release that it does not know")
 	flags.BoolVar(&f.Locked, "locked", false, "fail if fnpipe.lock is missing or stale")
 	completeFlag(cmd, "prefer", string(plan.Fastest), string(plan.Newest))
 	completeFlag(cmd, "executor", frontend.ExecutorNames...)

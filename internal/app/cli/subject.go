@@ -31,7 +31,7 @@ func (f *subjectFlags) register(cmd *cobra.Command) {
 		if cmd.Flags().ShorthandLookup(flag.Shorthand) != nil {
 			flag.Shorthand = ""
 		}
-		flag.Hidden = flag.Name != "function-annotations" // the only one that changes a plan
+		flag.Hidden = flag.Name != "function-annotations" && flag.Name != "project-file" // the only ones that change a plan
 		cmd.Flags().AddFlag(flag)
 	})
 	cmd.Long += "\n\nFor a Composition, it also takes the flags of \"fnpipe compose\"."

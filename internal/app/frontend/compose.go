@@ -5,7 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/xr/xproject"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -25,8 +28,7 @@ func Compose(ctx context.Context, out Console, sources xrender.Sources, options 
 	for _, warning := range world.Warnings {
 		out.Warnf("%s", warning)
 	}
-	dir := LockDir(sources.Compositions)
-	s, err := newSubject(readerIn(dir), dir, nil)
+	s, err := withLock(catalog, sources.Compositions, nil)
 	if err != nil {
 		return err
 	}
@@ -52,8 +54,38 @@ func CompositionSubject(sources xrender.Sources) (Subject, error) {
 	if err != nil {
 		return Subject{}, err
 	}
-	dir := LockDir(sources.Compositions)
+	return withLock(catalog, sources.Compositions, steps)
+}
+
+// withLock returns steps with the lock of a file or folder of Compositions.
+// In a project that is the nearest that there is, or else the one beside its file.
+func withLock(catalog *xrender.Catalog, compositions string, steps []plan.Step) (Subject, error) {
+	dir := LockDir(compositions)
+	if root := catalog.ProjectDir(dir); root != "" {
+		around := append([]string{dir}, enclosing(dir)...)
+		nearest := slices.IndexFunc(around, func(dir string) bool {
+			_, err := os.Lstat(filepath.Join(dir, v1alpha1.LockFileName))
+			return err == nil && catalog.ProjectDir(dir) != ""
+		})
+		if dir = root; nearest >= 0 {
+			dir = around[nearest]
+		}
+	}
 	return newSubject(readerIn(dir), dir, steps)
+}
+
+// FindProject returns the file of the project in the working folder, as Crossplane's CLI
+// does, or else that of the nearest one around the Compositions, or "".
+func FindProject(compositions string) string {
+	dir := LockDir(compositions)
+	file := xproject.Find(append([]string{".", dir}, enclosing(dir)...)...)
+	if working, err := os.Getwd(); err == nil && filepath.IsAbs(file) && !filepath.IsAbs(dir) {
+		working, _ = filepath.EvalSymlinks(working)
+		if relative, err := filepath.Rel(working, file); err == nil {
+			return relative
+		}
+	}
+	return file
 }
 
 // LockDir returns compositions if that is a folder, and otherwise the folder that it is in.

@@ -13,6 +13,8 @@ import (
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/executor/sandbox"
+	"github.com/fnpipe/fnpipe/internal/authoring/embedded"
+	"github.com/fnpipe/fnpipe/internal/base/xdg"
 )
 
 // ExecutorNames are in the order of speed, fastest first.
@@ -30,7 +32,7 @@ func (o *Options) executors(out Console) ([]executor.Executor, error) {
 	}
 	executors := []executor.Executor{
 		&builtin.Executor{Configs: configs, Modules: o.modules(images)},
-		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library())},
+		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library()), Build: o.projectBuilder(out).Build},
 	}
 	byAddress := &remote.Executor{AllowNetwork: o.AllowNetwork}
 	if address := cmp.Or(o.Runner.Address, os.Getenv("FNPIPE_RUNNER")); address != "" {
@@ -46,6 +48,10 @@ func (o *Options) executors(out Console) ([]executor.Executor, error) {
 		&container.Executor{Engine: os.Getenv("KRM_FN_RUNTIME"), Images: images, Access: access},
 		byAddress,
 	), nil
+}
+
+func (o *Options) projectBuilder(out Console) embedded.Builder {
+	return embedded.Builder{CacheDir: xdg.CacheDir(), Offline: o.Offline, Progress: out}
 }
 
 // Container has the settings for a function that runs from an image.

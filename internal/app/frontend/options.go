@@ -26,6 +26,8 @@ type Options struct {
 	// Executors, unless it is empty, names the only ones to use.
 	Executors       []string
 	Offline, Locked bool
+	// StandIn lets the nearest builtin serve an image that it is not known to match.
+	StandIn bool
 	// Configs are files and folders of FunctionConfigs, which come before the user's own.
 	Configs                  []string
 	TrustPolicy              string
@@ -63,7 +65,7 @@ func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
 	if o.Locked && s.Lock == nil && len(s.LockFiles) < 2 {
 		return nil, fmt.Errorf("--locked: there is no %s; run \"fnpipe lock\"", v1alpha1.LockFileName)
 	}
-	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, Lock: s.Lock, Locked: o.Locked}
+	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, StandIn: o.StandIn, Lock: s.Lock, Locked: o.Locked}
 	for _, name := range o.Executors {
 		if !slices.Contains(ExecutorNames, name) {
 			return nil, fmt.Errorf("--executor: there is no executor %q; there are %s", name, strings.Join(ExecutorNames, ", "))
@@ -80,5 +82,5 @@ func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
 		return nil, err
 	}
 	executors, err := o.executors(out)
-	return &plan.Planner{Executors: executors, Policy: policy}, err
+	return &plan.Planner{Executors: executors, Policy: policy, Progress: out}, err
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/internal/authoring/embedded"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -28,6 +30,7 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 		return 0, err
 	}
 	defer planner.Close()
+	planner.Progress = nil // A stand-in is for a run to tell of.
 	configs, _, err := o.loadConfigs()
 	if err != nil {
 		return 0, err
@@ -41,11 +44,16 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 	seen := map[pinned]bool{}
 	for _, step := range s.Steps {
 		key := pinned{step.Function, step.Lock}
-		if !step.Lockable() || seen[key] || ctx.Err() != nil {
+		isProgram := step.Function.Folder != "" && !step.Function.IsScript()
+		if !step.Lockable() && !isProgram || seen[key] || ctx.Err() != nil {
 			continue
 		}
 		seen[key] = true
-		errs = append(errs, p.provide(ctx, step))
+		if isProgram {
+			errs = append(errs, p.buildOwn(ctx, o.projectBuilder(out), step))
+		} else {
+			errs = append(errs, p.provide(ctx, step))
+		}
 	}
 	errs = append(errs, p.provideModules(ctx, s.Steps))
 	return len(seen), cmp.Or(context.Cause(ctx), errors.Join(errs...))
@@ -84,6 +92,18 @@ func (p provider) provide(ctx context.Context, step plan.Step) error {
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
+}
+
+// buildOwn builds a project's own program once, which fetches its dependencies.
+func (p provider) buildOwn(ctx context.Context, builder embedded.Builder, step plan.Step) error {
+	if _, err := p.planner.Plan(ctx, []plan.Step{step}); err != nil {
+		return err
+	}
+	if _, err := builder.Build(ctx, step.Function.Folder); err != nil {
+		return fmt.Errorf("%s: %w", step.Position, err)
+	}
+	p.console.Printf("built %s", console.Plain(step.Function.Folder))
+	return nil
 }
 
 func (p provider) isAtHand(ctx context.Context, step plan.Step) bool {

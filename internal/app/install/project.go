@@ -55,7 +55,7 @@ func (s projectSource) fetch(ctx context.Context, j *job) (program string, err e
 	}
 	source.Env = append([]string{"CGO_ENABLED=0"}, source.Env...)
 	if j.Offline {
-		source.Env = append(source.Env, "GOPROXY=off", "GONOPROXY=none", "PIP_NO_INDEX=1")
+		source.Env = append(source.Env, toolchain.Offline...)
 	}
 	files, err := s.ownFiles(source.Files)
 	if err != nil {

@@ -19,15 +19,17 @@ import (
 )
 
 type composeInput struct {
-	XR          string         `json:"xr" jsonschema:"a file or folder of composite resources or claims"`
-	Composition string         `json:"composition" jsonschema:"a file or folder of Compositions"`
-	Functions   string         `json:"functions,omitempty" jsonschema:"a file or folder of Functions; without it each functionRef is an ID"`
-	XRDs        []string       `json:"xrds,omitempty" jsonschema:"files or folders of XRDs, to default and validate each XR by"`
-	Observed    []string       `json:"observed,omitempty" jsonschema:"files or folders of the composed resources that exist"`
-	Required    []string       `json:"required,omitempty" jsonschema:"files or folders of resources that functions may require"`
-	Schemas     string         `json:"schemas,omitempty" jsonschema:"a folder of OpenAPI v3 documents that functions may require"`
-	Credentials []string       `json:"credentials,omitempty" jsonschema:"files or folders of the Secrets of the steps' credentials"`
-	Context     map[string]any `json:"context,omitempty" jsonschema:"the pipeline's first context"`
+	XR           string            `json:"xr" jsonschema:"a file or folder of composite resources or claims"`
+	Composition  string            `json:"composition" jsonschema:"a file or folder of Compositions"`
+	Functions    string            `json:"functions,omitempty" jsonschema:"a file or folder of Functions; without it they are the project's, and outside a project each functionRef is an ID"`
+	Project      string            `json:"project,omitempty" jsonschema:"a crossplane-project.yaml or upbound.yaml; the default is that of the server's folder, or around the composition"`
+	TemplateDirs map[string]string `json:"templateDirs,omitempty" jsonschema:"for go-templating's source FileSystem: the folder here for each dirPath"`
+	XRDs         []string          `json:"xrds,omitempty" jsonschema:"files or folders of XRDs, to default and validate each XR by"`
+	Observed     []string          `json:"observed,omitempty" jsonschema:"files or folders of the composed resources that exist"`
+	Required     []string          `json:"required,omitempty" jsonschema:"files or folders of resources that functions may require"`
+	Schemas      string            `json:"schemas,omitempty" jsonschema:"a folder of OpenAPI v3 documents that functions may require"`
+	Credentials  []string          `json:"credentials,omitempty" jsonschema:"files or folders of the Secrets of the steps' credentials"`
+	Context      map[string]any    `json:"context,omitempty" jsonschema:"the pipeline's first context"`
 
 	IncludeResults          bool `json:"includeResults,omitempty" jsonschema:"add the functions' results, as documents of kind Result"`
 	IncludeFullXR           bool `json:"includeFullXR,omitempty" jsonschema:"add the XR's own spec and metadata"`
@@ -90,8 +92,20 @@ func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 		Composites: inputs.optional(in.XR, manifest.Extensions...), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
 		Observed: inputs.each(in.Observed, false), Required: inputs.each(in.Required, false), Credentials: inputs.each(in.Credentials, false),
 	}
-	if inputs.err != nil {
+	if in.Project == "" && in.Functions == "" {
+		in.Project = frontend.FindProject(sources.Compositions)
+	}
+	if sources.Project = inputs.optional(in.Project, manifest.Extensions...); inputs.err != nil {
 		return sources, inputs.err
+	}
+	for inImage, given := range in.TemplateDirs {
+		dir, err := c.folder.path(given)
+		if err != nil {
+			return sources, err
+		} else if strings.Contains(inImage, "=") {
+			return sources, fmt.Errorf(`templateDirs cannot hold %q: a path has no "="`, inImage)
+		}
+		sources.TemplateDirs = append(sources.TemplateDirs, inImage+"="+dir)
 	}
 	for key, value := range in.Context {
 		text, err := json.Marshal(value)
@@ -101,6 +115,9 @@ func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 		sources.ContextValues = append(sources.ContextValues, key+"="+string(text))
 	}
 	_, err := c.folder.path(filepath.Join(frontend.LockDir(sources.Compositions), v1alpha1.LockFileName))
+	if err == nil && sources.Project != "" {
+		_, err = c.folder.path(filepath.Join(filepath.Dir(sources.Project), v1alpha1.LockFileName))
+	}
 	return sources, err
 }
 

@@ -12,18 +12,19 @@ import (
 type subjectInput struct {
 	Package     string `json:"package,omitempty" jsonschema:"the folder of a kpt package; the default is the server's"`
 	Composition string `json:"composition,omitempty" jsonschema:"a file or folder of Compositions, in place of a package"`
-	Functions   string `json:"functions,omitempty" jsonschema:"a file or folder of the Compositions' Functions; without it each functionRef is an ID"`
+	Functions   string `json:"functions,omitempty" jsonschema:"a file or folder of the Compositions' Functions; without it they are the project's, and outside a project each functionRef is an ID"`
+	Project     string `json:"project,omitempty" jsonschema:"a crossplane-project.yaml or upbound.yaml; the default is that of the server's folder, or around the composition"`
 }
 
 func (c *call) subject(ctx context.Context, in subjectInput) (s frontend.Subject, err error) {
 	switch {
-	case in.Composition == "" && in.Functions == "":
+	case in.Composition == "" && in.Functions == "" && in.Project == "":
 		_, s, err = c.loadPackage(ctx, in.Package)
 		return s, err
 	case in.Composition == "" || in.Package != "":
-		return s, errors.New("give either a package, or a composition and perhaps its functions")
+		return s, errors.New("give either a package, or a composition and perhaps its functions or project")
 	}
-	sources, err := c.composeSources(composeInput{Composition: in.Composition, Functions: in.Functions})
+	sources, err := c.composeSources(composeInput{Composition: in.Composition, Functions: in.Functions, Project: in.Project})
 	if err != nil {
 		return s, err
 	}

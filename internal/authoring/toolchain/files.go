@@ -161,7 +161,7 @@ const stampSuffix = ".stamp"
 // the same facts and the same environment. A file may be absent.
 func (s Source) once(dir string, files, facts []string, build func() error) error {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %q\n", s.Dir, facts, s.Env)
+	fmt.Fprintf(sum, "%q %q %q %q\n", s.Dir, s.Outside, facts, slices.DeleteFunc(slices.Clone(s.Env), forbidsNetwork))
 	for _, name := range files {
 		file, err := os.Open(filepath.Join(s.Dir, filepath.FromSlash(name)))
 		if err != nil {
@@ -183,6 +183,9 @@ func (s Source) once(dir string, files, facts []string, build func() error) erro
 	}
 	return writeFile(stamp, key, 0o644)
 }
+
+// forbidsNetwork reports whether a variable only keeps a tool from fetching. What was fetched before stays good.
+func forbidsNetwork(variable string) bool { return slices.Contains(Offline, variable) }
 
 // copyTree copies a folder's files, but for the given names at its top.
 func copyTree(from, to string, except ...string) error {

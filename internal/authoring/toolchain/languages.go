@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -123,7 +124,7 @@ func (s *Source) begin(ctx context.Context) (io.Closer, error) {
 
 // work names a path in the toolchains' own folder, all of which can be made again.
 func (s Source) work(parts ...string) string {
-	return filepath.Join(append([]string{s.Dir, ".func", "toolchain"}, parts...)...)
+	return filepath.Join(cmp.Or(s.WorkDir, filepath.Join(s.Dir, ".func", "toolchain")), filepath.Join(parts...))
 }
 
 // serverArgs start a composition function on an address. With none, the caller adds its own.

@@ -16,6 +16,10 @@ type Source struct {
 	// Dir is the project's folder, which a toolchain writes to only under .func.
 	Dir  string
 	File *funcyaml.File
+	// WorkDir, unless it is empty, is an absolute path that is written to in place of .func.
+	WorkDir string
+	// Outside identifies the content of the dependencies that lie outside Dir, if there are any.
+	Outside string
 	// Files are the paths, with slashes and in order, that .funcignore leaves.
 	Files []string
 	// Env is added to the tools' environment, as NAME=VALUE.
@@ -23,6 +27,9 @@ type Source struct {
 	// Log takes the tools' output.
 	Log io.Writer
 }
+
+// Offline has the variables that keep the tools of Go and Python off the network.
+var Offline = []string{"GOPROXY=off", "GONOPROXY=none", "PIP_NO_INDEX=1"}
 
 // Toolchain is one language's way from source to a program.
 type Toolchain interface {

@@ -11,7 +11,11 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+const (
+	lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+	// detailsKind is how a template gives connection details.
+	detailsKind = "CompositeConnectionDetails"
+)
 
 // holder is a Secret, or something else that has secret values.
 type holder struct {
@@ -28,7 +32,8 @@ type field struct {
 
 // mayHoldSecrets spares most texts from being parsed.
 func mayHoldSecrets(text string) bool {
-	return strings.Contains(text, "Secret") || strings.Contains(text, "connectionDetails") || strings.Contains(text, "credentialData")
+	return strings.Contains(text, "Secret") || strings.Contains(text, "connectionDetails") ||
+		strings.Contains(text, detailsKind) || strings.Contains(text, "credentialData")
 }
 
 // find returns the holders in a document, which is a manifest or a message of RunFunction.
@@ -40,7 +45,7 @@ func find(root *yamltree.Node) (found []holder) {
 			key = path[len(path)-1].Key
 		}
 		switch kind := n.Get("kind").Text(); {
-		case kind == "Secret":
+		case kind == "Secret" || kind == detailsKind:
 			if h := secretAt(n); len(h.fields) > 0 {
 				found = append(found, h)
 			}

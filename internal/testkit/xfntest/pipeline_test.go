@@ -120,7 +120,7 @@ func compose(t testing.TB, steps []step, state *fnv1.State) *fnv1.State {
 		req := &fnv1.RunFunctionRequest{Observed: state, Desired: rsp.GetDesired(), Context: rsp.GetContext(), Input: s.input}
 		var err error
 		if rsp, err = s.RunFunction(t.Context(), req); rsp.GetRequirements() != nil {
-			req.RequiredResources = s.answers
+			req.RequiredResources, req.ExtraResources = s.answers, s.answers //nolint:staticcheck // extra-resources asks by it.
 			rsp, err = s.RunFunction(t.Context(), req)
 		}
 		if err != nil || len(rsp.GetResults()) > 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/internal/xr/xproject"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -24,10 +25,13 @@ type Catalog struct {
 	// origins has those of each Composition's steps, and root is the folder that they may read.
 	origins map[*crossplane.Composition][]*function.Origin
 	root    string
-	// functions is nil if none were given, so that each functionRef is an ID.
+	// functions is nil if none were given.
 	functions     map[string]crossplane.Function
 	functionsPath string
 	overrides     map[string]string
+	// project, which may be nil, has the functions that were not given.
+	project      *xproject.Project
+	templateDirs map[string]string
 }
 
 // LoadCatalog reads the Compositions and the Functions. Other kinds are passed over.
@@ -50,6 +54,12 @@ func LoadCatalog(sources Sources) (*Catalog, error) {
 	if err == nil && sources.Functions != "" {
 		c.functions = map[string]crossplane.Function{}
 		err = readKind(sources.Functions, crossplane.FunctionKind, c.addFunction)
+	}
+	if err == nil && sources.Project != "" {
+		c.project, err = xproject.Load(sources.Project)
+	}
+	if err == nil {
+		c.templateDirs, err = parseTemplateDirs(sources.TemplateDirs)
 	}
 	return c, err
 }
@@ -136,9 +146,9 @@ func (c *Catalog) addFunction(d manifest.Document) error {
 }
 
 func (c *Catalog) resolve(name string) (crossplane.Function, error) {
-	fn, found := c.functions[name]
-	if !found && c.functions != nil {
-		return fn, fmt.Errorf("%s has no Function of that name, only %s", c.functionsPath, strings.Join(slices.Sorted(maps.Keys(c.functions)), ", "))
+	fn, err := c.lookUp(name)
+	if err != nil {
+		return fn, err
 	}
 	annotations := maps.Collect(maps.All(fn.Metadata.Annotations))
 	maps.Copy(annotations, c.overrides)
@@ -162,7 +172,7 @@ func (c *Catalog) stepsOf(composition *crossplane.Composition) ([]plan.Step, err
 		err = fmt.Errorf("%s: %w", c.positions[composition.Metadata.Name], err)
 	}
 	for i := range steps {
-		steps[i].Origin = c.origins[composition][i]
+		steps[i].Origin = c.inProject(*c.origins[composition][i], steps[i].Function)
 	}
 	return steps, err
 }

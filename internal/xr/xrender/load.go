@@ -25,12 +25,15 @@ type Sources struct {
 	// Composites holds XRs and claims. If it is "-", they come from Stdin.
 	Composites string
 	Stdin      io.Reader
-	// Functions may be empty, so that each functionRef is an ID.
+	// Project is a project's file. If it and Functions are empty, each functionRef is an ID.
+	Project                                      string
 	Compositions, Functions                      string
 	Definitions, Observed, Required, Credentials []string
 	Schemas                                      string
 	// These are KEY=VALUE pairs. Each annotation is set on every function.
 	ContextFiles, ContextValues, Annotations []string
+	// TemplateDirs stand for folders of a function's image. Each is PATH=DIR, or DIR for any path.
+	TemplateDirs []string
 }
 
 // World is all that a run knows.
@@ -157,7 +160,8 @@ func (w *World) loadRoots(path string, stdin io.Reader) error {
 // accompanies reports whether a document is of a kind that lies beside XRs, and cannot be one.
 func accompanies(id object.Identity, file string) bool {
 	switch id.Group() {
-	case crossplane.APIExtensionsGroup, crossplane.PackageGroup, "meta." + crossplane.PackageGroup, crossplane.OwnGroup, "kustomize.config.k8s.io":
+	case crossplane.APIExtensionsGroup, crossplane.PackageGroup, "meta." + crossplane.PackageGroup, crossplane.OwnGroup,
+		"dev.crossplane.io", "meta.dev.upbound.io", "kustomize.config.k8s.io":
 		return true
 	}
 	return id.APIVersion == "v1" || strings.HasPrefix(filepath.Base(file), "kustomization.")

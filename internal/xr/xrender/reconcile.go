@@ -92,7 +92,13 @@ func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, re
 	}
 	request.Context, request.Schemas, request.MaxMessageSize = c.context, c.schemas, c.options.MaxMessageSize
 	request.RedactContext = c.options.Context && !c.options.ShowSecrets
+	request.Trace = c.options.TraceDir != ""
 	outcome, err := pipeline.Run(ctx, request)
+	if request.Trace {
+		if unwritten := c.writeTrace(object.Identify(request.Composite), outcome.Calls); unwritten != nil {
+			err = errors.Join(err, fmt.Errorf("--trace: %w", unwritten))
+		}
+	}
 	if _, missing := errors.AsType[*compose.MissingSecretError](err); missing {
 		err = fmt.Errorf("%w; give it with --function-credentials", err)
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	// Timeout bounds the pipeline of each XR, unless it is zero.
 	Timeout        time.Duration
 	MaxMessageSize int
+	// TraceDir, unless it is empty, gets every call of every step.
+	TraceDir string
 	// Concurrency is how many XRs run at once. Zero takes the number of cores, or at least 8.
 	Concurrency int
 }
@@ -59,6 +61,7 @@ type renderer struct {
 	pipelines map[*crossplane.Composition]func() (*pipeline, error)
 	// givenSecrets has the values of the Secrets among the inputs.
 	givenSecrets func() *sensitive.Values
+	tracing      sync.Mutex
 }
 
 type pipeline struct {

@@ -85,3 +85,17 @@ func TestMerging(t *testing.T) {
 		},
 	})
 }
+
+func TestWhatCameAfterV071(t *testing.T) {
+	const asked = "requirements.resources.environment-config-1"
+	chained := using(reference+", {type: Selector, selector: {matchLabels: [{key: k, type: FromEnvironmentFieldPath, valueFromFieldPath: tier, fromFieldPathPolicy: Optional}]}}", "")
+	found := answers(config("m", "{tier: gold}"))
+	xfntest.Run(t, Definition, []xfntest.Case{
+		{Name: "a label from the environment", From: "v0.7.0", Before: "v0.7.2", Input: chained, Request: found, Want: xfntest.Want{asked: xfntest.Absent}},
+		{Name: "a label from the environment", From: "v0.7.2", Before: "v0.9.3", Input: chained, Fatal: "does not know whether"},
+		{Name: "a label from the environment", From: "v0.9.3", Input: chained, Request: found, Want: xfntest.Want{asked + ".matchLabels.labels": "{k: gold}"}},
+		{Name: "no environment yet", From: "v0.9.3", Input: chained, Want: xfntest.Want{asked: xfntest.Absent}},
+		{Name: "ttl", From: "v0.7.2", Before: "v0.9.3", Input: "ttl: 5m", Fatal: "does not know whether"},
+		{Name: "ttl", From: "v0.9.3", Input: "ttl: 5m", Want: xfntest.Want{"meta.ttl": "300s"}},
+	})
+}

@@ -25,6 +25,9 @@ type program struct {
 	skipsUnasked bool
 	// idle is an input with no list of sources, not even an empty one.
 	idle bool
+	// asksAgain is set if a label may depend on the environment that this step makes.
+	asksAgain bool
+	ttl       string
 }
 
 type source struct {
@@ -40,6 +43,7 @@ type group struct {
 }
 
 func (p *program) run(_ context.Context, call *xfn.Call) error {
+	call.TryTTL(p.ttl)
 	var answers map[string]*fnv1.Resources
 	if !p.idle {
 		var err error
@@ -65,7 +69,10 @@ func (p *program) run(_ context.Context, call *xfn.Call) error {
 	}
 	incoming := object.Field(call.Request.GetContext(), xfn.EnvironmentKey).GetStructValue()
 	call.SetContext(xfn.EnvironmentKey, xfn.TypedEnvironment(object.Merge(p.defaults, object.Merge(incoming, data))))
-	return nil
+	if p.asksAgain {
+		_, err = p.protocol.Ask(call, p.queries)
+	}
+	return err
 }
 
 func (p *program) collect(answers map[string]*fnv1.Resources) ([]group, error) {

@@ -5,20 +5,23 @@ package extraresources
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/selection"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
+	"github.com/fnpipe/fnpipe/internal/object"
 )
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:         "function-extra-resources",
 	IgnoresTag: true,
-	Releases:   []builtin.Release{"v0.0.1", "v0.0.2", "v0.0.3", "v0.1.0", "v0.2.0", "v0.3.0"},
+	Releases:   []builtin.Release{"v0.0.1", "v0.0.2", "v0.0.3", "v0.1.0", "v0.2.0", "v0.3.0", "v0.4.1"},
 	Composition: func(release builtin.Release) function.Composition {
 		return xfn.New(xfn.Schema{Release: release, Strict: true}, func(in *input) (xfn.Program, error) {
 			return compile(in, release)
@@ -57,13 +60,16 @@ type program struct {
 	// appends makes each source add to its list rather than set it, so that one
 	// with no match leaves no list at all.
 	appends bool
+	// filters drops the answers from other namespaces, which Crossplane v1 gives too.
+	filters bool
 }
 
 func compile(in *input, release builtin.Release) (xfn.Program, error) {
 	p := &program{
-		protocol:   selection.Protocol(release.AtLeast("v0.3.0")),
+		protocol:   selection.Protocol(release == "v0.3.0"),
 		contextKey: xfn.ExtraResourcesKey,
 		optional:   in.Spec.Policy.Resolution == "Optional",
+		filters:    release.AtLeast("v0.4.1"),
 		appends:    !release.AtLeast("v0.3.0"),
 	}
 	if key := in.Spec.Context.Key; key != nil {
@@ -89,6 +95,11 @@ func (p *program) run(_ context.Context, call *xfn.Call) error {
 		answer, ok := answers[q.Key]
 		if !ok {
 			return fmt.Errorf("%s: nothing was asked for; it needs the type Reference, or Selector with at least one label that has a value", q.Key)
+		}
+		if p.filters && q.Namespace != nil {
+			answer = &fnv1.Resources{Items: slices.DeleteFunc(slices.Clone(answer.GetItems()), func(r *fnv1.Resource) bool {
+				return object.Identify(r.GetResource()).Namespace != *q.Namespace
+			})}
 		}
 		picked, err := q.Pick(answer, p.optional)
 		if err != nil {

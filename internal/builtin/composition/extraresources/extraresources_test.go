@@ -37,10 +37,11 @@ func TestRequirements(t *testing.T) {
   {key: absent, valueFromFieldPath: spec.nope, fromFieldPathPolicy: Optional}, {key: number, valueFromFieldPath: spec.size, fromFieldPathPolicy: Optional}`, "")
 	xfntest.Run(t, Definition, []xfntest.Case{
 		{Name: "by name", Before: "v0.3.0", Input: fetching(reference, ""), Want: xfntest.Want{"requirements": "{extraResources: " + byName + "}", "context": xfntest.Absent}},
-		{Name: "by name", From: "v0.3.0", Input: fetching(reference, ""), Want: xfntest.Want{"requirements": "{resources: " + byName + "}", "context": xfntest.Absent}},
+		{Name: "by name", From: "v0.4.1", Input: fetching(reference, ""), Want: xfntest.Want{"requirements": "{extraResources: " + byName + "}"}},
+		{Name: "by name", From: "v0.3.0", Before: "v0.4.1", Input: fetching(reference, ""), Want: xfntest.Want{"requirements": "{resources: " + byName + "}", "context": xfntest.Absent}},
 		{Name: "namespace", Before: "v0.2.0", Input: fetching(reference+", namespace: ns", ""), Fatal: "needs release v0.2.0"},
-		{Name: "namespace", From: "v0.3.0", Input: fetching(reference+", namespace: ns", ""), Want: xfntest.Want{"requirements.resources.r.namespace": "ns"}},
-		{Name: "by labels", From: "v0.3.0", Input: labels, Request: composite, Want: xfntest.Want{"requirements.resources.r.matchLabels.labels": "{p: v, q: a}"}},
+		{Name: "namespace", From: "v0.3.0", Before: "v0.4.1", Input: fetching(reference+", namespace: ns", ""), Want: xfntest.Want{"requirements.resources.r.namespace": "ns"}},
+		{Name: "by labels", From: "v0.3.0", Before: "v0.4.1", Input: labels, Request: composite, Want: xfntest.Want{"requirements.resources.r.matchLabels.labels": "{p: v, q: a}"}},
 		{Name: "no labels", Input: selecting("", ""), Want: xfntest.Want{"requirements": "{}"}},
 		{Name: "no labels, but other answers", Input: selecting("", ""), Request: strings.ReplaceAll(answer(), "r:", "other:"), Fatal: "nothing was asked for"},
 		{Name: "missing label", Input: selecting("{key: k, valueFromFieldPath: spec.nope}", ""), Request: composite, Fatal: "spec.nope not found"},
@@ -65,6 +66,7 @@ func TestAnswers(t *testing.T) {
 		{Name: "own key", From: "v0.3.0", Input: fetching(reference, "context: {key: mine}"), Request: answer(a), Want: xfntest.Want{"context": "{mine: {r: [" + a + "]}}"}},
 		{Name: "required", Input: fetching(reference, ""), Request: answer(), Fatal: `A "m" not found`},
 		{Name: "optional", Input: fetching(reference, "policy: {resolution: Optional}"), Request: answer(), Want: xfntest.Want{lists: "{}"}},
+		{Name: "another namespace", From: "v0.4.1", Input: fetching(reference+", namespace: ns", ""), Request: answer(a), Fatal: "not found"},
 		{Name: "ambiguous", Input: fetching(reference, ""), Request: answer(a, b), Fatal: "want one"},
 		{Name: "no match", Before: "v0.3.0", Input: selecting(label, ""), Request: answer(), Want: xfntest.Want{lists: "{}"}},
 		{Name: "no match", From: "v0.3.0", Input: selecting(label, ""), Request: answer(), Want: xfntest.Want{lists: "{r: []}"}},

@@ -60,10 +60,34 @@ func (b *budget) check() error {
 type output struct {
 	*budget
 	text strings.Builder
+	// source is the script's bytes, or nil if pieces are not wanted.
+	source []byte
+	pieces []piece
+	// action is the offset in source of the action under way.
+	action int
+}
+
+// note records where in the template the next text comes from. A slice of source
+// ends where that does, and so its capacity gives its offset.
+func (o *output) note(p []byte) {
+	if len(o.source) == 0 {
+		return
+	}
+	literal := cap(p) > 0 && &p[:cap(p)][cap(p)-1] == &o.source[len(o.source)-1]
+	from := o.action
+	if literal {
+		from = len(o.source) - cap(p)
+	}
+	if len(p) == 0 {
+		o.action = from
+	} else if len(o.pieces) < maxPieces {
+		o.pieces = append(o.pieces, piece{int32(o.text.Len()), int32(from), literal}) //nolint:gosec // Both are within limit.MaxText.
+	}
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	if len(p) == 0 {
+		o.note(p)
 		return 0, nil
 	}
 	switch &p[0] {
@@ -75,6 +99,7 @@ func (o *output) Write(p []byte) (int, error) {
 	case &marks[markLeave]:
 		o.depth--
 	default:
+		o.note(p)
 		if o.held += len(p); o.held <= limit.MaxText {
 			o.text.Write(p)
 		}

@@ -20,14 +20,15 @@ import (
 type document struct {
 	fields *structpb.Struct
 	// line is where it starts in the output.
-	line int
+	line     int
+	position func(line int) string
 }
 
 func (d document) String() string {
 	if name := object.Text(d.fields, "metadata", "annotations", nameAnnotation); name != "" {
-		return fmt.Sprintf("resource %q", name)
+		return fmt.Sprintf("resource %q at %s", name, d.position(d.line))
 	}
-	return fmt.Sprintf("the %s at line %d of the output", object.Text(d.fields, "kind"), d.line)
+	return fmt.Sprintf("the %s at %s", object.Text(d.fields, "kind"), d.position(d.line))
 }
 
 // decoder reads output as Kubernetes reads a stream: as JSON values if it opens
@@ -37,13 +38,16 @@ type decoder struct {
 	// hasSecrets says whether to keep the output's text out of errors. A template can
 	// change a secret past recognition, so redacting would not be enough.
 	hasSecrets func() bool
+	// position says where the user wrote what made a line of the output.
+	position func(line int) string
 }
 
-func (t *traits) decode(ctx context.Context, text string, hasSecrets func() bool) ([]document, error) {
+func (t *traits) decode(ctx context.Context, output *rendering, hasSecrets func() bool) ([]document, error) {
+	text := output.text
 	if err := manifest.CheckLimits(text); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the template's output: %w", err)
 	}
-	d := &decoder{hasSecrets: hasSecrets}
+	d := &decoder{hasSecrets: hasSecrets, position: func(line int) string { return output.position(ctx, line) }}
 	line := 1
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		read, err := d.decodeJSON(text)
@@ -65,7 +69,10 @@ func (d *decoder) decodeJSON(text string) (read int, err error) {
 		if err := stream.Decode(&data); errors.Is(err, io.EOF) {
 			return read, nil
 		} else if err != nil {
-			return read, fmt.Errorf("it opens with a brace, but is not JSON: %w", err)
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				line = 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
+			}
+			return read, fmt.Errorf("%s: the output opens with a brace, but is not JSON: %w", d.position(line), err)
 		}
 		if err := d.add(data, line); err != nil {
 			return read, err
@@ -84,7 +91,7 @@ func (d *decoder) decodeYAML(ctx context.Context, text string, line int) error {
 	for current := range strings.Lines(text) {
 		if rest, ok := strings.CutPrefix(current, "---"); ok {
 			if rest = strings.TrimSpace(rest); rest != "" && rest[0] != '#' {
-				return fmt.Errorf("line %d: only a comment may follow the separator ---", line)
+				return fmt.Errorf("%s: only a comment may follow the separator ---", d.position(line))
 			}
 			// A separator with nothing before it stays in its document.
 			if at > start {
@@ -110,7 +117,7 @@ func (d *decoder) addYAML(text string, line int) error {
 	return d.add(data, line)
 }
 
-// explain restates a YAML error with a line number of the whole output.
+// explain restates a YAML error with the position of its line.
 func (d *decoder) explain(err error, text string, startLine int) error {
 	number, problem, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: line "), ": ")
 	line, notLocated := strconv.Atoi(number)
@@ -119,25 +126,25 @@ func (d *decoder) explain(err error, text string, startLine int) error {
 		strings.Contains(text, "CompositeConnectionDetails")
 	switch {
 	case notLocated != nil && discreet:
-		return fmt.Errorf("the document at line %d is not valid YAML (the detail is withheld, because it may show a secret)", startLine)
+		return fmt.Errorf("the document at %s is not valid YAML (the detail is withheld, because it may show a secret)", d.position(startLine))
 	case notLocated != nil:
-		return fmt.Errorf("the document at line %d: %w", startLine, err)
+		return fmt.Errorf("the document at %s: %w", d.position(startLine), err)
 	case discreet || line < 1 || line > len(lines):
-		return fmt.Errorf("line %d: invalid YAML: %s", startLine+line-1, problem)
+		return fmt.Errorf("%s: invalid YAML: %s", d.position(startLine+line-1), problem)
 	}
-	return fmt.Errorf("line %d: invalid YAML: %s, near %.80q", startLine+line-1, problem, strings.TrimSpace(lines[line-1]))
+	return fmt.Errorf("%s: invalid YAML: %s, near %.80q", d.position(startLine+line-1), problem, strings.TrimSpace(lines[line-1]))
 }
 
 func (d *decoder) add(data any, line int) error {
 	value, err := object.FromGo(data)
 	switch {
 	case err != nil:
-		return fmt.Errorf("the document at line %d: %w", line, err)
+		return fmt.Errorf("the document at %s: %w", d.position(line), err)
 	case object.IsNull(value):
 	case !object.HasKind(value.GetStructValue()):
-		return fmt.Errorf("the document at line %d must be an object with a kind and a well-formed apiVersion", line)
+		return fmt.Errorf("the document at %s must be an object with a kind and a well-formed apiVersion", d.position(line))
 	default:
-		d.documents = append(d.documents, document{value.GetStructValue(), line})
+		d.documents = append(d.documents, document{value.GetStructValue(), line, d.position})
 	}
 	return nil
 }

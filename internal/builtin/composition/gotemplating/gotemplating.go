@@ -14,7 +14,7 @@ var Definition = builtin.Definition{
 	Releases: []builtin.Release{
 		"v0.4.1", "v0.5.0", "v0.6.0", "v0.7.0", "v0.8.0", "v0.9.0", "v0.9.1", "v0.9.2", "v0.10.0", "v0.10.1",
 		"v0.11.0", "v0.11.1", "v0.11.2", "v0.11.3", "v0.11.4", "v0.11.5", "v0.11.6", "v0.11.7", "v0.11.8", "v0.11.9",
-		"v0.12.0", "v0.12.1", "v0.12.2",
+		"v0.12.0", "v0.12.1", "v0.12.2", "v0.13.0", "v0.13.1", "v0.13.2", "v0.13.3",
 	},
 	Composition: func(release builtin.Release) function.Composition {
 		schema := xfn.Schema{Release: release, Strict: release.AtLeast("v0.5.0")}
@@ -51,6 +51,11 @@ type traits struct {
 	hasTTL           bool
 	reservesUpToDate bool
 }
+
+var (
+	namespacedLabels = xfn.Change{What: "keeps the namespace of a requirement with matchLabels", Without: "v0.12.2", With: "v0.13.3"}
+	unknownReadiness = xfn.Change{What: "takes Unknown in the ready annotation", Without: "v0.12.2", With: "v0.13.3"}
+)
 
 func traitsOf(r builtin.Release) *traits {
 	return &traits{

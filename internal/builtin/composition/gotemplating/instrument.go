@@ -51,12 +51,32 @@ func checkComparands(pipe *parse.PipeNode) {
 	}
 }
 
-// calls has the names of the functions that templates call.
-type calls map[string]bool
+type instrumenter struct {
+	source []byte
+	// called has the names of the functions that templates call.
+	called map[string]bool
+}
+
+// locate makes each text of a list a slice of the source, and puts an empty one before each action that prints.
+func (c instrumenter) locate(list *parse.ListNode) {
+	nodes := make([]parse.Node, 0, 2*len(list.Nodes))
+	for _, node := range list.Nodes {
+		switch n := node.(type) {
+		case *parse.TextNode:
+			n.Text = c.source[n.Pos : int(n.Pos)+len(n.Text)]
+		case *parse.ActionNode:
+			if len(n.Pipe.Decl) == 0 {
+				nodes = append(nodes, &parse.TextNode{NodeType: parse.NodeText, Pos: n.Pos, Text: c.source[n.Pos:n.Pos]})
+			}
+		}
+		nodes = append(nodes, node)
+	}
+	list.Nodes = nodes
+}
 
 // instrument marks the start and end of a template and each turn of its loops,
 // has each value checked before it is printed, and notes what is called.
-func (c calls) instrument(tree *parse.Tree) error {
+func (c instrumenter) instrument(tree *parse.Tree) error {
 	if !c.visit(tree.Root, maxNesting) {
 		return fmt.Errorf("the template %q nests blocks and parentheses past the limit of %d", tree.Name, maxNesting)
 	}
@@ -66,7 +86,7 @@ func (c calls) instrument(tree *parse.Tree) error {
 
 // visit reports whether node fits in room. With maxDepth, that bounds the
 // stack, whose overflow would end the process.
-func (c calls) visit(node parse.Node, room int) bool {
+func (c instrumenter) visit(node parse.Node, room int) bool {
 	var children []parse.Node
 	branch := func(b *parse.BranchNode) []parse.Node {
 		if room--; b.ElseList == nil {
@@ -77,15 +97,16 @@ func (c calls) visit(node parse.Node, room int) bool {
 	switch n := node.(type) {
 	case *parse.ListNode:
 		children = n.Nodes
+		c.locate(n)
 	case *parse.IfNode:
 		children = branch(&n.BranchNode)
 	case *parse.WithNode:
 		children = branch(&n.BranchNode)
 	case *parse.RangeNode:
-		n.List.Nodes = slices.Insert(n.List.Nodes, 0, mark(markStep))
+		defer func() { n.List.Nodes = slices.Insert(n.List.Nodes, 0, mark(markStep)) }() // once its own nodes are located
 		children = branch(&n.BranchNode)
 	case *parse.IdentifierNode:
-		c[n.Ident] = true
+		c.called[n.Ident] = true
 	case *parse.ActionNode:
 		if len(n.Pipe.Decl) == 0 {
 			n.Pipe.Cmds = append(n.Pipe.Cmds, printableCall(n.Pos))

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
@@ -72,28 +71,9 @@ func (r *reply) addConditions(d document) error {
 		if c.Type == "Ready" || c.Type == "Synced" || c.Type == "Healthy" || (c.Type == "UpToDate" && r.reservesUpToDate) {
 			return fmt.Errorf("the condition type %s is reserved for Crossplane", c.Type)
 		}
-		r.call.Response.Conditions = append(r.call.Response.Conditions, protoCondition(c.Condition, c.Target))
+		r.call.Response.Conditions = append(r.call.Response.Conditions, c.Proto(c.Target))
 	}
 	return nil
-}
-
-func protoCondition(c xfn.Condition, target string) *fnv1.Condition {
-	out := &fnv1.Condition{Type: c.Type, Reason: c.Reason, Target: fnv1.Target_TARGET_COMPOSITE.Enum()}
-	switch c.Status {
-	case "True":
-		out.Status = fnv1.Status_STATUS_CONDITION_TRUE
-	case "False":
-		out.Status = fnv1.Status_STATUS_CONDITION_FALSE
-	default:
-		out.Status = fnv1.Status_STATUS_CONDITION_UNKNOWN
-	}
-	if c.Message != "" {
-		out.Message = &c.Message
-	}
-	if target == "CompositeAndClaim" {
-		out.Target = fnv1.Target_TARGET_COMPOSITE_AND_CLAIM.Enum()
-	}
-	return out
 }
 
 // mergeBase is the context that a write merges into. In the releases a step's

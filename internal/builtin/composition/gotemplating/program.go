@@ -1,13 +1,14 @@
 package gotemplating
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
@@ -35,34 +36,31 @@ type input struct {
 
 type program struct {
 	*traits
-	in *input
-	// inline is nil if the template comes from the environment, where it may
-	// differ from one composite to the next.
-	inline          *script
-	fromEnvironment xfn.Cache[parsed]
-}
-
-type parsed struct {
-	*script
-	err error
+	in     *input
+	inline parsed
+	// others has the templates from the environment, which may differ from one composite to the next, or from a folder.
+	others xfn.Cache[parsed]
 }
 
 func (t *traits) compile(in *input) (xfn.Program, error) {
+	known := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
+	for _, option := range in.Options {
+		if !slices.Contains(known, option) {
+			return nil, fmt.Errorf("options: %q is not one of %s", option, strings.Join(known, ", "))
+		}
+	}
 	p := &program{traits: t, in: in}
 	var err error
 	switch {
 	case in.Source == "Inline" && in.Inline.Template == "" && len(in.Inline.Templates) == 0:
 		err = errors.New("inline.template is required")
 	case in.Source == "Inline":
-		p.inline, err = p.parse(cmp.Or(in.Inline.Template, strings.Join(in.Inline.Templates, "\n---\n")))
-	case in.Source == "FileSystem":
-		err = fmt.Errorf("the source FileSystem reads %q inside the function's image, which a builtin does not have; "+
-			"run the image instead (pinning it by digest does that), or use the source Inline", in.FileSystem.DirPath)
+		p.inline = p.parse(inlineSource(in))
+	case in.Source == "FileSystem" && in.FileSystem.DirPath == "":
+		err = errors.New("fileSystem.dirPath is required")
 	case in.Source == "Environment" && !t.hasEnvironmentSource:
 		err = errors.New("the source Environment needs release v0.11.0 or later")
-	case in.Source != "Environment":
-		err = fmt.Errorf("source must be Inline, Environment or FileSystem, not %q", in.Source)
-	case in.Environment.Key == "":
+	case in.Source == "Environment" && in.Environment.Key == "":
 		err = errors.New("environment.key is required")
 	}
 	return p.run, err
@@ -70,47 +68,58 @@ func (t *traits) compile(in *input) (xfn.Program, error) {
 
 func (p *program) run(ctx context.Context, call *xfn.Call) error {
 	p.setTTL(call)
-	s, err := p.scriptFor(call)
-	if err != nil {
-		return err
+	s := p.scriptFor(function.OriginOf(ctx), call)
+	if s.script == nil {
+		return s.err
+	} else if s.err != nil {
+		return s.explain(ctx, s.err)
 	}
 	output, err := s.execute(ctx, p.templateData(call.Request))
 	if err != nil {
 		return err
 	}
+	xfn.TraceOutput(ctx, output.text)
 	documents, err := p.decode(ctx, output, func() bool { return !call.Secrets().Empty() })
 	if err != nil {
-		return fmt.Errorf("the template's output: %w", err)
+		return err
 	}
-	warnOfGarbledValues(call, output, documents)
+	warnOfGarbledValues(call, output.text, documents)
 	return p.respond(call, documents)
 }
 
-func (p *program) scriptFor(call *xfn.Call) (*script, error) {
-	if p.inline != nil {
-		return p.inline, nil
+func (p *program) scriptFor(origin *function.Origin, call *xfn.Call) parsed {
+	switch source := p.in.Source; {
+	case source == "Inline":
+		return p.inline
+	case source == "FileSystem":
+		return p.fromFolder(origin, p.in.FileSystem.DirPath)
+	case source == "" && origin != nil && origin.Program != "":
+		return p.fromFolder(origin, embeddedDir)
+	case source != "Environment":
+		return parsed{err: fmt.Errorf("invalid input: source must be Inline, Environment or FileSystem, not %q", source)}
 	}
 	key := p.in.Environment.Key
 	text, ok := object.AsString(object.Field(call.Request.GetContext(), xfn.EnvironmentKey, key))
 	if !ok {
-		return nil, fmt.Errorf("the environment has no string under the key %q to use as the template", key)
+		return parsed{err: fmt.Errorf("the environment has no string under the key %q to use as the template", key)}
 	}
-	result := p.fromEnvironment.Get(text, func() parsed {
-		s, err := p.parse(text)
-		return parsed{s, err}
+	return p.others.Get(text, func() parsed { return p.parse(environmentSource(key, text)) })
+}
+
+// fromFolder reads once, since a function with an origin serves one step.
+func (p *program) fromFolder(origin *function.Origin, dirPath string) parsed {
+	return p.others.Get(dirPath, func() parsed {
+		files, err := folderSource(origin, dirPath)
+		if err != nil {
+			return parsed{err: fmt.Errorf("cannot read the templates in %s: %w", dirPath, err)}
+		}
+		return p.parse(files)
 	})
-	return result.script, result.err
 }
 
 // setTTL lets the composite's annotation win over the input.
 func (p *program) setTTL(call *xfn.Call) {
-	if p.in.TTL != "" {
-		if ttl, err := time.ParseDuration(p.in.TTL); err == nil {
-			call.SetTTL(ttl)
-		} else {
-			call.Warnf("the input's ttl is ignored: %v", err)
-		}
-	}
+	call.TryTTL(p.in.TTL)
 	if text, ok := object.AsString(object.Field(call.Composite(), "metadata", "annotations", ttlAnnotation)); ok && p.hasTTL {
 		ttl, err := time.ParseDuration(text)
 		if err != nil {

@@ -37,7 +37,10 @@ func (r *reply) addRequirements(d document) error {
 			return fmt.Errorf("two requirements are named %q", key)
 		}
 		wanted := requirements[key]
-		selector := r.selectorFor(key, wanted)
+		selector, err := r.selectorFor(key, wanted)
+		if err != nil {
+			return err
+		}
 		if r.seesRequiredResources {
 			r.call.Response.Requirements.Resources[key] = selector
 		}
@@ -48,7 +51,7 @@ func (r *reply) addRequirements(d document) error {
 	return nil
 }
 
-func (r *reply) selectorFor(key string, wanted requirement) *fnv1.ResourceSelector {
+func (r *reply) selectorFor(key string, wanted requirement) (*fnv1.ResourceSelector, error) {
 	selector := &fnv1.ResourceSelector{
 		ApiVersion: wanted.APIVersion,
 		Kind:       wanted.Kind,
@@ -57,16 +60,19 @@ func (r *reply) selectorFor(key string, wanted requirement) *fnv1.ResourceSelect
 	if wanted.MatchName == "" {
 		selector.Match = &fnv1.ResourceSelector_MatchLabels{MatchLabels: &fnv1.MatchLabels{Labels: wanted.MatchLabels}}
 	}
+	keepsForLabels, unknown := namespacedLabels.In(r.release)
 	switch {
 	case wanted.Namespace == "":
 	case !r.seesRequiredResources:
 		r.call.Warnf("requirement %q: a namespace is ignored before release v0.12.0", key)
-	case wanted.MatchName == "":
+	case wanted.MatchName == "" && unknown != nil:
+		return nil, fmt.Errorf("requirement %q: %w", key, unknown)
+	case wanted.MatchName == "" && !keepsForLabels:
 		r.call.Warnf("requirement %q: a namespace is ignored without matchName, so every namespace is searched", key)
 	default:
 		selector.Namespace = &wanted.Namespace
 	}
-	return selector
+	return selector, nil
 }
 
 // publish leaves fetched resources in the context for later steps, in the shape

@@ -101,7 +101,7 @@ func firstNonString(values map[string]*structpb.Value) (first string, found bool
 }
 
 // readiness returns fallback if there is no ready annotation.
-func readiness(annotations map[string]*structpb.Value, fallback fnv1.Ready) (fnv1.Ready, error) {
+func (t *traits) readiness(annotations map[string]*structpb.Value, fallback fnv1.Ready) (fnv1.Ready, error) {
 	value, ok := annotations[readyAnnotation]
 	if !ok {
 		return fallback, nil
@@ -113,17 +113,21 @@ func readiness(annotations map[string]*structpb.Value, fallback fnv1.Ready) (fnv
 		return fnv1.Ready_READY_FALSE, nil
 	case "Unspecified":
 		return fnv1.Ready_READY_UNSPECIFIED, nil
+	case "Unknown":
+		if taken, err := unknownReadiness.In(t.release); taken || err != nil {
+			return fnv1.Ready_READY_UNSPECIFIED, err
+		}
 	}
 	return fallback, fmt.Errorf("the annotation %s must be True, False or Unspecified, not %q", readyAnnotation, value.GetStringValue())
 }
 
 func (r *reply) addResource(name string, d document, annotations map[string]*structpb.Value) error {
-	ready, err := readiness(annotations, fnv1.Ready_READY_UNSPECIFIED)
+	ready, err := r.readiness(annotations, fnv1.Ready_READY_UNSPECIFIED)
 	if err != nil {
 		return err
 	}
 	if r.named[name] {
-		r.call.Warnf("two resources are named %q; the one at line %d of the output replaces the earlier", name, d.line)
+		r.call.Warnf("two resources are named %q; the one at %s replaces the earlier", name, d.position(d.line))
 	}
 	// The document is not shared yet, so it may still be changed.
 	delete(annotations, nameAnnotation)
@@ -136,7 +140,7 @@ func (r *reply) addResource(name string, d document, annotations map[string]*str
 func (r *reply) addComposite(d document, annotations map[string]*structpb.Value) error {
 	if r.readiesComposite {
 		var err error
-		if r.composite.Ready, err = readiness(annotations, r.composite.GetReady()); err != nil {
+		if r.composite.Ready, err = r.readiness(annotations, r.composite.GetReady()); err != nil {
 			return err
 		}
 	} else if annotations[readyAnnotation] != nil {

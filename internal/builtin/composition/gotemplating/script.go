@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -16,59 +15,69 @@ import (
 // script is a parsed template. Its functions must know which execution
 // calls them, so each execution borrows a runner with a clone of its own.
 type script struct {
+	*source
+	// bytes is the text again. Each text node is a slice of it, by which output knows what is written.
+	bytes   []byte
+	starts  func() []int
 	runners sync.Pool
 }
 
-func (p *program) parse(text string) (*script, error) {
-	if err := limit.Source(text); err != nil {
-		return nil, err
-	}
-	functions, called := p.functions(), calls{}
-	root := template.New("manifests").Funcs(functions).Funcs(template.FuncMap{"include": new(runner).include})
+// parsed is a script, and why it cannot run. That is explained by each call, which knows the user's file.
+type parsed struct {
+	*script
+	err error
+}
+
+func (p *program) parse(from *source) parsed {
+	s := &script{source: from}
+	root := template.New(rootName).Funcs(template.FuncMap{"include": new(runner).include})
 	if d := p.in.Delims; d.Left != nil && d.Right != nil {
 		root.Delims(*d.Left, *d.Right)
 	}
-	known := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
-	for _, option := range p.in.Options {
-		if !slices.Contains(known, option) {
-			return nil, fmt.Errorf("options: %q is not one of %s", option, strings.Join(known, ", "))
-		}
+	return parsed{s, s.parse(root, p.functions(), p.in.Options)}
+}
+
+func (s *script) parse(root *template.Template, functions template.FuncMap, options []string) error {
+	text := s.text.String()
+	if err := limit.Source(text); err != nil {
+		return err
 	}
-	if _, err := root.Parse(text); err != nil {
-		return nil, err
+	if _, err := root.Funcs(functions).Parse(text); err != nil {
+		return err
 	}
+	s.bytes, s.starts = slices.Clip([]byte(text)), sync.OnceValue(func() []int { return lineStarts(text) })
+	marker := instrumenter{source: s.bytes, called: map[string]bool{}}
 	for _, t := range root.Templates() {
-		if err := called.instrument(t.Tree); err != nil {
-			return nil, err
+		if err := marker.instrument(t.Tree); err != nil {
+			return err
 		}
 	}
-	s := &script{}
 	s.runners.New = func() any {
 		r := &runner{}
 		own := template.FuncMap{"include": r.include, printableName: r.printable}
-		for name := range called {
+		for name := range marker.called {
 			if function := functions[name]; function != nil {
 				own[name] = r.limited(name, function)
 			}
 		}
-		r.template = template.Must(root.Clone()).Option(p.in.Options...).Funcs(own)
+		r.template = template.Must(root.Clone()).Option(options...).Funcs(own)
 		return r
 	}
-	return s, nil
+	return nil
 }
 
-func (s *script) execute(ctx context.Context, data map[string]any) (string, error) {
+func (s *script) execute(ctx context.Context, data any) (*rendering, error) {
 	r := s.runners.Get().(*runner)
 	defer s.runners.Put(r)
 	r.budget = budget{cancelled: ctx.Err, heap: limit.Heap{Limit: limit.MaxHeapGrowth}}
-	out := &output{budget: &r.budget}
+	out := &output{budget: &r.budget, source: s.bytes}
 	if err := r.template.Execute(out, data); err != nil {
 		if r.exceeded != nil {
-			return "", r.exceeded
+			return nil, r.exceeded
 		}
-		return "", errors.New(strings.ReplaceAll(err.Error(), printableName+" ", "")) // which the author did not write
+		return nil, s.explain(ctx, errors.New(strings.ReplaceAll(err.Error(), printableName+" ", ""))) // which the author did not write
 	}
-	return out.text.String(), nil
+	return &rendering{script: s, text: out.text.String(), pieces: out.pieces}, nil
 }
 
 type runner struct {

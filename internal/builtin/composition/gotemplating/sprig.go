@@ -3,6 +3,7 @@ package gotemplating
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"sync"
 	"text/template"
@@ -15,9 +16,7 @@ import (
 // Callers must not change it.
 var sealedSprig = sync.OnceValue(func() template.FuncMap {
 	functions := sprig.TxtFuncMap()
-	// These are text/template's own, listed here so that they are limited too.
-	functions["print"], functions["printf"], functions["println"] = fmt.Sprint, fmt.Sprintf, fmt.Sprintln
-	functions["html"], functions["js"], functions["urlquery"] = template.HTMLEscaper, template.JSEscaper, template.URLQueryEscaper
+	maps.Copy(functions, printers())
 
 	functions["env"] = func(string) string { return "" }
 	functions["expandenv"] = func(text string) string { return os.Expand(text, func(string) string { return "" }) }
@@ -27,6 +26,14 @@ var sealedSprig = sync.OnceValue(func() template.FuncMap {
 	useUTC(functions)
 	return functions
 })
+
+// printers are text/template's own, listed so that they are limited too.
+func printers() template.FuncMap {
+	return template.FuncMap{
+		"print": fmt.Sprint, "printf": fmt.Sprintf, "println": fmt.Sprintln,
+		"html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
+	}
+}
 
 // useUTC makes the local zone UTC, as it is in the function's image.
 func useUTC(functions template.FuncMap) {

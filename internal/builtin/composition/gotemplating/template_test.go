@@ -138,7 +138,7 @@ func TestInputs(t *testing.T) {
 		{Name: "file system", Input: "{source: FileSystem, fileSystem: {dirPath: /templates}}", Fatal: "run the image"},
 		{Name: "no source", Fatal: "source must be"},
 		{Name: "no template", Input: "source: Inline", Fatal: "inline.template is required"},
-		{Name: "bad template", Input: inline("\n{{ end }}"), Fatal: "manifests:2"},
+		{Name: "bad template", Input: inline("\n{{ end }}"), Fatal: "inline.template:2: unexpected"},
 		{Name: "only definitions", Input: inline(`{{ define "t" }}{{ end }}`), Want: xfntest.Want{"desired": "{composite: {resource: {}}}"}},
 		{Name: "ttl", From: "v0.12.2", Input: inline(header) + "ttl: 5m", Want: xfntest.Want{"meta.ttl": "300s"}},
 		{Name: "ttl annotation", From: "v0.12.2", Input: inline(header) + "ttl: 5m", Request: withTTL("2s"), Want: xfntest.Want{"meta.ttl": "2s"}},

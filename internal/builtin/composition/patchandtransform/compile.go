@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -20,6 +21,7 @@ type program struct {
 	secretPatches []*patch
 	// warnings are about the input itself, so they hold for every composite.
 	warnings []string
+	ttl      *time.Duration
 }
 
 // template makes one composed resource, or patches an earlier step's if it has no base.
@@ -64,6 +66,16 @@ func (t *traits) compile(in *input) (xfn.Program, error) {
 		}
 	}
 	p := &program{traits: t, secretRef: in.SecretRef.secretRef}
+	if in.TTL != "" {
+		if _, err := inputTTL.In(t.release); err != nil {
+			return nil, err
+		}
+		ttl, err := time.ParseDuration(in.TTL)
+		if err != nil {
+			return nil, fmt.Errorf("ttl: %w", err)
+		}
+		p.ttl = &ttl
+	}
 	var err error
 	if p.templates, err = compileAll("resources", in.Resources, func(r resourceInput) (*template, error) {
 		return p.compileTemplate(r, sets)

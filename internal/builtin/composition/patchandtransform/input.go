@@ -8,6 +8,7 @@ import (
 
 type input struct {
 	xfn.Header
+	TTL       string `json:"ttl" since:"v0.11.0"`
 	PatchSets []struct {
 		Name    string       `json:"name"`
 		Patches []plainPatch `json:"patches"`

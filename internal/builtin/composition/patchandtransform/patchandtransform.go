@@ -16,6 +16,7 @@ var Definition = builtin.Definition{
 		"v0.1.4", "v0.2.0", "v0.2.1", "v0.3.0", "v0.4.0", "v0.5.0", "v0.6.0", "v0.7.0",
 		"v0.8.0", "v0.8.1", "v0.8.2", "v0.9.0", "v0.9.1", "v0.9.2", "v0.9.3",
 		"v0.10.0", "v0.10.1", "v0.10.2", "v0.10.3", "v0.10.4", "v0.10.5", "v0.10.6", "v0.10.7", "v0.10.8",
+		"v0.11.0", "v0.11.1", "v0.11.2", "v0.11.3",
 	},
 	Composition: func(release builtin.Release) function.Composition {
 		schema := xfn.Schema{Release: release, Strict: release.AtLeast("v0.4.0")}
@@ -56,6 +57,8 @@ type traits struct {
 	// composesSecret writes a v2 composite's connection details to a Secret.
 	composesSecret bool
 }
+
+var inputTTL = xfn.Change{What: "takes a ttl", Without: "v0.10.8", With: "v0.11.3"}
 
 func traitsOf(r builtin.Release) *traits {
 	return &traits{

@@ -29,6 +29,9 @@ func (p *program) run(ctx context.Context, call *xfn.Call) error {
 	for _, warning := range p.warnings {
 		call.Warnf("%s", warning)
 	}
+	if p.ttl != nil {
+		call.SetTTL(*p.ttl)
+	}
 	r := p.start(call)
 	for _, patch := range p.environment {
 		err := r.apply(patch, "")

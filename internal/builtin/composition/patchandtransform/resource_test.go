@@ -116,3 +116,12 @@ func TestConnectionDetails(t *testing.T) {
 		{Name: "no type", Input: "resources: [{name: a, connectionDetails: [{name: n, value: v}]}]", Fatal: "connectionDetails[0].type"},
 	})
 }
+
+func TestTTL(t *testing.T) {
+	const input = "{resources: [{name: a, base: {apiVersion: v1, kind: A}}], ttl: 5m}"
+	xfntest.Run(t, Definition, []xfntest.Case{
+		{Name: "unknown field", From: "v0.4.0", Before: "v0.11.0", Input: input, Fatal: "unknown field ttl"},
+		{Name: "not known", From: "v0.11.0", Before: "v0.11.3", Input: input, Fatal: "does not know whether"},
+		{Name: "set", From: "v0.11.3", Input: input, Request: "observed: {composite: {resource: {kind: XR}}}", Want: xfntest.Want{"meta.ttl": "300s"}},
+	})
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object"
@@ -47,6 +46,9 @@ type Query struct {
 	Reference *Reference
 	Selector  *Selector
 
+	// ReadsEnvironment knows labels of the type FromEnvironmentFieldPath, which are otherwise passed over.
+	ReadsEnvironment bool
+
 	labelPaths []fieldpath.Path
 	sortPath   fieldpath.Path
 }
@@ -77,9 +79,9 @@ func (q *Query) parsePaths() error {
 		switch {
 		case label.Type == "Value" && label.Value == nil:
 			return fmt.Errorf("selector.matchLabels[%d].value is required for the type Value", i)
-		case !label.fromComposite():
+		case q.sourceOf(label) == "":
 		case label.ValueFromFieldPath == nil:
-			return fmt.Errorf("selector.matchLabels[%d].valueFromFieldPath is required for the type FromCompositeFieldPath, which is the default", i)
+			return fmt.Errorf("selector.matchLabels[%d].valueFromFieldPath is required unless the type is Value", i)
 		default:
 			q.labelPaths[i] = fieldpath.Parse(*label.ValueFromFieldPath)
 		}
@@ -87,7 +89,19 @@ func (q *Query) parsePaths() error {
 	return nil
 }
 
-func (l Label) fromComposite() bool { return l.Type == "" || l.Type == "FromCompositeFieldPath" }
+// FromEnvironment reports whether the label's value is the environment's.
+func (l Label) FromEnvironment() bool { return l.Type == "FromEnvironmentFieldPath" }
+
+// sourceOf names the object that a label's path is followed in, if there is one.
+func (q *Query) sourceOf(l Label) string {
+	switch {
+	case l.Type == "" || l.Type == "FromCompositeFieldPath":
+		return "composite"
+	case l.FromEnvironment() && q.ReadsEnvironment:
+		return "environment"
+	}
+	return ""
+}
 
 // Protocol says which fields of RunFunction carry requirements and answers.
 type Protocol bool
@@ -99,11 +113,11 @@ const (
 )
 
 // Ask puts the queries in the response's requirements, and returns the answers
-// that the request holds from an earlier round.
+// that the request holds from an earlier round. Labels see the response's environment.
 func (p Protocol) Ask(call *xfn.Call, queries []*Query) (map[string]*fnv1.Resources, error) {
 	selectors := make(map[string]*fnv1.ResourceSelector, len(queries))
 	for _, q := range queries {
-		selector, err := q.selectorFor(call.Composite())
+		selector, err := q.selectorFor(call)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", q.Key, err)
 		}
@@ -120,7 +134,7 @@ func (p Protocol) Ask(call *xfn.Call, queries []*Query) (map[string]*fnv1.Resour
 }
 
 // selectorFor returns nil if there is neither a name nor a label to ask by.
-func (q *Query) selectorFor(composite *structpb.Struct) (*fnv1.ResourceSelector, error) {
+func (q *Query) selectorFor(call *xfn.Call) (*fnv1.ResourceSelector, error) {
 	out := &fnv1.ResourceSelector{ApiVersion: q.APIVersion, Kind: q.Kind, Namespace: q.Namespace}
 	if q.Reference != nil {
 		out.Match = &fnv1.ResourceSelector_MatchName{MatchName: q.Reference.Name}
@@ -129,7 +143,7 @@ func (q *Query) selectorFor(composite *structpb.Struct) (*fnv1.ResourceSelector,
 	if q.Selector == nil {
 		return nil, nil
 	}
-	labels, err := q.labelsFor(composite)
+	labels, err := q.labelsFor(call)
 	if len(labels) == 0 {
 		return nil, err
 	}
@@ -137,25 +151,28 @@ func (q *Query) selectorFor(composite *structpb.Struct) (*fnv1.ResourceSelector,
 	return out, nil
 }
 
-func (q *Query) labelsFor(composite *structpb.Struct) (map[string]string, error) {
+func (q *Query) labelsFor(call *xfn.Call) (map[string]string, error) {
 	labels := make(map[string]string, len(q.Selector.MatchLabels))
 	for i, label := range q.Selector.MatchLabels {
 		if label.Type == "Value" {
 			labels[label.Key] = *label.Value
 		}
-		if !label.fromComposite() {
+		source, from := q.sourceOf(label), call.Composite()
+		if source == "" {
 			continue
+		} else if label.FromEnvironment() {
+			from = object.Child(call.Response.GetContext(), xfn.EnvironmentKey)
 		}
-		value, err := q.labelPaths[i].Get(composite)
+		value, err := q.labelPaths[i].Get(from)
 		text, isString := object.AsString(value)
 		switch {
 		case isString:
 			labels[label.Key] = text
 		case label.FromFieldPathPolicy == "Optional":
 		case err != nil:
-			return nil, fmt.Errorf("label %q: the composite's %w", label.Key, err)
+			return nil, fmt.Errorf("label %q: the %s's %w", label.Key, source, err)
 		default:
-			return nil, fmt.Errorf("label %q: the composite's %s is %s, not a string", label.Key, q.labelPaths[i], object.TypeOf(value))
+			return nil, fmt.Errorf("label %q: the %s's %s is %s, not a string", label.Key, source, q.labelPaths[i], object.TypeOf(value))
 		}
 	}
 	return labels, nil

@@ -100,7 +100,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 
 func (e *Executor) workloadFor(ctx context.Context, req executor.Request) (workload, error) {
 	ref, configs := req.Function, e.current().configs
-	if ref.Exec != "" || ref.Address != "" {
+	if !ref.HasReleases() {
 		return workload{}, errors.New("the step names no image")
 	}
 	if pin := req.Pin; pin != nil {

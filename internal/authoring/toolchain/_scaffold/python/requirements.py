@@ -4,8 +4,14 @@ It prints "." if only the project's build backend can tell them.
 """
 
 import importlib
+import re
 import sys
 from pathlib import Path
+
+
+def absolute(match: re.Match) -> str:
+    """Return the URL of a relative path."""
+    return Path(match[1]).resolve().as_uri()
 
 
 def main() -> None:
@@ -25,7 +31,9 @@ def main() -> None:
     if not isinstance(dependencies, list):
         sys.exit("pyproject.toml: project.dependencies must be a list")
     for dependency in dependencies:
-        print(str(dependency).replace("{root:uri}", Path.cwd().as_uri()))
+        text = str(dependency).replace("{root:uri}", Path.cwd().as_uri())
+        # pip runs in a copy of the project, from which no relative path leads out.
+        print(re.sub(r"file:((?:\./)?\.\./\S+)", absolute, text))
 
 
 if __name__ == "__main__":

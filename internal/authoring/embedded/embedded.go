@@ -1,0 +1,108 @@
+// Package embedded builds the functions in Go and Python that a Crossplane project has the source of.
+package embedded
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed" // for serve.py
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/sumdb/dirhash"
+
+	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/xr/xproject"
+	"github.com/fnpipe/fnpipe/progress"
+	"github.com/fnpipe/fnpipe/resource"
+)
+
+//go:embed serve.py
+var servePython []byte
+
+// Builder makes programs of a project's functions in Go and Python. It writes nothing
+// into the project, whose own tool would pack, or refuse, what it found there.
+type Builder struct {
+	// CacheDir keeps what is built, for the next run.
+	CacheDir string
+	Offline  bool
+	Progress progress.Reporter
+}
+
+// Build returns the command line of the function in a folder.
+func (b Builder) Build(ctx context.Context, folder string) ([]string, error) {
+	if b.CacheDir == "" {
+		return nil, errors.New("there is no cache folder to build in; set $XDG_CACHE_HOME")
+	}
+	dir, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	source, args, err := b.sourceOf(dir)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := toolchain.For(source.File.Runtime)
+	if err != nil {
+		return nil, err
+	}
+	progress.OrSilent(b.Progress).Busy("building " + folder)
+	command, err := tools.Host(ctx, source, "")
+	if err != nil {
+		return nil, fmt.Errorf("cannot build %s: %w", folder, err)
+	}
+	return append(command.Args, args...), nil
+}
+
+// sourceOf also returns the arguments that the program needs.
+func (b Builder) sourceOf(dir string) (source toolchain.Source, args []string, err error) {
+	sum := sha256.Sum256([]byte(dir))
+	own := filepath.Join(b.CacheDir, "projects", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:8]))
+	source = toolchain.Source{
+		Dir: dir, WorkDir: filepath.Join(own, "toolchain"), Log: io.Discard, Env: []string{"CGO_ENABLED=0"},
+		File: &funcyaml.File{Runtime: "python", Invoke: funcyaml.Composition},
+	}
+	if b.Offline {
+		source.Env = append(source.Env, toolchain.Offline...)
+	}
+	written, err := xproject.LanguageOf(dir)
+	if err != nil {
+		return source, nil, err
+	}
+	switch models := xproject.ModelsFolder(dir, written); {
+	case written == xproject.Go:
+		source.File.Runtime = "go"
+	case written == xproject.PythonScript:
+		source.Dir, args = filepath.Join(own, "server"), []string{dir}
+		err = writeServer(source.Dir, dir)
+	case models != "":
+		// They are installed with the dependencies, which must be done again when they change.
+		source.Outside, err = dirhash.HashDir(models, "", dirhash.Hash1)
+	}
+	if err == nil {
+		source.Files, err = xproject.SourceFiles(source.Dir)
+	}
+	return source, args, err
+}
+
+// writeServer writes a program that serves a script's compose, with the script's requirements.
+func writeServer(dir, scriptDir string) error {
+	requirements, err := resource.ReadText(filepath.Join(scriptDir, "requirements.txt"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	const sdk = "crossplane-function-sdk-python"
+	if !strings.Contains(requirements, sdk) {
+		requirements += "\n" + sdk + "\n"
+	}
+	return errors.Join(
+		os.MkdirAll(filepath.Join(dir, "function"), 0o755),
+		filetx.WriteFile(filepath.Join(dir, "requirements.txt"), []byte(requirements)),
+		filetx.WriteFile(filepath.Join(dir, "function", "main.py"), servePython))
+}
