@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type Project struct {
 	flavour   flavour
 	// functions has a way to each function, by the name that a cluster gives it.
 	functions map[string]func() (crossplane.Function, error)
+	// byShortName has the dependencies, by the last element of their packages.
+	byShortName map[string][]crossplane.Function
 }
 
 // flavour is how the two tools differ.
@@ -124,6 +127,10 @@ func (p *Project) Function(name string) (crossplane.Function, error) {
 	if get := p.functions[name]; get != nil {
 		return get()
 	}
+	// People install a dependency by hand under its short name, and a cluster then makes no other.
+	if same := p.byShortName[name]; len(same) == 1 {
+		return same[0], nil
+	}
 	has := "it has none"
 	if len(p.functions) > 0 {
 		has = "it has " + strings.Join(slices.Sorted(maps.Keys(p.functions)), ", ")
@@ -150,6 +157,7 @@ func (p *Project) addDependencies(s spec) {
 		}
 	}
 	seen := map[crossplane.FunctionSpec]bool{}
+	p.byShortName = map[string][]crossplane.Function{}
 	for _, d := range all {
 		if d.APIOnly || d.Function == "" && d.Kind != crossplane.FunctionKind {
 			continue
@@ -161,6 +169,8 @@ func (p *Project) addDependencies(s spec) {
 		}
 		if !seen[fn.Spec] {
 			seen[fn.Spec] = true
+			short := path.Base(repository)
+			p.byShortName[short] = append(p.byShortName[short], fn)
 			p.add(repository, func() (crossplane.Function, error) { return fn, nil })
 		}
 	}
@@ -207,8 +217,8 @@ func (p *Project) addEmbedded(s spec) error {
 // objectName is what Crossplane calls the Function of a repository: the first 63 bytes of its
 // path, with "-" for a separator and without anything else that a DNS label cannot have.
 func objectName(repository string) string {
-	if host, path, ok := strings.Cut(repository, "/"); ok && (host == "localhost" || strings.ContainsAny(host, ".:")) {
-		repository = path
+	if host, rest, ok := strings.Cut(repository, "/"); ok && (host == "localhost" || strings.ContainsAny(host, ".:")) {
+		repository = rest
 	}
 	return strings.Trim(strings.Map(func(r rune) rune {
 		switch {
