@@ -49,7 +49,13 @@ func TestPythonSDK(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runSDKScript(t, python, "testdata/sdk/python/function.py")
+	t.Run("program", func(t *testing.T) { runSDKScript(t, python, "testdata/sdk/python/function.py") })
+	runScripts(t, "testdata/sdk/script", func(env *testscript.Env) error {
+		server, err := filepath.Abs("../../authoring/embedded")
+		env.Setenv("PYTHONPATH", server)
+		env.Setenv("FUNCTION", "'"+python+"' -B -c 'import serve; serve.cli()' own")
+		return err
+	})
 }
 
 // TestGoSDK builds a module of its own, to keep the SDK's dependencies out of fnpipe's.

@@ -1,8 +1,12 @@
 package embedded
 
 import (
+	"archive/zip"
+	"bytes"
+	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"testing/fstest"
 )
@@ -24,5 +28,37 @@ func TestBuildLeavesTheProjectAlone(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(dir); len(left) != len(files) {
 		t.Errorf("the folder has %v", left)
+	}
+}
+
+func TestPythonFindsADependencyBesideTheFunction(t *testing.T) {
+	if exec.CommandContext(t.Context(), "python3", "-c", "import pip, venv").Run() != nil {
+		t.Skip("there is no Python with pip")
+	}
+	var wheel bytes.Buffer
+	archive := zip.NewWriter(&wheel)
+	err := archive.AddFS(fstest.MapFS{
+		"names.py":                     {Data: []byte("NAME = 'beside'")},
+		"names-1.0.dist-info/METADATA": {Data: []byte("Metadata-Version: 2.1\nName: names\nVersion: 1.0\n")},
+		"names-1.0.dist-info/WHEEL":    {Data: []byte("Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")},
+		"names-1.0.dist-info/RECORD":   {},
+	})
+	project := t.TempDir()
+	if err = errors.Join(err, archive.Close()); err == nil {
+		err = os.CopyFS(project, fstest.MapFS{
+			"names-1.0-py3-none-any.whl":   {Data: wheel.Bytes()},
+			"functions/f/pyproject.toml":   {Data: []byte("[project]\ndependencies = ['names @ file:./../../names-1.0-py3-none-any.whl']\n")},
+			"functions/f/function/main.py": {Data: []byte("import names\n\ndef cli():\n    print(names.NAME, end='')\n")},
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	command, err := Builder{CacheDir: t.TempDir(), Offline: true}.Build(t.Context(), filepath.Join(project, "functions", "f"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); string(out) != "beside" {
+		t.Errorf("the program says %q, %v", out, err)
 	}
 }
