@@ -22,7 +22,7 @@ generate-proto:
 	CGO_ENABLED=0 $(GO) build -o bin/ google.golang.org/protobuf/cmd/protoc-gen-go
 	protoc --plugin=bin/protoc-gen-go --go_out=paths=source_relative:. internal/run/runnerapi/*.proto
 
-# For example: make images REGISTRY=localhost:5001 PLATFORMS=linux/arm64
+# For example: make images REGISTRY=localhost:5001 PLATFORMS=linux/arm64 IMAGEFLAGS=-base=IMAGE
 TAG ?= latest
 PLATFORMS ?= linux/amd64,linux/arm64
 images:

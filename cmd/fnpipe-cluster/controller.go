@@ -12,11 +12,15 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller"
+	"github.com/fnpipe/fnpipe/internal/image/modulecache"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 type controllerFlags struct {
 	controller.Options
 	definitions, runner, runnerCredentials string
+	registry                               registry.Client
+	mirrors                                []string
 }
 
 func controllerCommand() *cobra.Command {
@@ -34,6 +38,9 @@ func controllerCommand() *cobra.Command {
 	flags.StringVar(&f.definitions, "definition-selector", "", "serve only the CompositeResourceDefinitions that this label `selector` matches")
 	flags.StringVar(&f.runner, "runner", "", "the runner's `HOST:PORT`; without it only builtins run")
 	flags.StringVar(&f.runnerCredentials, "runner-credentials", remote.CredentialsDir, "the `folder` with the token and ca.crt for the runner")
+	flags.StringSliceVar(&f.registry.CAFiles, "registry-ca", nil, "for KCL modules, trust the certificate authorities in this PEM `file`")
+	flags.StringSliceVar(&f.registry.PlainHTTP, "insecure-registry", nil, "for KCL modules, allow plain HTTP to this `host[:port]`")
+	flags.StringSliceVar(&f.mirrors, "registry-mirror", nil, "for KCL modules, look in a mirror first: `FROM=TO`")
 	flags.IntVar(&f.Workers, "workers", 16, "how many composite resources of one kind to reconcile at once")
 	flags.BoolVar(&f.LeaderElect, "leader-elect", true, "reconcile only while holding the lease")
 	flags.StringVar(&f.MetricsAddress, "metrics-address", ":9464", "serve /metrics at this `address`, or 0 for nowhere")
@@ -49,6 +56,15 @@ func (f *controllerFlags) run(ctx context.Context) (err error) {
 	if f.Definitions, err = labels.Parse(f.definitions); err != nil {
 		return fmt.Errorf("--definition-selector: %w", err)
 	}
+	for _, text := range f.mirrors {
+		mirror, err := registry.ParseMirror(text)
+		if err != nil {
+			return fmt.Errorf("--registry-mirror: %w", err)
+		}
+		f.registry.Mirrors = append(f.registry.Mirrors, mirror)
+	}
+	modules := modulecache.ForServer(modulecache.DefaultDir(), &f.registry)
+	modules.OnlyRegistries, f.Modules = true, modules
 	if f.runner != "" {
 		runner, err := remote.NewRunner(remote.RunnerOptions{
 			Address: f.runner,

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/builtin/kclprogram"
 	"github.com/fnpipe/fnpipe/internal/cluster/runner"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
@@ -33,7 +34,7 @@ func runnerCommand() *cobra.Command {
 			return runner.Serve(cmd.Context(), cluster, o)
 		},
 	}
-	catalogs := slices.Concat(function.CatalogPrefixes(function.ProtocolKRM), function.CatalogPrefixes(function.ProtocolComposition))
+	catalogs := slices.Concat(function.CatalogPrefixes(function.ProtocolKRM), function.CatalogPrefixes(function.ProtocolComposition), []string{kclprogram.DefaultRepository})
 	flags, pods := cmd.Flags(), &o.Pods
 	flags.SortFlags = false
 	flags.StringVar(&o.Namespace, "namespace", runnerapi.DefaultNamespace, "the runner's own namespace")
@@ -50,7 +51,7 @@ func runnerCommand() *cobra.Command {
 	flags.BoolVar(&o.DefaultConfigs, "default-configs", true, "write a FunctionConfig for each builtin at the start")
 	flags.StringVar(&o.FunctionsDir, "functions", "/functions", "the `folder` of a binaryExecutor's relative path")
 	flags.StringVar(&pods.DefaultPrefix, "default-image-prefix", function.KRMCatalog, "the prefix of a KRM image's name that has no \"/\"")
-	flags.StringSliceVar(&pods.Allowed, "allow-registry", catalogs, "run only images under these `prefixes`, or any with \"*\"")
+	flags.StringSliceVar(&pods.Allowed, "allow-registry", catalogs, "run only images and KCL modules under these `prefixes`, or any with \"*\"")
 	flags.StringSliceVar(&pods.RegistryCAs, "registry-ca", nil, "trust the certificate authorities in this PEM `file`")
 	flags.StringSliceVar(&pods.PlainHTTP, "insecure-registry", nil, "allow plain HTTP to this `host[:port]`")
 	flags.DurationVar(&pods.TagTTL, "tag-ttl", time.Minute, "ask the registry about a tag again after this long")

@@ -51,8 +51,21 @@ func problemsOf(report string) []kclapi.Problem {
 		last := &problems[len(problems)-1]
 		last.Message = strings.TrimSpace(last.Message + "\n" + line)
 	}
-	if problems = slices.Compact(problems); len(problems) == 0 {
+	if len(problems) == 0 {
 		return []kclapi.Problem{{Message: cmp.Or(strings.TrimSpace(report), "the engine failed, and gave no reason")}}
 	}
-	return problems[:min(len(problems), maxProblems)]
+	return firstFew(problems)
+}
+
+// firstFew leaves out repeats, and what the parser says of a line after it has lost its way there.
+func firstFew(problems []kclapi.Problem) (kept []kclapi.Problem) {
+	for _, p := range problems {
+		repeats := func(earlier kclapi.Problem) bool {
+			return earlier == p || earlier.File == p.File && earlier.Line == p.Line && strings.HasPrefix(p.Message, "expected one of")
+		}
+		if len(kept) < maxProblems && !slices.ContainsFunc(kept, repeats) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }

@@ -26,6 +26,9 @@ spec:
         - --namespace=fnpipe-system
         - --function-namespace=fnpipe-functions
         - --runner=fnpipe-runner.fnpipe-system.svc:9443
+        env:
+        - name: XDG_CACHE_HOME
+          value: /cache
         ports:
         - name: metrics
           containerPort: 9464
@@ -58,7 +61,11 @@ spec:
         - name: runner
           mountPath: /var/run/secrets/fnpipe.dev/runner
           readOnly: true
+        - name: cache
+          mountPath: /cache
       volumes:
+      - name: cache
+        emptyDir: {}
       - name: runner
         projected:
           sources:

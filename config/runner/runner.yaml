@@ -38,6 +38,8 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.name
+        - name: XDG_CACHE_HOME
+          value: /tmp/cache
         ports:
         - name: grpc
           containerPort: 9443

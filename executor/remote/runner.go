@@ -113,6 +113,7 @@ func (f *resolved) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest
 	if err != nil {
 		return nil, err
 	}
+	function.Log(ctx, string(rsp.Log))
 	output := &fnv1.RunFunctionResponse{}
 	if err := proto.Unmarshal(rsp.Output, output); err != nil {
 		return nil, fmt.Errorf("the runner's answer is not a RunFunctionResponse: %w", err)

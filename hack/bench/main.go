@@ -5,7 +5,7 @@
 //
 //	bench BIN_DIR [SUITE...]
 //
-// BIN_DIR holds fnpipe and yamlbaseline. The variables KPT, KUSTOMIZE and
+// BIN_DIR holds fnpipe, fnpipe-kcl and yamlbaseline. The variables KPT, KUSTOMIZE and
 // CROSSPLANE name peers to time as well.
 package main
 
@@ -26,6 +26,7 @@ var suites = []struct {
 	{"render", benchRender},
 	{"scale", benchScale},
 	{"compose", benchCompose},
+	{"kcl", benchKCL},
 	{"sandbox", benchSandbox},
 	{"build", benchBuild},
 }

@@ -37,11 +37,11 @@ func dist(dir, version string, platforms []string) error {
 		if !ok {
 			return fmt.Errorf("the platform %q is not OS/ARCH", platform)
 		}
-		program, extension, pack := "fnpipe", ".tar.gz", packTar
+		extension, pack := ".tar.gz", packTar
 		if goos == "windows" {
-			program, extension, pack = "fnpipe.exe", ".zip", packZip
+			extension, pack = ".zip", packZip
 		}
-		files, err := contents(program, version, goos, goarch)
+		files, err := contents(version, goos, goarch)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
@@ -59,22 +59,25 @@ func dist(dir, version string, platforms []string) error {
 	return os.WriteFile(filepath.Join(dir, "checksums.txt"), checksums.Bytes(), 0o666)
 }
 
-func contents(program, version, goos, goarch string) (files []file, err error) {
+func contents(version, goos, goarch string) (files []file, err error) {
 	scratch, err := os.MkdirTemp("", "fnpipe-dist")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	program = filepath.Join(scratch, program)
-	build := exec.Command("go", "build", "-trimpath", "-o", program,
-		"-ldflags=-s -w -X github.com/fnpipe/fnpipe/internal/app/cli.version="+version, "./cmd/fnpipe")
+	build := exec.Command("go", "build", "-trimpath", "-o", scratch,
+		"-ldflags=-s -w -X github.com/fnpipe/fnpipe/internal/app/cli.version="+version, "./cmd/fnpipe", "./cmd/fnpipe-kcl")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
 	if err := build.Run(); err != nil {
 		return nil, err
 	}
-	for _, source := range []string{program, "LICENSE", "README.md"} {
+	programs, err := filepath.Glob(filepath.Join(scratch, "fnpipe*"))
+	if err != nil {
+		return nil, err
+	}
+	for i, source := range append(programs, "LICENSE", "README.md") {
 		f := file{name: filepath.Base(source), mode: 0o644}
-		if source == program {
+		if i < len(programs) {
 			f.mode = 0o755
 		}
 		if f.data, err = os.ReadFile(source); err != nil {

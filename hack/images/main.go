@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/fnpipe/fnpipe/internal/image/clusterimage"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
@@ -20,6 +21,7 @@ var (
 	prefix    = flag.String("registry", "", "push under this `HOST[/PATH]`")
 	tag       = flag.String("tag", "latest", "the images' tag")
 	platforms = flag.String("platforms", "linux/amd64,linux/arm64", "build for these platforms")
+	baseImage = flag.String("base", "gcr.io/distroless/cc-debian12:nonroot", "the `image` under fnpipe-cluster, whose KCL engine needs the GNU C library")
 	plainHTTP = flag.Bool("plain-http", false, "let the registry do without TLS")
 	trimPath  = flag.Bool("trimpath", true, "leave this machine's paths out of the programs")
 )
@@ -46,7 +48,7 @@ func run(ctx context.Context) error {
 	}
 	defer os.RemoveAll(dir)
 	for _, command := range []string{"fnpipe", "fnpipe-cluster", "fnpipe-wrapper"} {
-		images, err := build(ctx, dir, command)
+		images, err := build(ctx, client, dir, command)
 		if err != nil {
 			return err
 		}
@@ -59,21 +61,37 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-func build(ctx context.Context, dir, command string) (images []v1.Image, err error) {
+func build(ctx context.Context, client *registry.Client, dir, command string) (images []v1.Image, err error) {
 	for text := range strings.SplitSeq(*platforms, ",") {
 		platform, err := v1.ParsePlatform(text)
 		if err != nil || platform.Architecture == "" {
 			return nil, fmt.Errorf("%q is not a platform, such as linux/arm64", text)
 		}
-		program, err := clusterimage.Build(ctx, dir, "./cmd/"+command, *platform, fmt.Sprint("-trimpath=", *trimPath))
-		if err != nil {
-			return nil, err
-		}
-		image, err := clusterimage.New(program, *platform)
+		image, err := buildFor(ctx, client, dir, command, *platform)
 		if err != nil {
 			return nil, err
 		}
 		images = append(images, image)
 	}
 	return images, nil
+}
+
+func buildFor(ctx context.Context, client *registry.Client, dir, command string, platform v1.Platform) (v1.Image, error) {
+	trim := fmt.Sprint("-trimpath=", *trimPath)
+	if command != "fnpipe-cluster" {
+		program, err := clusterimage.Build(ctx, dir, "./cmd/"+command, platform, trim)
+		if err != nil {
+			return nil, err
+		}
+		return clusterimage.New(program, platform)
+	}
+	found, _, err := client.Get(ctx, *baseImage, remote.WithPlatform(platform))
+	if err != nil {
+		return nil, fmt.Errorf("cannot get the base image %s: %w", *baseImage, err)
+	}
+	base, err := found.Image()
+	if err != nil {
+		return nil, err
+	}
+	return clusterimage.Cluster(ctx, dir, base, platform, trim)
 }

@@ -21,7 +21,7 @@ import (
 
 const (
 	repository     = "github.com/fnpipe/fnpipe"
-	installCommand = "go install " + repository + "/cmd/fnpipe@main"
+	installCommand = "go install " + repository + "/cmd/fnpipe@main " + repository + "/cmd/fnpipe-kcl@main"
 )
 
 func apiPin(t *testing.T) module.Version {

@@ -57,4 +57,8 @@ func tryMainJob(t *testing.T, program string) {
 	}
 	run(t, dir, env, program, "render", "examples/shop")
 	run(t, dir, env, program, "render", "examples/shop", "--check")
+	run(t, dir, env, program, "create", "-l", "kcl", "-t", "composition", "made")
+	if composed := run(t, dir, env, program, "compose", "made/example/xr.yaml", "made/composition.yaml", "--offline"); !strings.Contains(composed, "kind: ConfigMap") {
+		t.Errorf("the KCL program composes no ConfigMap:\n%s", composed)
+	}
 }

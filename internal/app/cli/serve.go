@@ -59,7 +59,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
 	if err != nil {
 		return err
 	}
-	modules := modulecache.ForServer(frontend.ModuleDir(), client)
+	modules := modulecache.ForServer(modulecache.DefaultDir(), client)
 	modules.AllowNetwork = f.allowNetwork
 	choice, err := chooseBuiltin(ctx, &builtin.Executor{Modules: modules}, name)
 	if err != nil {

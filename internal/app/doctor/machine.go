@@ -1,14 +1,17 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/executor/sandbox"
 	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/builtin/kclprogram"
 	"github.com/fnpipe/fnpipe/internal/run/confine"
 	"github.com/fnpipe/fnpipe/internal/run/engine"
 )
@@ -19,6 +22,12 @@ const getEngine = "install podman (https://podman.io/docs/installation), or inst
 func Machine(ctx context.Context, wantedEngine string) []Finding {
 	f := findings{group: "executor"}
 	f.add("builtin", OK, fmt.Sprintf(`%d functions, which "fnpipe functions" lists`, len(builtin.Functions())), "")
+	if err := kclprogram.Missing(); err != nil {
+		cause, remedy, _ := strings.Cut(err.Error(), "; ")
+		f.add("builtin: KCL", Missing, cause, cmp.Or(remedy, "KCL steps run from their images instead"))
+	} else {
+		f.add("builtin: KCL", OK, "fnpipe-kcl is there", "")
+	}
 	if support := confine.Available(); support.Landlock && support.Seccomp {
 		f.add("binary", OK, "confined by Landlock and seccomp", "")
 	} else {

@@ -3,30 +3,20 @@ package frontend
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/console"
-	"github.com/fnpipe/fnpipe/internal/base/xdg"
 	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
-// ModuleDir holds the KCL sources and dependencies that were fetched. It is empty if the user has no home.
-func ModuleDir() string {
-	if dir := xdg.CacheDir(); dir != "" {
-		return filepath.Join(dir, "modules")
-	}
-	return ""
-}
-
 // modules fetches as images are pulled.
 func (o *Options) modules(images oci.Images) module.Store {
-	cache := &modulecache.Cache{Dir: ModuleDir(), Registry: images.Registry, Signatures: images.Signatures, AllowNetwork: o.AllowNetwork, NoFetch: o.NoModules}
+	cache := &modulecache.Cache{Dir: modulecache.DefaultDir(), Registry: images.Registry, Signatures: images.Signatures, AllowNetwork: o.AllowNetwork, NoFetch: o.NoModules}
 	switch {
 	case o.Offline:
 		cache.NoFetch = errors.New(`--offline forbids the network; run "fnpipe install" first`)

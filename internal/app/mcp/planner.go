@@ -11,6 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -31,7 +32,7 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 		}
 		options.Executors = choices.Executors
 	}
-	if dir := frontend.ModuleDir(); !c.granted.allows(runsAnywhere) && dir != "" && c.folder.wouldContain(dir) {
+	if dir := modulecache.DefaultDir(); !c.granted.allows(runsAnywhere) && dir != "" && c.folder.wouldContain(dir) {
 		options.NoModules = fmt.Errorf("fetching it writes to %s, which is inside the folder of a read-only server", dir)
 	}
 	planner, err := options.Planner(c.log, s)

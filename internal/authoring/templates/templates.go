@@ -49,6 +49,8 @@ func List() []Template {
 				Template{language, "composition", funcyaml.Composition, "composes resources, as a Composition's step"})
 		}
 	}
+	list = append(list, Template{toolchain.KCL, "composition", funcyaml.Composition, "composes resources, as function-kcl's source"})
+	slices.SortStableFunc(list, func(a, b Template) int { return strings.Compare(a.Language, b.Language) })
 	return list
 }
 

@@ -40,7 +40,7 @@ func TestEveryTemplateIsWhole(t *testing.T) {
 }
 
 func TestUnknownNamesListTheChoices(t *testing.T) {
-	for _, test := range [][3]string{{"cobol", "http", "go, node, python"}, {"node", "krm", "http, cloudevents"}, {"go", "common", "krm"}} {
+	for _, test := range [][3]string{{"cobol", "http", "go, kcl, node, python"}, {"node", "krm", "http, cloudevents"}, {"go", "common", "krm"}} {
 		if _, err := Write(test[0], test[1], "shop"); err == nil || !strings.Contains(err.Error(), test[2]) {
 			t.Errorf("%v: got %v", test, err)
 		}

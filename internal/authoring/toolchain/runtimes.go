@@ -1,11 +1,15 @@
 package toolchain
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 )
+
+// KCL is a language that has a template and no toolchain, since a builtin runs its source.
+const KCL = "kcl"
 
 // Runtime is a language that a func.yaml may name.
 type Runtime struct {
@@ -79,6 +83,9 @@ func Named(name string) Runtime {
 func For(name string) (Toolchain, error) {
 	if r := Named(name); r.language != nil {
 		return checked{r.language}, nil
+	}
+	if name == KCL {
+		return nil, errors.New(`a KCL program is not built or started: name its folder as the source of a function-kcl step, and use "fnpipe compose"`)
 	}
 	var names []string
 	for _, r := range Runtimes() {

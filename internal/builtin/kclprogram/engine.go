@@ -102,7 +102,8 @@ func sharedLibraries(program string) (files []string, err error) {
 		return nil, fmt.Errorf("fnpipe-kcl needs the GNU C library, which this system lacks: %w", err)
 	}
 	files = []string{loader}
-	for _, dir := range []string{filepath.Dir(loader), "/lib64", "/usr/lib64"} {
+	multiarch, _ := filepath.Glob("/lib/*-linux-gnu")
+	for _, dir := range append(multiarch, filepath.Dir(loader), "/lib64") {
 		for _, library := range []string{"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "libgcc_s.so.1"} {
 			files = append(files, filepath.Join(dir, library))
 		}

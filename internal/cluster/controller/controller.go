@@ -29,6 +29,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/objects"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/target"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 )
 
 // Options configure the controller.
@@ -41,6 +42,8 @@ type Options struct {
 	Definitions labels.Selector
 	// Runner runs the functions that are not built in. It may be nil.
 	Runner executor.Executor
+	// Modules gets the sources and dependencies of KCL steps. It may be nil.
+	Modules module.Store
 	// Workers is how many composite resources of one kind are reconciled at once.
 	Workers     int
 	LeaderElect bool
@@ -64,7 +67,7 @@ func (s shared) setUp() error {
 		// One Setup call for each package of reconcilers.
 		definition.Setup(s.mgr, composite.Options{
 			Informers: s.informers, Cluster: s.local, Namespaces: s.WatchNamespaces,
-			FunctionNamespace: s.FunctionNamespace, Runner: s.Runner, Workers: s.Workers,
+			FunctionNamespace: s.FunctionNamespace, Runner: s.Runner, Modules: s.Modules, Workers: s.Workers,
 		}),
 		objects.Setup(s.mgr, s.informers, targets),
 		collection.Setup(s.mgr, s.informers, targets),

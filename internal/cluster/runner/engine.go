@@ -18,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -26,6 +27,8 @@ import (
 type Engine struct {
 	functionsDir, defaultPrefix string
 	pods                        executor.Executor
+	// modules gets what KCL steps name. It may be nil.
+	modules module.Store
 	// slots bounds the builtins and programs that run at once.
 	slots chan struct{}
 
@@ -61,7 +64,7 @@ func (e *Engine) Configure(configs *functionconfig.Snapshot) {
 	}
 	configs, _ = functionconfig.New(e.defaultPrefix, objects...)
 	next := &generation{binary: &binary.Executor{Configs: configs}}
-	next.executors = []executor.Executor{&builtin.Executor{Configs: configs}, next.binary}
+	next.executors = []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.modules}, next.binary}
 	if e.pods != nil {
 		next.executors = append(next.executors, e.pods)
 	}

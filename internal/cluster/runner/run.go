@@ -151,6 +151,7 @@ func callComposition(ctx context.Context, fn function.Composition, input []byte,
 	if err := proto.Unmarshal(input, req); err != nil {
 		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", errBadInput, err)
 	}
+	ctx = function.WithLog(ctx, func(text string) { rsp.Log = append(rsp.Log, text...) })
 	output, err := new(sensitive.Values).RunFunction(ctx, fn, req)
 	if err == nil {
 		rsp.Output, err = proto.Marshal(output)

@@ -28,6 +28,8 @@ import (
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 	"github.com/fnpipe/fnpipe/internal/cluster/configsync"
 	"github.com/fnpipe/fnpipe/internal/cluster/runner/pod"
+	"github.com/fnpipe/fnpipe/internal/image/modulecache"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 // Options are a runner's settings.
@@ -111,6 +113,8 @@ func (o Options) assemble(mgr manager.Manager) (*Engine, *pod.Executor, error) {
 		return nil, nil, err
 	}
 	engine := NewEngine(o.FunctionsDir, o.Pods.DefaultPrefix, pods)
+	modules := modulecache.ForServer(modulecache.DefaultDir(), &registry.Client{CAFiles: o.Pods.RegistryCAs, PlainHTTP: o.Pods.PlainHTTP})
+	modules.Permits, modules.OnlyRegistries, engine.modules = pods.Permits, true, modules
 	return engine, pods, configsync.Watch(mgr, configsync.Options{
 		Component: configsync.Runner, Namespace: o.Pods.Namespace, DefaultPrefix: o.Pods.DefaultPrefix,
 		PorchNamespace: cmp.Or(o.PorchNamespace, o.Pods.Namespace), ReplacesPorch: o.PorchAddress != "",

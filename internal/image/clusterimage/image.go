@@ -1,9 +1,10 @@
-// Package clusterimage makes images of static Go programs, with no container engine.
+// Package clusterimage makes images of Go programs, with no container engine.
 package clusterimage
 
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -36,23 +37,50 @@ func Build(ctx context.Context, dir, pkg string, platform v1.Platform, flags ...
 // New returns an image that holds only a program, at "/" and its own name. That is
 // its entrypoint, and args are its command. The same program gives the same digest.
 func New(program string, platform v1.Platform, args ...string) (v1.Image, error) {
-	layer, err := layerOf(program)
-	if err != nil {
-		return nil, err
-	}
 	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
-	base, err = mutate.ConfigFile(base, &v1.ConfigFile{
-		OS: platform.OS, Architecture: platform.Architecture, Variant: platform.Variant,
-		RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: []string{"/" + filepath.Base(program)}, Cmd: args, User: "65532:65532"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return mutate.AppendLayers(base, layer)
+	return onBase(base, platform, args, program)
 }
 
-func layerOf(program string) (v1.Layer, error) {
+// Cluster builds the image of fnpipe-cluster. That has fnpipe-kcl beside it, for which the base must have the GNU C library.
+func Cluster(ctx context.Context, dir string, base v1.Image, platform v1.Platform, flags ...string) (v1.Image, error) {
+	var programs []string
+	for _, command := range []string{"fnpipe-cluster", "fnpipe-kcl"} {
+		program, err := Build(ctx, dir, "github.com/fnpipe/fnpipe/cmd/"+command, platform, flags...)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, program)
+	}
+	return onBase(base, platform, nil, programs...)
+}
+
+// onBase adds a layer for each program, and makes the first the entrypoint.
+func onBase(image v1.Image, platform v1.Platform, args []string, programs ...string) (v1.Image, error) {
+	config, configErr := image.ConfigFile()
+	manifestType, err := image.MediaType()
+	if err := errors.Join(configErr, err); err != nil {
+		return nil, err
+	}
+	layerType := types.OCILayer
+	if manifestType == types.DockerManifestSchema2 {
+		layerType = types.DockerLayer
+	}
+	config = config.DeepCopy()
+	config.OS, config.Architecture, config.Variant = platform.OS, platform.Architecture, platform.Variant
+	config.Config = v1.Config{Entrypoint: []string{"/" + filepath.Base(programs[0])}, Cmd: args, User: "65532:65532", Env: config.Config.Env}
+	if image, err = mutate.ConfigFile(image, config); err != nil {
+		return nil, err
+	}
+	layers := make([]v1.Layer, len(programs))
+	for i, program := range programs {
+		if layers[i], err = layerOf(program, layerType); err != nil {
+			return nil, err
+		}
+	}
+	return mutate.AppendLayers(image, layers...)
+}
+
+func layerOf(program string, mediaType types.MediaType) (v1.Layer, error) {
 	var archive bytes.Buffer
 	w := tartree.NewWriter(&archive)
 	w.File(filepath.Base(program), program, 0o755)
@@ -60,7 +88,7 @@ func layerOf(program string) (v1.Layer, error) {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
-	return tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	return tarball.LayerFromOpener(open, tarball.WithMediaType(mediaType), tarball.WithCompressedCaching)
 }
 
 // Push publishes the images of one or more platforms under one name, and returns that name with its digest.

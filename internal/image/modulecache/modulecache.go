@@ -18,6 +18,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/xdg"
 	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
@@ -48,10 +49,20 @@ type Cache struct {
 	NoFetch error
 	// AllowNetwork lets a step name any host, for git or a URL. A registry needs no leave.
 	AllowNetwork bool
+	// OnlyRegistries refuses git and URLs, as the servers in a cluster do.
+	OnlyRegistries bool
 	// MaxAge is how long a tag is taken to stand for the same content. Zero is for ever.
 	MaxAge time.Duration
 	// Shared gives a module only to the login that fetched it, as a server must.
 	Shared bool
+}
+
+// DefaultDir is in the user's cache folder. It is empty if the user has no home.
+func DefaultDir() string {
+	if dir := xdg.CacheDir(); dir != "" {
+		return filepath.Join(dir, "modules")
+	}
+	return ""
 }
 
 // ForServer returns a cache for callers that do not trust each other, in which tags move.
@@ -84,6 +95,8 @@ func (c *Cache) find(ctx context.Context, req module.Request) (record, error) {
 		}
 	}
 	switch {
+	case !isOCI && c.OnlyRegistries:
+		return record{}, errors.New("in a cluster only oci:// is fetched; publish it to a registry, or run the function's image")
 	case c.Dir == "":
 		return record{}, errors.New("there is no folder to keep it in; set HOME or XDG_CACHE_HOME")
 	case req.Digest != "" && !isDigest(req.Digest):

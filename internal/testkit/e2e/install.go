@@ -68,15 +68,16 @@ func (c *Cluster) Install(options Options) (*Install, error) {
 }
 
 func (c *Cluster) render(options Options) (string, error) {
-	var digests []string
-	for _, command := range []string{"fnpipe-cluster", "fnpipe-wrapper"} {
-		image, err := c.BuildImage(command+":e2e", Module+"/cmd/"+command)
-		if err != nil {
-			return "", err
-		}
-		digests = append(digests, image[strings.IndexByte(image, '@')+1:])
+	cluster, err := c.buildClusterImage()
+	if err != nil {
+		return "", err
 	}
-	text := fmt.Sprintf(overlay, c.Registry, digests[0], digests[1])
+	wrapper, err := c.BuildImage("fnpipe-wrapper:e2e", Module+"/cmd/fnpipe-wrapper")
+	if err != nil {
+		return "", err
+	}
+	digestOf := func(image string) string { return image[strings.IndexByte(image, '@')+1:] }
+	text := fmt.Sprintf(overlay, c.Registry, digestOf(cluster), digestOf(wrapper))
 	for _, arg := range append([]string{"--insecure-registry=" + c.Registry, "--allow-registry=" + c.Registry}, options.RunnerArgs...) {
 		text += fmt.Sprintf("    - {op: add, path: /spec/template/spec/containers/0/args/-, value: %q}\n", arg)
 	}

@@ -65,7 +65,8 @@ func run(m *testing.M) (err error) {
 		Edit: func(manifest string) string {
 			const command = "        - controller\n"
 			return strings.Replace(manifest, command,
-				fmt.Sprintf("%s        - --watch-namespace=%s\n        - --definition-selector=%s=%[2]s\n", command, deployed, servedBy), 1)
+				fmt.Sprintf("%s        - --watch-namespace=%s\n        - --definition-selector=%s=%[2]s\n        - --insecure-registry=%[4]s\n",
+					command, deployed, servedBy, c.Registry), 1)
 		},
 	})
 	if install == nil {

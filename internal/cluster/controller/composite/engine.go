@@ -19,6 +19,7 @@ import (
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/cluster/configsync"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -32,6 +33,8 @@ type Options struct {
 	FunctionNamespace string
 	// Runner runs the functions that are not built in. It may be nil.
 	Runner executor.Executor
+	// Modules gets the sources and dependencies of KCL steps. It may be nil.
+	Modules module.Store
 	// Workers is how many XRs of one kind are reconciled at once.
 	Workers int
 }
@@ -67,7 +70,7 @@ func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
 }
 
 func (e *Engine) configure(_ context.Context, configs *functionconfig.Snapshot) {
-	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs}}}
+	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.Modules}}}
 	if e.Runner != nil {
 		planner.Executors = append(planner.Executors, e.Runner)
 	}

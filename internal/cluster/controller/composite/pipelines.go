@@ -12,10 +12,12 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/openapi"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -114,7 +116,8 @@ func (p *pass) Run(ctx context.Context, _ *crossplane.Composition, request compo
 		return nil, err
 	}
 	request.Schemas = planned.schemas
-	outcome, err := pipeline.Run(ctx, request)
+	logging := function.WithLog(ctx, func(text string) { log.FromContext(ctx).Info("a step printed", "text", text) })
+	outcome, err := pipeline.Run(logging, request)
 	// The runner may no longer have what it offered.
 	if _, fatal := errors.AsType[*compose.FatalError](err); err != nil && !fatal {
 		p.selected.discard(planned)

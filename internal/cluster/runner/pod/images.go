@@ -58,6 +58,14 @@ func (m *images) allows(repository string) bool {
 	})
 }
 
+// Permits says why a repository may not be used, or returns nil.
+func (e *Executor) Permits(repository string) error {
+	if !e.images.allows(repository) {
+		return notAllowed(repository)
+	}
+	return nil
+}
+
 func notAllowed(repository string) error {
 	return fmt.Errorf("%s is not under any --allow-registry of the runner", repository)
 }

@@ -1,0 +1,3 @@
+[package]
+name = "FUNCTION_NAME"
+version = "0.1.0"

@@ -1,0 +1,24 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+
+	"github.com/fnpipe/fnpipe/internal/image/clusterimage"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
+)
+
+// buildClusterImage pushes fnpipe-cluster, on this machine's C library in place of a public base image.
+func (c *Cluster) buildClusterImage() (string, error) {
+	base, err := imagetest.LibCBase()
+	if err != nil {
+		return "", err
+	}
+	image, err := clusterimage.Cluster(context.Background(), c.Scratch, base, nodePlatform())
+	if err != nil {
+		return "", err
+	}
+	return clusterimage.Push(context.Background(), &registry.Client{PlainHTTP: []string{c.Registry}}, c.Registry+"/fnpipe-cluster:e2e", image)
+}
