@@ -49,7 +49,7 @@ func run(args []string) error {
 }
 
 func work(cacheDir string) error {
-	runtime.GOMAXPROCS(1) // each worker has one core
+	runtime.GOMAXPROCS(2) // with one, the runtime would hand it over at every call of the engine
 	e, err := loadEngine(cacheDir)
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"sync"
 	"syscall"
 )
 
@@ -45,33 +47,31 @@ func Read(r *bufio.Reader) ([]byte, error) {
 	return message, err
 }
 
-// Serve is a worker's main loop, and calls answer on the caller's goroutine. When the
-// input ends, which means that the parent has, it calls exit even if a request is being answered.
+// Serve is a worker's main loop, and calls answer on the caller's goroutine. It returns when
+// the input ends, which means that the parent has. If that is during an answer, it calls exit.
 func Serve(in io.Reader, out io.Writer, protocol string, answer func(request []byte) []byte, exit func()) error {
 	signal.Ignore(os.Interrupt, syscall.SIGTERM) // what the whole process group gets is the parent's to act on
 	if err := Write(out, []byte(protocol)); err != nil {
 		return err
 	}
-	requests := make(chan []byte)
-	var failure error
-	go func() {
-		defer close(requests)
-		for reader := bufio.NewReader(in); ; {
-			request, err := Read(reader)
-			if errors.Is(err, io.EOF) {
-				exit()
-				return
-			} else if err != nil {
-				failure = err
-				return
-			}
-			requests <- request
+	for reader := bufio.NewReader(in); ; {
+		request, err := Read(reader)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
-	}()
-	for request := range requests {
+		var watching sync.WaitGroup
+		if runtime.GOOS != "linux" { // there the kernel ends a worker with its parent
+			watching.Go(func() {
+				if _, err := reader.Peek(1); err != nil {
+					exit()
+				}
+			})
+		}
 		if err := Write(out, answer(request)); err != nil {
 			return err
 		}
+		watching.Wait()
 	}
-	return failure
 }
