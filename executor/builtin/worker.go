@@ -40,8 +40,8 @@ func (r request) pin(address module.Address) (version, digest string, err error)
 	if r.ModulePin != nil {
 		pinned, err = r.ModulePin(address.Name, address.Tag)
 	}
-	if digest = pinned.Digests[address.DigestKind()]; err != nil {
+	if err != nil {
 		return "", "", fmt.Errorf("cannot get %s: %w", address, err)
 	}
-	return pinned.Version, digest, nil
+	return pinned.Version, pinned.Digests[address.DigestKind()], nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/builtin/kclprogram"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -71,6 +72,9 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		}
 		if file.Stored != nil && !s.OwnsLock {
 			lock.Add(file.Stored.Unused(s.Steps)...)
+		}
+		// Without KCL's engine, it cannot be told which modules are still needed.
+		if !s.OwnsLock || kclprogram.Missing() != nil {
 			lock.AddMissing(file.Stored.Modules()...)
 		}
 		locks[file.Name] = lock

@@ -132,9 +132,12 @@ func (l *loaded) ask(ctx context.Context, req kclapi.Request) (rsp kclapi.Respon
 	if err == nil {
 		message, err = worker.Shared().Call(ctx, l.worker, message)
 	}
-	if crash, crashed := errors.AsType[*worker.CrashError](err); crashed {
+	switch crash, crashed := errors.AsType[*worker.CrashError](err); {
+	case crashed && hasPrefix(crash.Cause, "SIGSEGV", "SIGBUS"):
 		return rsp, fmt.Errorf("the program crashed KCL's engine, as endless recursion does: %w", crash)
-	} else if err != nil {
+	case crashed:
+		return rsp, fmt.Errorf("KCL's engine did not survive the program: %w", crash)
+	case err != nil:
 		return rsp, err
 	}
 	if err := json.Unmarshal(message, &rsp); err != nil || len(rsp.Problems) == 0 {

@@ -112,7 +112,8 @@ func load(t *testing.T, content files, config Config, unconfined bool) (l *loade
 	if err != nil {
 		t.Fatal(err)
 	}
-	if own = l.worker.Read; unconfined {
+	own = l.worker.Read
+	if unconfined {
 		l.worker.Read = []string{filepath.Dir(l.origin.Root)}
 	}
 	return l, own
@@ -128,6 +129,8 @@ func testReachingOut(t *testing.T) {
 		`a = "${file.read(file.modpath() + '/../../secret')}"`: outside,
 		`a = file.exists("TOP/absent")`:                        outside,
 		`a = file.glob("*/a.k")`:                               outside,
+		`a = file.glob(".*/*")`:                                outside,
+		`a = file.read("link") {}`:                             unknown,
 		`a = c.filesha256("TOP/secret")`:                       outside,
 		"p = 'TOP/secret'\na = file.read(p)":                   unknown,
 		"f = file.read\na = f('TOP/secret')":                   unknown,

@@ -126,7 +126,8 @@ func (r *resolver) get(ctx context.Context, at remote) (fetched module.Fetched, 
 			return fetched, err
 		}
 	}
-	if fetched, err = r.host.Modules.Fetch(ctx, req); req.Digest != "" {
+	fetched, err = r.host.Modules.Fetch(ctx, req)
+	if req.Digest != "" {
 		fetched.Version = version
 	}
 	return fetched, err
@@ -134,7 +135,8 @@ func (r *resolver) get(ctx context.Context, at remote) (fetched module.Fetched, 
 
 // addPackage makes a file or folder the main package.
 func (r *resolver) addPackage(ctx context.Context, t tree, path string) (err error) {
-	if r.Dir = path; !isDir(path) {
+	r.Dir = path
+	if !isDir(path) {
 		r.Dir = filepath.Dir(path)
 	}
 	r.Dir = t.moduleDir(r.Dir)

@@ -191,9 +191,11 @@ func (g *guard) constant(n node, alias string) (text string, isKnown bool) {
 }
 
 func (g *guard) allowsUse(path string, does effect) bool {
-	// After a link, ".." does not lead where it seems to.
-	if slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "..") {
-		return false
+	// After a link, ".." does not lead where it seems to. To the engine, a pattern such as ".*" matches it too.
+	for part := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		if part == ".." || does == lists && strings.HasPrefix(part, ".") && strings.ContainsAny(part, "*?[") {
+			return false
+		}
 	}
 	if !filepath.IsAbs(path) {
 		if !filepath.IsLocal(path) || g.program.Dir == "" {

@@ -141,7 +141,9 @@ func (s *step) run(ctx context.Context, call *xfn.Call) error {
 		call.Warnf("%s", warning)
 	}
 	params, credentials := s.params(call), s.credentials(call)
-	call.Secrets().Add(credentials.Password)
+	if credentials.Password != "" {
+		call.Secrets().Add(credentials.Password)
+	}
 	output, err := s.program.Run(ctx, kclprogram.Input{
 		Credentials: credentials, Params: params, Items: []any{},
 		ResourceList: func() any { return resourceList(call.Request.GetInput(), s.Spec.Target, params) },

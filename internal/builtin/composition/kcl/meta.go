@@ -145,7 +145,8 @@ func addSelectors(
 		wanted := requirements[key]
 		selector := &fnv1.ResourceSelector{ApiVersion: wanted.APIVersion, Kind: wanted.Kind}
 		name, namespace := place(key, wanted)
-		if selector.Match = (&fnv1.ResourceSelector_MatchName{MatchName: name}); name == "" {
+		selector.Match = &fnv1.ResourceSelector_MatchName{MatchName: name}
+		if name == "" {
 			selector.Match = &fnv1.ResourceSelector_MatchLabels{MatchLabels: &fnv1.MatchLabels{Labels: wanted.MatchLabels}}
 		}
 		if namespace != "" {
