@@ -35,6 +35,8 @@ func (s projectSource) resolve(_ context.Context, j *job) error {
 	switch kind := s.Kind(); {
 	case kind != funcyaml.KRM && kind != funcyaml.Composition:
 		return fmt.Errorf("%s is invoked by %s, but a pipeline's step must be a krm or composition function", s.Name, kind)
+	case s.Runtime == toolchain.KCL:
+		return fmt.Errorf("%s is in KCL, which needs no install; name its folder as the source of a function-kcl step", s.Name)
 	case !toolchain.Named(s.Runtime).Steps:
 		return fmt.Errorf("only a function in go or python can be installed, and %s is in %s; build it, and name its image in the step", s.Name, s.Runtime)
 	case j.Protocol != "" && string(j.Protocol) != string(kind):

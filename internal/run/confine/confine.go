@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/fnpipe/fnpipe/function"
 )
@@ -31,6 +32,8 @@ type Policy struct {
 	Strict bool
 	// DropCapabilities leaves the child none, even as root.
 	DropCapabilities bool
+	// TimerSlack, beside any of the above, is how late the child's timers may fire. Zero leaves ours.
+	TimerSlack time.Duration
 
 	// Limits hold from before the child is given its input. Timeout is ignored.
 	Limits function.Limits

@@ -57,6 +57,11 @@ func restrictThread(policy Policy) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("cannot forbid new privileges: %w", err)
 	}
+	if policy.TimerSlack > 0 {
+		if err := unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(policy.TimerSlack), 0, 0, 0); err != nil {
+			return fmt.Errorf("cannot set the timer slack: %w", err)
+		}
+	}
 	if policy.Landlock && landlockVersion() > 0 {
 		if err := applyLandlock(policy); err != nil {
 			return fmt.Errorf("cannot apply Landlock: %w", err)

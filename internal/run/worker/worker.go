@@ -101,6 +101,8 @@ func (w *worker) launch() (pid int, err error) {
 	child, err := confine.Start(cmd, confine.Policy{
 		Landlock: true, Read: slices.Concat(w.spec.Args[:1], w.spec.Runtime, w.spec.Read),
 		NoNetwork: true, Seccomp: true, Strict: true, DropCapabilities: true,
+		// During native calls Go's runtime wakes every 20 µs, which would cost a busy worker a sixth of its time.
+		TimerSlack: time.Millisecond,
 	})
 	if err != nil {
 		close(w.ended)
