@@ -60,12 +60,12 @@ func (s *step) itemsOf(call *xfn.Call, output kclprogram.Output) (items []item, 
 // lastValue returns the scalar that is written last, and the nearest key.
 func lastValue(node *yamltree.Node) (last *yamltree.Node, key string) {
 	for last = node; last.Kind() != yamltree.Scalar && last.Len() > 0; {
-		parent := last
-		for key, last = range parent.Entries() {
+		if last.Kind() == yamltree.Sequence {
+			last = last.Item(last.Len() - 1)
 			continue
 		}
-		if parent.Kind() == yamltree.Sequence {
-			last = parent.Item(parent.Len() - 1)
+		for name, value := range last.Entries() {
+			key, last = name, value
 		}
 	}
 	return last, key
