@@ -94,6 +94,8 @@ type Outcome struct {
 	Conditions        []Condition
 	Events            []Event
 	ConnectionDetails map[string][]byte
+	// Surprises are what a cluster accepts in silence, and nobody means.
+	Surprises []string
 	// Context is the last step's context.
 	Context *structpb.Struct
 	// TTL is the shortest that a step gave, or zero.

@@ -34,6 +34,7 @@ func (r *run) finish() error {
 			r.outcome.Dropped = append(r.outcome.Dropped, Composed{Name: name, Observed: observed[name].GetResource()})
 		}
 	}
+	r.noteIgnored()
 	composite := r.desired.GetComposite()
 	r.outcome.Status = object.Child(composite.GetResource(), "status")
 	r.outcome.ConnectionDetails = composite.GetConnectionDetails()

@@ -127,6 +127,7 @@ func (r *run) step(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
+	r.noteReplaced(s.spec.Step, rsp.GetDesired())
 	r.desired, r.outcome.Context = rsp.GetDesired(), rsp.GetContext()
 	if ttl := rsp.GetMeta().GetTtl().AsDuration(); ttl > 0 && (r.outcome.TTL == 0 || ttl < r.outcome.TTL) {
 		r.outcome.TTL = ttl

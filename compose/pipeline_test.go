@@ -128,6 +128,7 @@ func TestEachResponseReplacesTheState(t *testing.T) {
 	same(t, "third desired state", third.requests[0].GetDesired(), parse(t, &fnv1.State{}, `resources: {b: {resource: {kind: B}}}`))
 	same(t, "outcome", outcome, &compose.Outcome{
 		Status: obj(t, `url: here`), TTL: 30 * time.Second, Ready: compose.Condition{Type: "Ready", Status: "True", Reason: "Available"},
+		Surprises: []string{"a cluster drops the pipeline's change to the XR's spec.x, since functions can set only its status"},
 	})
 }
 

@@ -12,6 +12,13 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
+// SelectorError is the error of a compositionSelector that matches nothing.
+type SelectorError struct{ Kind, Labels string }
+
+func (e *SelectorError) Error() string {
+	return fmt.Sprintf("no Composition for %s has the labels %s", e.Kind, e.Labels)
+}
+
 // Select returns the Compositions that a cluster could choose for a composite
 // resource, by name: the definition's enforced one, the resource's own
 // compositionRef, those that match its selector, the definition's default, or any
@@ -38,7 +45,7 @@ func Select(composite *structpb.Struct, definition *crossplane.Definition, compo
 	case name != "":
 		return nil, fmt.Errorf("no Composition for %s is named %q", id.Kind, name)
 	case len(selector) > 0:
-		return nil, fmt.Errorf("no Composition for %s has the labels %s", id.Kind, selector)
+		return nil, &SelectorError{Kind: id.Kind, Labels: selector.String()}
 	default:
 		return nil, fmt.Errorf("no Composition is for kind %s of %s", id.Kind, id.APIVersion)
 	}

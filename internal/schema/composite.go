@@ -33,7 +33,10 @@ func OfComposite(d *crossplane.Definition, version *extv1.CustomResourceValidati
 	if !d.Legacy() {
 		settings = properties{"crossplane": with(node{Description: "How this resource is composed."}, settings)}
 	}
-	spec := with(declared.Properties["spec"], settings)
+	spec, status := with(declared.Properties["spec"], settings), with(declared.Properties["status"], reports)
+	if !own {
+		spec.AdditionalProperties, status.AdditionalProperties = nil, nil // Crossplane leaves it out.
+	}
 	if _, taken := spec.Properties["writeConnectionSecretToRef"]; own && !taken {
 		spec.Properties["writeConnectionSecretToRef"] = secretRef(d.Scope())
 	}
@@ -48,7 +51,7 @@ func OfComposite(d *crossplane.Definition, version *extv1.CustomResourceValidati
 		spec.Default = &extv1.JSON{Raw: []byte("{}")}
 	}
 	root.Properties["metadata"] = with(node{}, properties{"name": name})
-	root.Properties["spec"], root.Properties["status"] = spec, with(declared.Properties["status"], reports)
+	root.Properties["spec"], root.Properties["status"] = spec, status
 	return &root
 }
 
@@ -77,7 +80,7 @@ func addCrossplaneFields(d *crossplane.Definition, settings, reports properties)
 	settings["compositionRevisionRef"], settings["compositionRevisionSelector"] = settings["compositionRef"], settings["compositionSelector"]
 	settings["resourceRefs"].Items.Schema.XPreserveUnknownFields = new(true)
 	// A condition in a file is often a mock, with no time or reason.
-	reports["conditions"].Items.Schema.Required = nil
+	reports["conditions"].Items.Schema.Required = []string{"type"}
 
 	anything := node{XPreserveUnknownFields: new(true)}
 	reports["lastHandledReconcileAt"], reports["crossplane"] = anything, anything

@@ -39,7 +39,8 @@ func (e *InvalidError) Status() metav1.Status {
 // validator is the schema of one version of a kind, compiled.
 type validator struct {
 	structure *structural.Structural
-	openAPI   validation.SchemaValidator
+	// status is nil if the schema has none.
+	openAPI, status validation.SchemaValidator
 	// rules is nil, and no CEL environment is built, if the schema has none.
 	rules *cel.Validator
 }
@@ -59,21 +60,42 @@ func compile(schema *extv1.JSONSchemaProps) (v *validator, err error) {
 	if v.openAPI, _, err = validation.NewSchemaValidator(&internal); err != nil {
 		return nil, err
 	}
+	if status, ok := internal.Properties["status"]; ok {
+		if v.status, _, err = validation.NewSchemaValidator(&status); err != nil {
+			return nil, err
+		}
+	}
 	v.rules = cel.NewValidator(v.structure, true, celconfig.PerCallLimit)
 	return v, nil
 }
 
 // admit takes the API server's steps for a new custom resource, in its order, and edits o.
 func (v *validator) admit(ctx context.Context, o map[string]any) (pruned, violations []string) {
+	pruned, faults := v.decode(o)
+	return pruned, v.judge(ctx, o, append(faults, validation.ValidateCustomResource(nil, o, v.openAPI)...))
+}
+
+// admitStatus takes its steps for a write of the status.
+func (v *validator) admitStatus(ctx context.Context, o map[string]any) (pruned, violations []string) {
+	pruned, faults := v.decode(o)
+	if status, ok := o["status"]; ok && v.status != nil {
+		faults = append(faults, validation.ValidateCustomResource(field.NewPath("status"), status, v.status)...)
+	}
+	return pruned, v.judge(ctx, o, faults)
+}
+
+func (v *validator) decode(o map[string]any) (pruned []string, faults field.ErrorList) {
 	pruned = pruning.PruneWithOptions(o, v.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(o, v.structure)
-	var faults field.ErrorList
 	if fault := objectmeta.Coerce(nil, o, v.structure, false, false); fault != nil {
 		faults = append(faults, fault)
 	}
 	defaulting.Default(o, v.structure)
+	return pruned, faults
+}
 
-	faults = append(faults, validation.ValidateCustomResource(nil, o, v.openAPI)...)
+// judge adds the checks that follow OpenAPI's to its faults.
+func (v *validator) judge(ctx context.Context, o map[string]any, faults field.ErrorList) (violations []string) {
 	faults = append(faults, objectmeta.Validate(ctx, nil, o, v.structure, false)...)
 	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, v.structure, o)...)
 	if v.rules != nil && !slices.ContainsFunc(faults, blocksRules) {
@@ -84,7 +106,7 @@ func (v *validator) admit(ctx context.Context, o map[string]any) (pruned, violat
 		violations = append(violations, describe(fault))
 	}
 	slices.Sort(violations)
-	return pruned, slices.Compact(violations)
+	return slices.Compact(violations)
 }
 
 // blocksRules reports a fault after which the types and sizes that CEL rules count on may not hold.
@@ -100,6 +122,16 @@ func describe(fault *field.Error) string {
 	if text, ok := fault.BadValue.(string); ok && fault.Type != field.ErrorTypeNotSupported {
 		fault.BadValue, fault.Detail = field.OmitValueType{}, strings.TrimSuffix(fault.Detail, ": "+strconv.Quote(text))
 	}
-	fault.Detail = strings.TrimPrefix(fault.Detail, fault.Field+" in body ")
+	if path, rest, ok := strings.Cut(fault.Detail, " in body "); ok && strings.HasSuffix(fault.Field, path) {
+		fault.Detail = rest
+	}
 	return strings.TrimPrefix(fault.Error(), "<nil>: ") // That is the path of the root.
+}
+
+// describeWithoutValue leaves out a value that is a whole part of a schema.
+func describeWithoutValue(fault *field.Error) string {
+	if _, isText := fault.BadValue.(string); !isText {
+		fault.BadValue = field.OmitValueType{}
+	}
+	return describe(fault)
 }

@@ -50,6 +50,9 @@ func (p *pass) connectionSecret() *structpb.Struct {
 	return p.Outcome.ConnectionSecret(p.Seen, cmp.Or(p.Definition, &crossplane.Definition{}).Spec.ConnectionSecretKeys)
 }
 
+// ErrClusterScoped refuses a resource that its XR could not own.
+var ErrClusterScoped = errors.New("a namespaced composite resource cannot compose a cluster-scoped kind")
+
 // place holds a resource to its kind's scope.
 func (p *pass) place(r *Resource) error {
 	if r.ID.APIVersion == "" {
@@ -59,7 +62,7 @@ func (p *pass) place(r *Resource) error {
 	case err != nil:
 		return err
 	case within == scope.Cluster && p.id.Namespace != "":
-		return errors.New("a namespaced composite resource cannot compose a cluster-scoped kind")
+		return ErrClusterScoped
 	case within == scope.Cluster && r.ID.Namespace != "" && p.Refuses:
 		r.ID.Namespace, r.Desired = "", object.Set(r.Desired, nil, "metadata", "namespace")
 	// An XR in a file may be namespaced and yet leave its namespace to kubectl.

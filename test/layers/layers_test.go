@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/kube"},
 	{"function"},
 	{"resource"},
-	{"api", "schemas", "docs", "progress"},
+	{"api", "schemas", "config", "docs", "progress"},
 	{"internal/base"},
 }
 

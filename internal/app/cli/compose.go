@@ -21,10 +21,10 @@ import (
 
 // composeFlags are those that only a Composition has a use for.
 type composeFlags struct {
-	sources      xrender.Sources
-	options      xrender.Options
-	extra        []string
-	failOnDelete bool
+	sources xrender.Sources
+	options xrender.Options
+	extra   []string
+	checkFlags
 }
 
 func (a *app) composeCommand() *cobra.Command {
@@ -55,6 +55,7 @@ functionRef is a function ID.`,
 	planner.register(cmd)
 	f.registerInputs(cmd)
 	f.registerOutputs(cmd)
+	f.registerChecks(cmd)
 	return cmd
 }
 
@@ -89,12 +90,14 @@ func (f *composeFlags) registerOutputs(cmd *cobra.Command) {
 	flags.BoolVar(&f.options.Diff, "diff", false, "print only how the desired resources differ from the observed ones")
 	flags.BoolVar(&f.options.ShowSecrets, "show-secrets", false, "show the values of Secrets in a diff and in the context")
 	flags.StringVar(&f.options.TraceDir, "trace", "", "write each step's request and response, and each template's text, to `DIR`, with secrets masked")
-	flags.BoolVar(&f.failOnDelete, "fail-on-delete", false, "fail if an observed resource would be deleted or orphaned")
 }
 
 func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFlags, args []string) error {
+	if err := f.prepareChecks(ctx, planning.Runner.Cluster); err != nil {
+		return err
+	}
 	f.options.Colour = console.WantsColour(a.stdout)
-	report := &composeReport{app: a, warned: map[string]int{}, failedAs: map[string]string{}}
+	report := &composeReport{app: a, warned: map[string]int{}, refused: map[xrender.Refusal]int{}, failedAs: map[string]string{}}
 	newPlanner := func(s frontend.Subject) (*plan.Planner, error) {
 		a.console.Busy("composing")
 		return planning.Planner(a.console, s)
@@ -102,7 +105,7 @@ func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFla
 	if err := frontend.Compose(ctx, a.console, f.sourcesOf(args, a.stdin), f.options, newPlanner, report.add); err != nil {
 		return err
 	}
-	return report.finish(f.failOnDelete)
+	return report.finish(f.gates)
 }
 
 // messageSize is a flag's number of bytes.

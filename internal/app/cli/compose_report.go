@@ -2,7 +2,8 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
@@ -11,11 +12,14 @@ import (
 // composeReport prints each XR's report as it arrives, and sums them up.
 type composeReport struct {
 	*app
-	total, deleted, orphaned int
-	failures                 []error
+	tally    xrender.Tally
+	failures []error
 	// warned counts the XRs that gave each warning, which is printed for the first.
 	warned   map[string]int
 	warnings []string
+	// refused does the same for refusals, without the names of their objects.
+	refused  map[xrender.Refusal]int
+	refusals []xrender.Refusal
 	// failedAs names the first XR that had each error.
 	failedAs map[string]string
 }
@@ -25,7 +29,7 @@ func (r *composeReport) say(colour console.Colour, label, text string) {
 }
 
 func (r *composeReport) add(report xrender.Report) error {
-	r.total = report.Total
+	r.tally.Add(report)
 	seen := map[string]bool{}
 	for _, warning := range report.Warnings {
 		if seen[warning] {
@@ -43,7 +47,7 @@ func (r *composeReport) add(report xrender.Report) error {
 	for _, orphan := range report.Orphaned {
 		r.say(console.Yellow, "would orphan", orphan)
 	}
-	r.deleted, r.orphaned = r.deleted+len(report.Deleted), r.orphaned+len(report.Orphaned)
+	r.refuse(report)
 	if report.Err != nil {
 		r.fail(report)
 	}
@@ -54,6 +58,21 @@ func (r *composeReport) add(report xrender.Report) error {
 	}
 	_, err := r.stdout.Write(report.Output)
 	return err
+}
+
+func (r *composeReport) refuse(report xrender.Report) {
+	seen := map[xrender.Refusal]bool{}
+	for _, refusal := range report.Refusals {
+		common := xrender.Refusal{Subject: refusal.Subject, Fault: refusal.Fault}
+		if seen[common] {
+			continue
+		}
+		seen[common] = true
+		if r.refused[common]++; r.refused[common] == 1 {
+			r.refusals = append(r.refusals, common)
+			r.say(console.Red, "refused:", report.Position+": "+report.Name+": "+refusal.String())
+		}
+	}
 }
 
 // fail spells out each distinct error once, since a thousand XRs may share one.
@@ -72,22 +91,21 @@ func (r *composeReport) fail(report xrender.Report) {
 	r.failures = append(r.failures, errors.New(text))
 }
 
-func (r *composeReport) finish(failOnDelete bool) error {
+func (r *composeReport) finish(gates xrender.Gates) error {
 	for _, warning := range r.warnings {
 		if others := r.warned[warning] - 1; others > 0 {
 			r.say(console.Yellow, "warning:", plural(others, "more XR")+": "+warning)
 		}
 	}
-	problems := r.failures
-	if r.total > 1 && len(r.failures) > 0 {
-		problems = append(problems, fmt.Errorf("%d of %d XRs failed", len(r.failures), r.total))
+	for _, refusal := range r.refusals {
+		if others := r.refused[refusal] - 1; others > 0 {
+			r.say(console.Red, "refused:", plural(others, "more XR")+": "+refusal.String())
+		}
 	}
-	if failOnDelete && r.deleted > 0 {
-		problems = append(problems, fmt.Errorf("--fail-on-delete: %s would be deleted", plural(r.deleted, "resource")))
+	if kinds := r.tally.Unchecked(); len(kinds) > 0 {
+		r.console.Printf("note: not checked, for want of a schema (see --crds and --xrd): %s", console.Plain(strings.Join(kinds, ", ")))
 	}
-	if failOnDelete && r.orphaned > 0 {
-		problems = append(problems, fmt.Errorf("--fail-on-delete: %s would be orphaned", plural(r.orphaned, "resource")))
-	}
+	problems := slices.Concat(r.failures, r.tally.Problems(gates))
 	if len(problems) == 0 {
 		return nil
 	}

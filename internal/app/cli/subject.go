@@ -26,6 +26,7 @@ func (f *subjectFlags) register(cmd *cobra.Command) {
 	var compose cobra.Command
 	f.compose.registerInputs(&compose)
 	f.compose.registerOutputs(&compose)
+	f.compose.registerChecks(&compose)
 	f.composeSet = compose.Flags()
 	f.composeSet.VisitAll(func(flag *pflag.Flag) {
 		if cmd.Flags().ShorthandLookup(flag.Shorthand) != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
+	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -36,11 +38,17 @@ type composeInput struct {
 	IncludeContext          bool `json:"includeContext,omitempty" jsonschema:"add the last step's context"`
 	IncludeConnectionSecret bool `json:"includeConnectionSecret,omitempty" jsonschema:"add the XR's connection Secret, with its values redacted"`
 	Diff                    bool `json:"diff,omitempty" jsonschema:"return only how the desired resources differ from the observed ones"`
+
+	CRDs          []string `json:"crds,omitempty" jsonschema:"files or folders of CRDs, to check composed resources against"`
+	Validate      string   `json:"validate,omitempty" jsonschema:"what comes of something that a cluster would refuse: strict (the default) fails, warn warns, and ignore does not look"`
+	FailOnDelete  bool     `json:"failOnDelete,omitempty" jsonschema:"fail if a resource would be deleted or orphaned, or if that cannot be told"`
+	FailOnWarning bool     `json:"failOnWarning,omitempty" jsonschema:"fail if there is any warning"`
 	planChoices
 }
 
 type composeOutput struct {
 	Composites []composedXR `json:"composites"`
+	Unchecked  []string     `json:"unchecked,omitempty" jsonschema:"the kinds that have no schema"`
 }
 
 type composedXR struct {
@@ -48,6 +56,7 @@ type composedXR struct {
 	Position string   `json:"position"`
 	Output   string   `json:"output" jsonschema:"the XR and its composed resources in YAML, or their diff"`
 	Warnings []string `json:"warnings,omitempty"`
+	Refusals []string `json:"refusals,omitempty" jsonschema:"what a cluster would refuse"`
 	Deleted  []string `json:"deleted,omitempty" jsonschema:"the observed resources that would be deleted"`
 	Orphaned []string `json:"orphaned,omitempty" jsonschema:"the observed resources that would be left running, untracked"`
 	Error    string   `json:"error,omitempty"`
@@ -63,13 +72,29 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 		Results: in.IncludeResults, FullXR: in.IncludeFullXR, Context: in.IncludeContext, ConnectionSecret: in.IncludeConnectionSecret,
 		Diff: in.Diff, Mask: c.secrets.mask, Timeout: time.Minute, MaxMessageSize: xfnrpc.DefaultMaxMessage,
 	}
+	if options.Validation, err = xrender.ParseValidation(in.Validate); err != nil {
+		return nil, fmt.Errorf("validate: %w", err)
+	} else if in.FailOnDelete && len(in.Observed) == 0 {
+		return nil, errors.New("failOnDelete needs to know what exists; give observed")
+	}
 	newPlanner := func(s frontend.Subject) (*plan.Planner, error) { return c.planner(in.planChoices, s) }
 	var failures []error
+	var tally xrender.Tally
 	err = frontend.Compose(ctx, c.log, sources, options, newPlanner, func(report xrender.Report) error {
 		out = cmp.Or(out, &composeOutput{})
 		composed := composedXR{Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings, Deleted: report.Deleted, Orphaned: report.Orphaned}
-		if report.Err != nil {
-			composed.Error, failures = report.Err.Error(), append(failures, report.Err)
+		tally.Add(report)
+		failure := report.Err
+		for _, refusal := range report.Refusals {
+			composed.Refusals = append(composed.Refusals, refusal.String())
+		}
+		if failure != nil {
+			composed.Error = failure.Error()
+		} else if len(composed.Refusals) > 0 {
+			failure = errors.New("a cluster would refuse this: " + composed.Refusals[0])
+		}
+		if failure != nil {
+			failures = append(failures, failure)
 			// Failures go first, so that they are not what is cut.
 			out.Composites = slices.Insert(out.Composites, len(failures)-1, composed)
 		} else {
@@ -80,6 +105,11 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 	})
 	if err == nil && len(failures) > 0 {
 		err = fmt.Errorf("%d of %d XRs failed, the first because: %w", len(failures), len(out.Composites), failures[0])
+	} else if err == nil {
+		err = errors.Join(tally.Problems(xrender.Gates{FailOnDelete: in.FailOnDelete, FailOnWarning: in.FailOnWarning})...)
+	}
+	if out != nil {
+		out.Unchecked = tally.Unchecked()
 	}
 	return out, err
 }
@@ -91,6 +121,9 @@ func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 		Compositions: inputs.one(in.Composition, true), Functions: inputs.optional(in.Functions, manifest.Extensions...),
 		Composites: inputs.optional(in.XR, manifest.Extensions...), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
 		Observed: inputs.each(in.Observed, false), Required: inputs.each(in.Required, false), Credentials: inputs.each(in.Credentials, false),
+	}
+	for _, path := range in.CRDs {
+		sources.CRDs = append(sources.CRDs, inputs.check(path, true, schema.Extensions))
 	}
 	if in.Project == "" && in.Functions == "" {
 		in.Project = frontend.FindProject(sources.Compositions)

@@ -26,6 +26,8 @@ type Cluster struct {
 	Schemas schema.Store
 	// Validates makes Apply and SetStatus prune, default and validate by the schemas.
 	Validates bool
+	// Overlooks makes them store what is invalid, for a caller that reports it.
+	Overlooks bool
 	// Pruned collects the paths that SetStatus pruned.
 	Pruned []string
 
@@ -48,7 +50,7 @@ func keys(id object.Identity) (groupKind, name) {
 
 // Fork returns a cluster that starts as c and keeps its writes to itself. c must not change from then on.
 func (c *Cluster) Fork() *Cluster {
-	return &Cluster{Schemas: c.Schemas, Validates: c.Validates, base: c, applied: maps.Clone(c.applied)}
+	return &Cluster{Schemas: c.Schemas, Validates: c.Validates, Overlooks: c.Overlooks, base: c, applied: maps.Clone(c.applied)}
 }
 
 // holder returns the nearest of c and its bases that has an entry, or else the last.

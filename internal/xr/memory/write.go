@@ -1,10 +1,12 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/xr"
@@ -22,7 +24,7 @@ func (c *Cluster) Apply(ctx context.Context, desired []*structpb.Struct) []error
 		o = object.With(object.WithStringData(o), "status", nil)
 		// It is checked alone, since nothing says who owns the fields of an object that was put.
 		if c.Validates {
-			if o, _, errs[i] = c.Schemas.Admit(ctx, o); errs[i] != nil {
+			if o, _, errs[i] = c.admit(ctx, o); errs[i] != nil {
 				continue
 			}
 		}
@@ -37,6 +39,14 @@ func (c *Cluster) Apply(ctx context.Context, desired []*structpb.Struct) []error
 		c.set(id, stored)
 	}
 	return errs
+}
+
+func (c *Cluster) admit(ctx context.Context, o *structpb.Struct) (*structpb.Struct, []string, error) {
+	admitted, pruned, err := c.Schemas.Admit(ctx, o)
+	if c.Overlooks && apierrors.IsInvalid(err) {
+		return cmp.Or(admitted, o), pruned, nil
+	}
+	return admitted, pruned, err
 }
 
 // without removes the fields that applied has.
@@ -77,7 +87,7 @@ func (c *Cluster) Patch(_ context.Context, o, fields *structpb.Struct) (*structp
 func (c *Cluster) SetStatus(ctx context.Context, o, status *structpb.Struct) (*structpb.Struct, error) {
 	o = object.With(o, "status", structpb.NewStructValue(status))
 	if c.Validates {
-		admitted, pruned, err := c.Schemas.Admit(ctx, o)
+		admitted, pruned, err := c.admit(ctx, o)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/schema"
 )
 
 // admitRoot finds a given XR's Composition, and defaults and validates the XR.
@@ -25,6 +26,7 @@ func (j *job) admitRoot(ctx context.Context, o *structpb.Struct) (*composite, er
 	if err := j.admit(ctx, c); err != nil {
 		return nil, err
 	}
+	j.checkRoot(c)
 	err := j.choose(c)
 	if err == nil {
 		return c, nil
@@ -32,7 +34,11 @@ func (j *job) admitRoot(ctx context.Context, o *structpb.Struct) (*composite, er
 	switch candidates := j.catalog.ofType(object.Identify(c.object)); {
 	case len(candidates) == 1:
 		c.composition = candidates[0]
-		j.warnf(c, "%v; using %q, the only one given", err, c.composition.Metadata.Name)
+		report := j.warnf // A cluster may have a Composition of that name.
+		if _, unmatched := errors.AsType[*compose.SelectorError](err); unmatched {
+			report = j.refusef
+		}
+		report(c, "%v; using %q, the only one given", err, c.composition.Metadata.Name)
 		return c, nil
 	case len(candidates) > 0:
 		return nil, err
@@ -84,14 +90,15 @@ func (j *job) admit(ctx context.Context, c *composite) error {
 		return nil
 	}
 	id := object.Identify(c.object)
+	j.checkManifest(c.definition)
 	admitted, unknown, err := j.cluster.Schemas.Admit(ctx, c.object)
-	j.warnOfPruning(c, unknown)
-	if err != nil {
+	c.faults = schema.UnknownFields(unknown)
+	if invalid, ok := errors.AsType[*schema.InvalidError](err); ok && admitted != nil {
+		c.faults = append(c.faults, invalid.Violations...)
+	} else if err != nil {
 		return err
 	}
-	if namespaced := c.definition.Scope() == crossplane.ScopeNamespaced; namespaced && id.Namespace == "" {
-		j.warnf(c, "its XRD is namespaced but it has no namespace, so it is rendered as if cluster-scoped")
-	} else if !namespaced && id.Namespace != "" {
+	if c.definition.Scope() != crossplane.ScopeNamespaced && id.Namespace != "" {
 		j.warnf(c, "its XRD is cluster-scoped, so a cluster would drop its namespace")
 	}
 	c.object = object.SetText(admitted, j.composedAs(id).APIVersion, "apiVersion")

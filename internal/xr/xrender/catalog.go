@@ -21,6 +21,7 @@ import (
 // Catalog is the Compositions of a run, and the Functions that they name.
 type Catalog struct {
 	compositions []*crossplane.Composition
+	documents    map[*crossplane.Composition]manifest.Document
 	positions    map[string]string // of each Composition, by name
 	// origins has those of each Composition's steps, and root is the folder that they may read.
 	origins map[*crossplane.Composition][]*function.Origin
@@ -37,6 +38,7 @@ type Catalog struct {
 // LoadCatalog reads the Compositions and the Functions. Other kinds are passed over.
 func LoadCatalog(sources Sources) (*Catalog, error) {
 	c := &Catalog{positions: map[string]string{}, functionsPath: sources.Functions, overrides: map[string]string{}}
+	c.documents = map[*crossplane.Composition]manifest.Document{}
 	c.origins, c.root = map[*crossplane.Composition][]*function.Origin{}, sources.Compositions
 	if info, err := os.Stat(c.root); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		c.root = "" // a pipe has no folder
@@ -128,6 +130,7 @@ func (c *Catalog) addComposition(d manifest.Document) error {
 		origin := &function.Origin{File: d.File, Input: step.Tree.Get("input"), Dir: filepath.Dir(d.File), Root: c.root}
 		c.origins[composition] = append(c.origins[composition], origin)
 	}
+	c.documents[composition] = d
 	c.compositions, c.positions[name] = append(c.compositions, composition), d.Position()
 	return nil
 }

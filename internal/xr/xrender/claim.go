@@ -1,6 +1,7 @@
 package xrender
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -32,7 +33,7 @@ func compositeFor(claim *structpb.Struct, t *crossplane.Definition, existing *ob
 	}
 	spec.Fields["claimRef"] = structpb.NewStructValue(object.Strings("apiVersion", id.APIVersion, "kind", id.Kind, "namespace", id.Namespace, "name", id.Name))
 
-	metadata := object.Strings("name", compositeName(claim, existing))
+	metadata := object.Strings("name", compositeName(claim, t, existing))
 	metadata.Fields["labels"] = structpb.NewStructValue(object.Overlay(unreserved(claim, "labels"),
 		object.Strings(crossplane.ClaimNameLabel, id.Name, crossplane.ClaimNamespaceLabel, id.Namespace)))
 	if annotations := unreserved(claim, "annotations"); len(annotations.GetFields()) > 0 {
@@ -45,16 +46,30 @@ func compositeFor(claim *structpb.Struct, t *crossplane.Definition, existing *ob
 
 // compositeName keeps the name of a composite resource that exists. A new one
 // gets a hash where a cluster would put five random characters.
-func compositeName(claim *structpb.Struct, existing *observed) string {
+func compositeName(claim *structpb.Struct, t *crossplane.Definition, existing *observed) string {
 	id := object.Identify(claim)
-	if name := object.Text(claim, "spec", "resourceRef", "name"); name != "" {
-		return name
-	}
-	if name := existing.claimed[id.Unversioned()]; name != "" || id.Name == "" {
+	labelled := existing.traceClaim(id, t)
+	if name := cmp.Or(object.Text(claim, "spec", "resourceRef", "name"), existing.claimed[id.Unversioned()], labelled); name != "" || id.Name == "" {
 		return name
 	}
 	prefix, sum := id.Name+"-", sha256.Sum256([]byte(id.String()))
 	return prefix[:min(len(prefix), maxNamePrefix)] + hex.EncodeToString(sum[:])[:5]
+}
+
+// traceClaim returns the name of a claim's composite resource as the labels of its resources
+// have it, and notes its UID. Claims of two kinds may share a name, so an owner is the surer sign.
+func (o *observed) traceClaim(claim object.Identity, t *crossplane.Definition) (name string) {
+	for _, resource := range o.labelled[[2]string{claim.Namespace, claim.Name}] {
+		label, ref := object.Label(resource, crossplane.CompositeLabel), object.Controller(resource)
+		switch owner := object.Referent(ref); {
+		case owner.Kind == t.Spec.Names.Kind && owner.Group() == t.Spec.Group && cmp.Or(label, owner.Name) == owner.Name:
+			o.claimedUIDs[owner.Unversioned()] = object.Text(ref, "uid")
+			return owner.Name
+		case owner.Name != label:
+			name = cmp.Or(name, label) // It has no owner, or a nested one.
+		}
+	}
+	return name
 }
 
 // unreserved returns the labels or annotations that are not Kubernetes' own.

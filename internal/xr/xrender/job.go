@@ -22,8 +22,6 @@ const (
 	maxNested = 10_000
 )
 
-const maxLabelValue = 63
-
 // job renders one given XR, with all that it composes.
 type job struct {
 	*renderer
@@ -35,6 +33,9 @@ type job struct {
 	secrets   []*structpb.Struct
 	events    []compose.Event
 	nested    int
+	reviewed  map[any]bool
+	// redactor is that of the last pipeline that ran.
+	redactor *compose.Redactor
 }
 
 func (r *renderer) render(ctx context.Context, root root) Report {
@@ -60,6 +61,7 @@ func (j *job) run(ctx context.Context, root root) error {
 	if err != nil {
 		return err
 	}
+	j.claims = j.claimsOf(j.resources)
 	if j.options.Diff {
 		j.Output, err = j.printDiff()
 		return err
@@ -75,8 +77,13 @@ func (j *job) run(ctx context.Context, root root) error {
 
 // descend reconciles a composite resource, and then each that it composes.
 func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct) (*xr.Result, *structpb.Struct, error) {
+	j.checkManifest(c.composition)
+	j.warnOfPinning(c)
 	result, printed, err := j.reconcile(ctx, c)
 	if err != nil {
+		return nil, nil, err
+	}
+	if _, err := j.checkPass(ctx, c, result); err != nil {
 		return nil, nil, err
 	}
 	if j.options.ConnectionSecret && result.Seen != nil {
@@ -86,7 +93,6 @@ func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct)
 	j.resources = append(j.resources, composed...)
 	j.noteLosses(c, result)
 	for _, r := range composed {
-		j.warnOfRefusal(c, r)
 		if r.Desired, err = j.renderNested(ctx, c, r.Desired); err != nil {
 			return nil, nil, err
 		}
@@ -99,6 +105,9 @@ func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct)
 func (j *job) renderNested(ctx context.Context, parent *composite, desired *structpb.Struct) (*structpb.Struct, error) {
 	c, err := j.admitNested(ctx, parent, desired)
 	if c == nil && err == nil {
+		if slices.ContainsFunc(j.observed.of(desired), isComposed) {
+			j.Doubts = append(j.Doubts, object.Identify(desired).String()+" has composed resources, and its Composition is not given")
+		}
 		return desired, nil
 	}
 	var written *structpb.Struct
@@ -149,6 +158,9 @@ func (j *job) checkNesting(c *composite) error {
 
 // noteLosses tells what becomes of each resource that is no longer desired.
 func (j *job) noteLosses(c *composite, result *xr.Result) {
+	if result.Paused && len(j.observed.of(c.object)) > 0 {
+		j.Doubts = append(j.Doubts, object.Identify(c.object).String()+" is paused, so its pipeline did not run")
+	}
 	successors := map[string]object.Identity{}
 	for _, r := range result.Outcome.Desired {
 		successors[r.Name] = object.Identify(r.Desired)
@@ -181,22 +193,6 @@ func (j *job) drop(live *structpb.Struct, why string, owners []object.Identity) 
 	j.resources, j.Deleted = append(j.resources, &xr.Resource{ID: id, Live: live}), append(j.Deleted, id.String()+": "+why)
 	for _, owned := range j.observed.of(live) {
 		j.drop(owned, "it belongs to "+id.String(), append(slices.Clip(owners), id))
-	}
-}
-
-// warnOfRefusal points out what "crossplane render" accepts and a cluster does not.
-func (j *job) warnOfRefusal(c *composite, r *xr.Resource) {
-	if r.Doubt != nil {
-		j.warnf(c, "a cluster would refuse composed resource %q (%s): %v", r.Name, r.ID.Kind, r.Doubt)
-	}
-	var long []string
-	for key, value := range object.Child(r.Desired, "metadata", "labels").GetFields() {
-		if len(value.GetStringValue()) > maxLabelValue {
-			long = append(long, key)
-		}
-	}
-	if len(long) > 0 {
-		j.warnf(c, "a cluster would refuse composed resource %q: the label %s is over %d characters", r.Name, slices.Min(long), maxLabelValue)
 	}
 }
 

@@ -30,6 +30,9 @@ type Sources struct {
 	Compositions, Functions                      string
 	Definitions, Observed, Required, Credentials []string
 	Schemas                                      string
+	// CRDs hold the schemas of composed kinds. FetchCRD, which may be nil, is asked for the others.
+	CRDs     []string
+	FetchCRD func(group, kind string) (*structpb.Struct, error)
 	// These are KEY=VALUE pairs. Each annotation is set on every function.
 	ContextFiles, ContextValues, Annotations []string
 	// TemplateDirs stand for folders of a function's image. Each is PATH=DIR, or DIR for any path.
@@ -40,6 +43,9 @@ type Sources struct {
 type World struct {
 	// Warnings concern the inputs as a whole.
 	Warnings []string
+	// doubts name the observed resources that a given XR may have, and that are ignored.
+	doubts      []string
+	definitions map[*crossplane.Definition]manifest.Document
 
 	catalog  *Catalog
 	types    map[groupKind]*crossplane.Definition // by the composite's kind and by the claim's
@@ -64,7 +70,11 @@ type root struct {
 
 // Load reads the rest of the sources.
 func Load(catalog *Catalog, sources Sources) (w *World, err error) {
-	w = &World{catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{}}
+	w = &World{catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{Overlooks: true}}
+	w.definitions = map[*crossplane.Definition]manifest.Document{}
+	if err := w.loadCRDs(sources); err != nil {
+		return nil, err
+	}
 	if err := w.loadDefinitions(sources.Definitions); err != nil {
 		return nil, err
 	}
@@ -121,7 +131,7 @@ func (w *World) addDefinition(d manifest.Document) error {
 	if err := w.cluster.Schemas.AddDefinition(t); err != nil {
 		return fmt.Errorf("%s: XRD %s: %w", d.Position(), t.Metadata.Name, err)
 	}
-	w.types[groupKind{t.Spec.Group, t.Spec.Names.Kind}] = t
+	w.types[groupKind{t.Spec.Group, t.Spec.Names.Kind}], w.definitions[t] = t, d
 	if claim := t.Spec.ClaimNames.Kind; claim != "" && t.Legacy() {
 		w.types[groupKind{t.Spec.Group, claim}] = t
 	}
@@ -206,7 +216,7 @@ func readComposites(files []string, stdin io.Reader) ([][]manifest.Document, []e
 // one that "crossplane render" derives.
 func (w *World) uidOf(composite *structpb.Struct) string {
 	id := object.Identify(composite)
-	if uid := cmp.Or(object.UID(composite), object.UID(w.observed.find(id))); uid != "" {
+	if uid := cmp.Or(object.UID(composite), object.UID(w.observed.find(id)), w.observed.claimedUIDs[id.Unversioned()]); uid != "" {
 		return uid
 	}
 	return memory.UID(id)

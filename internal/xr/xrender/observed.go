@@ -22,12 +22,17 @@ type observed struct {
 	composed map[object.Identity][]*structpb.Struct
 	// claimed names the composite resource of each claim.
 	claimed map[object.Identity]string
+	// labelled lists the resources that bear each claim's namespace and name.
+	labelled map[[2]string][]*structpb.Struct
+	// claimedUIDs has the UIDs of the composite resources that were found by those labels.
+	claimedUIDs map[object.Identity]string
 }
 
 // newObserved lets a later document replace an earlier one of the same object.
 func newObserved(documents []manifest.Document) *observed {
 	o := &observed{
 		objects: map[object.Identity]*structpb.Struct{}, composed: map[object.Identity][]*structpb.Struct{}, claimed: map[object.Identity]string{},
+		labelled: map[[2]string][]*structpb.Struct{}, claimedUIDs: map[object.Identity]string{},
 	}
 	for _, d := range documents {
 		o.objects[object.Identify(d.Object).Unversioned()] = d.Object
@@ -38,6 +43,9 @@ func newObserved(documents []manifest.Document) *observed {
 			continue
 		}
 		o.documents = append(o.documents, d)
+		if key := claimOf(d.Object); key[1] != "" {
+			o.labelled[key] = append(o.labelled[key], d.Object)
+		}
 		if ref := object.Child(d.Object, "spec", "claimRef"); ref != nil {
 			o.claimed[referredTo(ref, "")] = id.Name
 		}
@@ -144,7 +152,13 @@ func (w *World) assignObserved() error {
 	if len(w.observed.documents) == 0 {
 		return nil
 	}
-	index := w.indexOwners()
+	index, claims := w.indexOwners(), map[[2]string][]object.Identity{}
+	for _, r := range w.roots {
+		if id := object.Identify(r.claim); r.claim != nil {
+			key := [2]string{id.Namespace, id.Name}
+			claims[key] = append(claims[key], object.Identify(r.composite).Unversioned())
+		}
+	}
 	for _, d := range w.observed.documents {
 		id := object.Identify(d.Object)
 		if index.roots[id.Unversioned()] || w.neverComposed(d.Object) {
@@ -152,6 +166,7 @@ func (w *World) assignObserved() error {
 		}
 		if id.Name == "" {
 			w.warnf("%s: the observed %s is ignored, because it has no metadata.name", d.Position(), id)
+			w.doubts = append(w.doubts, d.Position()+": the observed "+id.String()+" has no metadata.name")
 			continue
 		}
 		owner, found := index.ownerOf(d.Object)
@@ -161,11 +176,18 @@ func (w *World) assignObserved() error {
 			continue // A claim's copy, say.
 		case len(w.roots) == 1:
 			owner = object.Identify(w.roots[0].composite).Unversioned()
+		case !isMarked(d.Object):
+			continue
 		case object.Controller(d.Object) != nil:
 			w.warnf("%s: the observed %s is ignored: its controller, %s, is not given", d.Position(), id, owner)
+			if isComposed(d.Object) && (len(labelled) > 0 || len(claims[claimOf(d.Object)]) > 0) {
+				w.doubts = append(w.doubts, fmt.Sprintf("%s: the observed %s has the labels of a given XR, but its controller, %s, is not given", d.Position(), id, owner))
+			}
 			continue
 		case len(labelled) == 1:
 			owner = labelled[0]
+		case len(claims[claimOf(d.Object)]) == 1:
+			owner = claims[claimOf(d.Object)][0]
 		default:
 			return fmt.Errorf("%s: cannot tell which XR composed the observed %s; give it the label %s with that XR's name, or an owner reference",
 				d.Position(), id, crossplane.CompositeLabel)
@@ -175,10 +197,26 @@ func (w *World) assignObserved() error {
 	return nil
 }
 
-// neverComposed recognises the rest of earlier output: other XRs, and claims.
+// neverComposed recognises the rest of earlier output or of a dump: other XRs, claims,
+// and the Endpoints that copy a Service's labels.
 func (w *World) neverComposed(o *structpb.Struct) bool {
 	id := object.Identify(o)
-	return object.Annotation(o, crossplane.ResourceNameAnnotation) == "" && (len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil)
+	return !isComposed(o) && (len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil || id.APIVersion == "v1" && id.Kind == "Endpoints")
+}
+
+// isComposed tells a composed resource from a ReplicaSet, which copies its Deployment's annotations.
+func isComposed(o *structpb.Struct) bool {
+	return object.Annotation(o, crossplane.ResourceNameAnnotation) != "" && object.Text(object.Controller(o), "apiVersion") != "apps/v1"
+}
+
+// isMarked reports whether an object bears any of the marks that Crossplane puts on what it composes.
+func isMarked(o *structpb.Struct) bool {
+	return isComposed(o) || object.Label(o, crossplane.CompositeLabel) != "" || object.Label(o, crossplane.ClaimNameLabel) != ""
+}
+
+// claimOf returns the namespace and the name of the claim that a resource's labels name.
+func claimOf(o *structpb.Struct) [2]string {
+	return [2]string{object.Label(o, crossplane.ClaimNamespaceLabel), object.Label(o, crossplane.ClaimNameLabel)}
 }
 
 func isConnectionSecret(o *structpb.Struct) bool {

@@ -24,6 +24,8 @@ type composite struct {
 	composition *crossplane.Composition
 	// parent composed it. It is nil for a root.
 	parent *composite
+	// faults are those that admitting it found.
+	faults []string
 }
 
 // reconcile makes one pass, and also returns the part of the XR that is printed.
@@ -91,6 +93,7 @@ func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, re
 		defer cancel()
 	}
 	request.Context, request.Schemas, request.MaxMessageSize = c.context, c.schemas, c.options.MaxMessageSize
+	c.redactor = request.Redactor
 	request.RedactContext = c.options.Context && !c.options.ShowSecrets
 	request.Trace = c.options.TraceDir != ""
 	outcome, err := pipeline.Run(ctx, request)

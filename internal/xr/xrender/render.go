@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ type Options struct {
 	Diff, Colour bool
 	// ShowSecrets leaves the values of Secrets in a diff, and in the context.
 	ShowSecrets bool
+	Validation  Validation
 	// Mask, if it is set, edits YAML before it is printed. It must be safe for concurrent use.
 	Mask func(yaml string) string
 	// Timeout bounds the pipeline of each XR, unless it is zero.
@@ -43,7 +43,17 @@ type Report struct {
 	// Deleted names each observed resource that would be deleted, and says why.
 	// Orphaned does so for those that would be left running with no XR to track them.
 	Deleted, Orphaned []string
-	Err               error
+	// Doubts say why there may be more of those than are known.
+	Doubts []string
+	// Refusals fail the XR, but leave its output whole.
+	Refusals []Refusal
+	// Unchecked lists the kinds that have no schema.
+	Unchecked []string
+	Err       error
+
+	claims []claim
+	// inputWarnings counts the world's warnings, in the first report.
+	inputWarnings int
 }
 
 const (
@@ -59,6 +69,7 @@ type renderer struct {
 	// pipelines plans and opens each Composition when it is first needed, so that
 	// a folder may hold others that cannot run here.
 	pipelines map[*crossplane.Composition]func() (*pipeline, error)
+	reviews   map[any]func() review
 	// givenSecrets has the values of the Secrets among the inputs.
 	givenSecrets func() *sensitive.Values
 	tracing      sync.Mutex
@@ -78,6 +89,7 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner), givenSecrets: sync.OnceValue(w.secretValues)}
+	r.reviews = w.lazyReviews(ctx)
 
 	count := options.Concurrency
 	if count <= 0 {
@@ -100,6 +112,7 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 			}
 		})
 	}
+	owners := controllers{}
 	for i := range w.roots {
 		report := <-slots[i%window]
 		if err := context.Cause(ctx); err != nil {
@@ -109,6 +122,10 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 			next <- i + window
 		}
 		report.Number, report.Total = i+1, len(w.roots)
+		owners.add(options.Validation, &w.roots[i], &report)
+		if i == 0 {
+			report.inputWarnings, report.Doubts = len(w.Warnings), append(report.Doubts, w.doubts...)
+		}
 		if err := emit(report); err != nil {
 			return err
 		}
@@ -134,10 +151,7 @@ func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *
 		return nil, err
 	}
 	p := &pipeline{}
-	for i, choice := range choices {
-		if slices.ContainsFunc(steps[:i], func(earlier plan.Step) bool { return earlier.Name == choice.Step.Name }) {
-			p.notes = append(p.notes, fmt.Sprintf("a cluster would refuse the Composition %q: two steps are named %q", composition.Metadata.Name, choice.Step.Name))
-		}
+	for _, choice := range choices {
 		for _, note := range choice.Notes {
 			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))
 		}

@@ -42,8 +42,11 @@ func TestRequirements(t *testing.T) {
 		{Name: "namespace", Before: "v0.2.0", Input: fetching(reference+", namespace: ns", ""), Fatal: "needs release v0.2.0"},
 		{Name: "namespace", From: "v0.3.0", Before: "v0.4.1", Input: fetching(reference+", namespace: ns", ""), Want: xfntest.Want{"requirements.resources.r.namespace": "ns"}},
 		{Name: "by labels", From: "v0.3.0", Before: "v0.4.1", Input: labels, Request: composite, Want: xfntest.Want{"requirements.resources.r.matchLabels.labels": "{p: v, q: a}"}},
-		{Name: "no labels", Input: selecting("", ""), Want: xfntest.Want{"requirements": "{}"}},
-		{Name: "no labels, but other answers", Input: selecting("", ""), Request: strings.ReplaceAll(answer(), "r:", "other:"), Fatal: "nothing was asked for"},
+		{Name: "no labels", Input: selecting("", ""), Want: xfntest.Want{"requirements": "{}"}, Warnings: []string{"has no labels"}},
+		{
+			Name: "no labels, but other answers", Input: selecting("", ""), Request: strings.ReplaceAll(answer(), "r:", "other:"),
+			Warnings: []string{"has no labels"}, Fatal: "nothing was asked for",
+		},
 		{Name: "missing label", Input: selecting("{key: k, valueFromFieldPath: spec.nope}", ""), Request: composite, Fatal: "spec.nope not found"},
 		{Name: "numeric label", Input: selecting("{key: k, valueFromFieldPath: spec.size}", ""), Request: composite, Fatal: "is a number"},
 		{Name: "no ref", Input: fetching("", ""), Fatal: "spec.extraResources[0].ref is required"},

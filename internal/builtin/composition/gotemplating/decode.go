@@ -22,6 +22,8 @@ type document struct {
 	// line is where it starts in the output.
 	line     int
 	position func(line int) string
+	// merged counts the objects that run together in it, of which YAML keeps the last.
+	merged int
 }
 
 func (d document) String() string {
@@ -74,7 +76,7 @@ func (d *decoder) decodeJSON(text string) (read int, err error) {
 			}
 			return read, fmt.Errorf("%s: the output opens with a brace, but is not JSON: %w", d.position(line), err)
 		}
-		if err := d.add(data, line); err != nil {
+		if err := d.add(data, line, 1); err != nil {
 			return read, err
 		}
 		end := int(stream.InputOffset())
@@ -114,7 +116,25 @@ func (d *decoder) addYAML(text string, line int) error {
 	if err := yaml11.Unmarshal([]byte(text), &data); err != nil {
 		return d.explain(err, text, line)
 	}
-	return d.add(data, line)
+	return d.add(data, line, countKinds(text))
+}
+
+// countKinds counts the keys "kind" at the top level of a YAML document.
+func countKinds(text string) (count int) {
+	top := -1
+	for line := range strings.Lines(text) {
+		rest := strings.TrimLeft(line, " ")
+		if strings.TrimSpace(rest) == "" || rest[0] == '#' || strings.HasPrefix(line, "---") {
+			continue
+		}
+		if top < 0 {
+			top = len(line) - len(rest)
+		}
+		if len(line)-len(rest) == top && strings.HasPrefix(rest, "kind:") {
+			count++
+		}
+	}
+	return count
 }
 
 // explain restates a YAML error with the position of its line.
@@ -135,7 +155,7 @@ func (d *decoder) explain(err error, text string, startLine int) error {
 	return fmt.Errorf("%s: invalid YAML: %s, near %.80q", d.position(startLine+line-1), problem, strings.TrimSpace(lines[line-1]))
 }
 
-func (d *decoder) add(data any, line int) error {
+func (d *decoder) add(data any, line, merged int) error {
 	value, err := object.FromGo(data)
 	switch {
 	case err != nil:
@@ -144,7 +164,7 @@ func (d *decoder) add(data any, line int) error {
 	case !object.HasKind(value.GetStructValue()):
 		return fmt.Errorf("the document at %s must be an object with a kind and a well-formed apiVersion", d.position(line))
 	default:
-		d.documents = append(d.documents, document{value.GetStructValue(), line, d.position})
+		d.documents = append(d.documents, document{value.GetStructValue(), line, d.position, merged})
 	}
 	return nil
 }

@@ -55,8 +55,9 @@ func TestComposite(t *testing.T) {
 	xfntest.Run(t, Definition, []xfntest.Case{
 		{
 			Name: "merges only the status", Input: inline(own + "spec: {v: 1}\nstatus: {m: {q: 2}, l: [2], s: '', z: null}"),
-			Request: observed + "desired: {composite: {ready: READY_TRUE, resource: {status: {m: {p: 1}, l: [1], s: x, z: 1}}}}",
-			Want:    xfntest.Want{"desired": "{composite: {resource: {status: {m: {p: 1, q: 2}, l: [2], s: '', z: null}}}}"},
+			Request:  observed + "desired: {composite: {ready: READY_TRUE, resource: {status: {m: {p: 1}, l: [1], s: x, z: 1}}}}",
+			Want:     xfntest.Want{"desired": "{composite: {resource: {status: {m: {p: 1, q: 2}, l: [2], s: '', z: null}}}}"},
+			Warnings: []string{"spec.v is dropped"},
 		},
 		{Name: "bad status", Input: inline(own + "status: []"), Request: observed, Fatal: "status must be an object"},
 		{Name: "ready", From: "v0.12.0", Input: inline(ready), Request: observed, Want: xfntest.Want{"desired.composite": "{ready: READY_TRUE, resource: {}}"}},

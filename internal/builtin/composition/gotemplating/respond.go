@@ -52,6 +52,9 @@ func (t *traits) respond(call *xfn.Call, documents []document) error {
 }
 
 func (r *reply) add(d document) error {
+	if d.merged > 1 {
+		r.call.Warnf(`%d objects run together as %s, and only the last is kept; start each with a line "---"`, d.merged, d)
+	}
 	annotations, err := annotationsOf(d.fields)
 	if err != nil && r.checksAnnotations {
 		return err
@@ -145,6 +148,12 @@ func (r *reply) addComposite(d document, annotations map[string]*structpb.Value)
 		}
 	} else if annotations[readyAnnotation] != nil {
 		r.call.Warnf("the composite's ready annotation is ignored before release v0.12.0")
+	}
+	delete(annotations, nameAnnotation)
+	delete(annotations, readyAnnotation)
+	delete(annotations, ttlAnnotation)
+	if paths := object.Ignored(d.fields, r.call.Composite()); len(paths) > 0 {
+		r.call.Warnf("the composite's %s is dropped, since a template can set only its status", paths[0])
 	}
 	old, added := object.Field(r.composite.GetResource(), "status"), object.Field(d.fields, "status")
 	for _, status := range []*structpb.Value{old, added} {

@@ -123,6 +123,8 @@ func (p Protocol) Ask(call *xfn.Call, queries []*Query) (map[string]*fnv1.Resour
 		}
 		if selector != nil {
 			selectors[q.Key] = selector
+		} else if s := q.Selector; s != nil && (len(s.MatchLabels) == 0 || s.MinMatch != nil && *s.MinMatch > 0) {
+			call.Warnf("%s: the selector has no labels, so nothing is fetched and minMatch is not checked", q.Key)
 		}
 	}
 	if p == RequiredResources {
