@@ -35,7 +35,7 @@ func benchCompose(b *bench) error {
 	for _, size := range []struct {
 		composites, resources, rounds int
 		ratio, mebibytes              float64
-	}{{1, 20, 101, 6, 0}, {1000, 10000, 7, 1, 150}} {
+	}{{1, 20, 101, 8, 0}, {1000, 10000, 7, 0.8, 150}} {
 		baseline, err := b.yardstick(size.resources)
 		if err != nil {
 			return err
@@ -51,6 +51,9 @@ func benchCompose(b *bench) error {
 			b.hold("peak memory in MiB", m[1].mebibytes(), size.mebibytes)
 		}
 		ours = append(ours, m[1])
+	}
+	if err := b.benchUnusedCRDs(dir); err != nil {
+		return err
 	}
 	if peer := os.Getenv("CROSSPLANE"); peer != "" {
 		return b.composePeer(peer, dir, ours[0], ours[1])

@@ -17,6 +17,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/internal/run/library"
+	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -95,4 +96,11 @@ func TestCustomResources(t *testing.T) {
 			t.Errorf("%s has no sample", kind)
 		}
 	}
+}
+
+func TestMocksOpenWhole(t *testing.T) {
+	must(t, new(mock.Set).Read(filepath.Join(samples, "mocks.yaml")))
+	var opened mock.File
+	must(t, parse(t, "mocks.yaml").DecodeStrict(&opened))
+	checkWhole(t, parse(t, "mocks.yaml"), opened)
 }

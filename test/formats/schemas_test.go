@@ -15,6 +15,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 	"github.com/fnpipe/fnpipe/schemas"
 )
@@ -35,6 +36,7 @@ var published = map[string]struct {
 		`run: {envs: [{name: 1a}]}`, `run: {startTimeout: soon}`, `deploy: {options: {scale: {min: -1}}}`, `build: {pvcSize: big}`,
 	}},
 	"lock":     {v1alpha1.Lock{}, "fnpipe.lock", []string{`functions: [{version: v1.0.0}]`, `apiVersion: fnpipe.dev/v9`}},
+	"mocks":    {mock.File{}, "mocks.yaml", []string{`resources: [{ready: false}]`, `resources: [{match: {}}]`, `resources: [{match: {kind: A}, delay: 51}]`}},
 	"settings": {v1alpha1.Settings{}, "settings.yaml", []string{`prefer: oldest`}},
 	"trust":    {v1alpha1.TrustPolicy{}, "trust.yaml", []string{`rules: [{source: a}]`, `rules: [{source: a, keyless: {issuer: b}}]`}},
 	"functionconfig": {cluster.FunctionConfig{}, "cluster/functionconfig.yaml", []string{

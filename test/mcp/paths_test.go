@@ -32,7 +32,7 @@ func TestPathsStayInside(t *testing.T) {
 		for _, name := range []string{"xr", "composition", "functions", "schemas"} {
 			refuses("compose", composing(args{name: path}))
 		}
-		for _, name := range []string{"crds", "xrds", "observed", "required", "credentials"} {
+		for _, name := range []string{"crds", "mocks", "xrds", "observed", "required", "credentials"} {
 			refuses("compose", composing(args{name: []string{path}}))
 		}
 		refuses("plan", args{"composition": path})

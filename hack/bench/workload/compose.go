@@ -60,3 +60,36 @@ func Clusters(count int) string {
 	}
 	return stream.String()
 }
+
+// CRDs returns a file for each CRD of a provider, of about 40 KB as such CRDs are, by name.
+func CRDs(count int) map[string]string {
+	const head = `---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: thing%[1]ds.cloud.example.org
+spec:
+  group: cloud.example.org
+  names:
+    kind: Thing%[1]d
+    plural: thing%[1]ds
+  scope: Namespaced
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+`
+	var fields strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&fields, "          field%d:\n            description: The setting of that number, as the cloud's API documents it.\n            type: string\n", i)
+	}
+	files := make(map[string]string, count)
+	for i := range count {
+		files[fmt.Sprintf("thing%d.yaml", i)] = fmt.Sprintf(head, i) + fields.String()
+	}
+	return files
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/plan"
@@ -43,7 +44,8 @@ FUNCTIONS, a Crossplane or Upbound project gives the functions; outside one, eac
 functionRef is a function ID.`,
 		Example: `  fnpipe compose xr.yaml composition.yaml functions.yaml
   fnpipe compose xrs/ apis/ --xrd apis/
-  fnpipe compose xr.yaml composition.yaml -o live.yaml --diff --fail-on-delete`,
+  fnpipe compose xr.yaml composition.yaml -o live.yaml --diff --fail-on-delete
+  fnpipe compose xr.yaml composition.yaml --crds crds/ --settle`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 2 || len(args) > 3 {
 				return fmt.Errorf("compose takes XR COMPOSITION [FUNCTIONS], not %s", plural(len(args), "argument"))
@@ -105,7 +107,11 @@ func (a *app) compose(ctx context.Context, f *composeFlags, planning *plannerFla
 	if err := frontend.Compose(ctx, a.console, f.sourcesOf(args, a.stdin), f.options, newPlanner, report.add); err != nil {
 		return err
 	}
-	return report.finish(f.gates)
+	err := report.finish(f.gates)
+	if f.graph != "" {
+		err = errors.Join(err, filetx.WriteFile(f.graph, []byte(report.graph.String())))
+	}
+	return err
 }
 
 // messageSize is a flag's number of bytes.

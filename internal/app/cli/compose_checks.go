@@ -17,6 +17,7 @@ type checkFlags struct {
 	gates       xrender.Gates
 	validate    string
 	fromCluster bool
+	graph       string
 }
 
 func (f *composeFlags) registerChecks(cmd *cobra.Command) {
@@ -25,6 +26,9 @@ func (f *composeFlags) registerChecks(cmd *cobra.Command) {
 	flags.Lookup("validate").NoOptDefVal = "strict"
 	flags.StringArrayVar(&f.sources.CRDs, "crds", nil, "check composed resources against the CRDs at `PATH`")
 	flags.BoolVar(&f.fromCluster, "crds-from-cluster", false, "read the CRDs of the other kinds from the cluster of the kubeconfig")
+	flags.BoolVar(&f.options.Settle, "settle", false, "repeat passes, with resources becoming ready, until nothing changes, and print the end state")
+	flags.StringArrayVar(&f.sources.Mocks, "mocks", nil, "with --settle, take the status, delay or failure of chosen resources from `FILE`")
+	flags.StringVar(&f.graph, "graph", "", "with --settle, draw the passes in Mermaid in `FILE`")
 	flags.BoolVar(&f.gates.FailOnDelete, "fail-on-delete", false, "fail if a resource would be deleted or orphaned, or if that cannot be told")
 	flags.BoolVar(&f.gates.FailOnWarning, "fail-on-warning", false, "fail if there is any warning")
 }
@@ -34,9 +38,12 @@ func (f *composeFlags) prepareChecks(ctx context.Context, cluster kube.Options) 
 	if f.options.Validation, err = xrender.ParseValidation(f.validate); err != nil {
 		return fmt.Errorf("--validate: %w", err)
 	}
+	f.options.ProbeDeletions = f.gates.FailOnDelete
 	switch {
-	case f.gates.FailOnDelete && len(f.sources.Observed) == 0:
-		return errors.New("--fail-on-delete needs to know what exists; give --observed-resources")
+	case !f.options.Settle && (len(f.sources.Mocks) > 0 || f.graph != ""):
+		return errors.New("--mocks and --graph need --settle")
+	case f.gates.FailOnDelete && len(f.sources.Observed) == 0 && !f.options.Settle:
+		return errors.New("--fail-on-delete needs to know what exists; give --observed-resources, or --settle")
 	case f.fromCluster:
 		f.sources.FetchCRD, err = frontend.ClusterCRDs(ctx, cluster)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 type composeReport struct {
 	*app
 	tally    xrender.Tally
+	graph    xrender.Graph
 	failures []error
 	// warned counts the XRs that gave each warning, which is printed for the first.
 	warned   map[string]int
@@ -30,6 +32,14 @@ func (r *composeReport) say(colour console.Colour, label, text string) {
 
 func (r *composeReport) add(report xrender.Report) error {
 	r.tally.Add(report)
+	if len(report.Passes) > 0 {
+		r.graph.Add(report)
+		lines := xrender.Story(report.Passes)
+		if report.Err == nil {
+			lines = append(lines, fmt.Sprintf("pass %d: settled", len(report.Passes)))
+		}
+		r.console.Printf("%s", console.Plain(strings.Join(append([]string{report.Name + ":"}, lines...), "\n  ")))
+	}
 	seen := map[string]bool{}
 	for _, warning := range report.Warnings {
 		if seen[warning] {

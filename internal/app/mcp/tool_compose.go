@@ -43,12 +43,16 @@ type composeInput struct {
 	Validate      string   `json:"validate,omitempty" jsonschema:"what comes of something that a cluster would refuse: strict (the default) fails, warn warns, and ignore does not look"`
 	FailOnDelete  bool     `json:"failOnDelete,omitempty" jsonschema:"fail if a resource would be deleted or orphaned, or if that cannot be told"`
 	FailOnWarning bool     `json:"failOnWarning,omitempty" jsonschema:"fail if there is any warning"`
+	Settle        bool     `json:"settle,omitempty" jsonschema:"repeat passes, with resources becoming ready, until nothing changes, and return the end state"`
+	Mocks         []string `json:"mocks,omitempty" jsonschema:"with settle: files of kind Mocks, which set the status, delay or failure of chosen resources"`
+	Graph         bool     `json:"graph,omitempty" jsonschema:"with settle: also draw the passes in Mermaid"`
 	planChoices
 }
 
 type composeOutput struct {
 	Composites []composedXR `json:"composites"`
 	Unchecked  []string     `json:"unchecked,omitempty" jsonschema:"the kinds that have no schema"`
+	Graph      string       `json:"graph,omitempty"`
 }
 
 type composedXR struct {
@@ -56,6 +60,7 @@ type composedXR struct {
 	Position string   `json:"position"`
 	Output   string   `json:"output" jsonschema:"the XR and its composed resources in YAML, or their diff"`
 	Warnings []string `json:"warnings,omitempty"`
+	Passes   []string `json:"passes,omitempty" jsonschema:"what each pass created, changed and deleted"`
 	Refusals []string `json:"refusals,omitempty" jsonschema:"what a cluster would refuse"`
 	Deleted  []string `json:"deleted,omitempty" jsonschema:"the observed resources that would be deleted"`
 	Orphaned []string `json:"orphaned,omitempty" jsonschema:"the observed resources that would be left running, untracked"`
@@ -70,20 +75,26 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 	}
 	options := xrender.Options{
 		Results: in.IncludeResults, FullXR: in.IncludeFullXR, Context: in.IncludeContext, ConnectionSecret: in.IncludeConnectionSecret,
+		Settle: in.Settle, ProbeDeletions: in.FailOnDelete,
 		Diff: in.Diff, Mask: c.secrets.mask, Timeout: time.Minute, MaxMessageSize: xfnrpc.DefaultMaxMessage,
 	}
 	if options.Validation, err = xrender.ParseValidation(in.Validate); err != nil {
 		return nil, fmt.Errorf("validate: %w", err)
-	} else if in.FailOnDelete && len(in.Observed) == 0 {
-		return nil, errors.New("failOnDelete needs to know what exists; give observed")
+	} else if in.FailOnDelete && len(in.Observed) == 0 && !in.Settle {
+		return nil, errors.New("failOnDelete needs to know what exists; give observed, or settle")
+	} else if !in.Settle && (len(in.Mocks) > 0 || in.Graph) {
+		return nil, errors.New("mocks and graph need settle")
 	}
 	newPlanner := func(s frontend.Subject) (*plan.Planner, error) { return c.planner(in.planChoices, s) }
 	var failures []error
 	var tally xrender.Tally
+	var graph xrender.Graph
 	err = frontend.Compose(ctx, c.log, sources, options, newPlanner, func(report xrender.Report) error {
 		out = cmp.Or(out, &composeOutput{})
 		composed := composedXR{Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings, Deleted: report.Deleted, Orphaned: report.Orphaned}
 		tally.Add(report)
+		graph.Add(report)
+		composed.Passes = xrender.Story(report.Passes)
 		failure := report.Err
 		for _, refusal := range report.Refusals {
 			composed.Refusals = append(composed.Refusals, refusal.String())
@@ -111,6 +122,9 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 	if out != nil {
 		out.Unchecked = tally.Unchecked()
 	}
+	if out != nil && in.Graph {
+		out.Graph = graph.String()
+	}
 	return out, err
 }
 
@@ -121,6 +135,7 @@ func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 		Compositions: inputs.one(in.Composition, true), Functions: inputs.optional(in.Functions, manifest.Extensions...),
 		Composites: inputs.optional(in.XR, manifest.Extensions...), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
 		Observed: inputs.each(in.Observed, false), Required: inputs.each(in.Required, false), Credentials: inputs.each(in.Credentials, false),
+		Mocks: inputs.each(in.Mocks, false),
 	}
 	for _, path := range in.CRDs {
 		sources.CRDs = append(sources.CRDs, inputs.check(path, true, schema.Extensions))

@@ -68,6 +68,12 @@ func (c *Cluster) Delete(ctx context.Context, live *structpb.Struct) error {
 	return err
 }
 
+// Remove takes an object away at once, as when its finalizers have done their work.
+func (c *Cluster) Remove(id object.Identity) {
+	delete(c.applied, id.Unversioned())
+	c.set(id)
+}
+
 // Patch implements [xr.Cluster], for an object of any kind.
 func (c *Cluster) Patch(_ context.Context, o, fields *structpb.Struct) (*structpb.Struct, error) {
 	id := object.Identify(o)
@@ -75,8 +81,7 @@ func (c *Cluster) Patch(_ context.Context, o, fields *structpb.Struct) (*structp
 		return nil, xr.ErrStale
 	}
 	if o = object.Merge(o, fields); object.IsDeleting(o) && len(object.Finalizers(o)) == 0 {
-		delete(c.applied, id.Unversioned())
-		c.set(id)
+		c.Remove(id)
 	} else {
 		c.set(id, o)
 	}

@@ -3,6 +3,7 @@ package xrender
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,13 @@ type job struct {
 	reviewed  map[any]bool
 	// redactor is that of the last pipeline that ran.
 	redactor *compose.Redactor
+
+	// settling is nil for a single pass.
+	settling *settling
+	// unsettled fails the XR, but leaves its output whole.
+	unsettled error
+	// dropped lists what any pass has deleted.
+	dropped []object.Identity
 }
 
 func (r *renderer) render(ctx context.Context, root root) Report {
@@ -48,6 +56,8 @@ func (r *renderer) render(ctx context.Context, root root) Report {
 	}
 	if j.Err = j.run(ctx, root); j.Err != nil {
 		j.Deleted, j.Orphaned, j.Output = nil, nil, j.printFailure()
+	} else {
+		j.Err = j.unsettled
 	}
 	return j.Report
 }
@@ -57,7 +67,11 @@ func (j *job) run(ctx context.Context, root root) error {
 	if err != nil {
 		return err
 	}
-	result, printed, err := j.descend(ctx, c, root.claim)
+	reconcile := j.descend
+	if j.options.Settle {
+		reconcile = j.settle
+	}
+	result, printed, err := reconcile(ctx, c, root.claim)
 	if err != nil {
 		return err
 	}
@@ -83,8 +97,11 @@ func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct)
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := j.checkPass(ctx, c, result); err != nil {
+	refused, err := j.checkPass(ctx, c, result)
+	if err != nil {
 		return nil, nil, err
+	} else if j.settling != nil {
+		j.note(c, result, refused)
 	}
 	if j.options.ConnectionSecret && result.Seen != nil {
 		j.publish(c, result, claim)
@@ -93,8 +110,17 @@ func (j *job) descend(ctx context.Context, c *composite, claim *structpb.Struct)
 	j.resources = append(j.resources, composed...)
 	j.noteLosses(c, result)
 	for _, r := range composed {
-		if r.Desired, err = j.renderNested(ctx, c, r.Desired); err != nil {
+		if j.mocks.Matches(r.Name, r.ID) {
+			continue // A mock stands in for an XR's pipeline too.
+		}
+		nested, err := j.renderNested(ctx, c, r.Desired)
+		switch _, endless := errors.AsType[nestingError](err); {
+		case err == nil:
+			r.Desired = nested
+		case j.settling == nil || endless:
 			return nil, nil, err
+		default: // Its siblings go on, and may bring what it lacks.
+			j.settling.failure = cmp.Or(j.settling.failure, err)
 		}
 	}
 	return result, printed, nil
@@ -191,7 +217,8 @@ func (j *job) drop(live *structpb.Struct, why string, owners []object.Identity) 
 		return
 	}
 	j.resources, j.Deleted = append(j.resources, &xr.Resource{ID: id, Live: live}), append(j.Deleted, id.String()+": "+why)
-	for _, owned := range j.observed.of(live) {
+	j.dropped = append(j.dropped, id)
+	for _, owned := range j.ownedBy(live) {
 		j.drop(owned, "it belongs to "+id.String(), append(slices.Clip(owners), id))
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr/memory"
+	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -33,6 +34,8 @@ type Sources struct {
 	// CRDs hold the schemas of composed kinds. FetchCRD, which may be nil, is asked for the others.
 	CRDs     []string
 	FetchCRD func(group, kind string) (*structpb.Struct, error)
+	// Mocks are files that say how resources behave while XRs settle.
+	Mocks []string
 	// These are KEY=VALUE pairs. Each annotation is set on every function.
 	ContextFiles, ContextValues, Annotations []string
 	// TemplateDirs stand for folders of a function's image. Each is PATH=DIR, or DIR for any path.
@@ -56,6 +59,7 @@ type World struct {
 	cluster *memory.Cluster
 	schemas schema.OpenAPI
 	context *structpb.Struct
+	mocks   mock.Set
 }
 
 type groupKind struct{ group, kind string }
@@ -94,6 +98,11 @@ func Load(catalog *Catalog, sources Sources) (w *World, err error) {
 	}
 	if w.schemas, err = loadSchemas(sources.Schemas); err != nil {
 		return nil, err
+	}
+	for _, file := range sources.Mocks {
+		if err := w.mocks.Read(file); err != nil {
+			return nil, err
+		}
 	}
 	w.context, err = loadContext(sources.ContextFiles, sources.ContextValues)
 	return w, err

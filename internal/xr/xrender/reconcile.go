@@ -31,7 +31,7 @@ type composite struct {
 // reconcile makes one pass, and also returns the part of the XR that is printed.
 func (j *job) reconcile(ctx context.Context, c *composite) (*xr.Result, *structpb.Struct, error) {
 	dialect := xr.DialectOf(c.composition)
-	stored, err := j.store(c, dialect)
+	stored, err := j.store(ctx, c, dialect)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -52,7 +52,13 @@ func (j *job) reconcile(ctx context.Context, c *composite) (*xr.Result, *structp
 }
 
 // store puts an XR's observed resources in the cluster, and returns the XR as an API server would hold it.
-func (j *job) store(c *composite, dialect xr.Dialect) (*structpb.Struct, error) {
+func (j *job) store(ctx context.Context, c *composite, dialect xr.Dialect) (*structpb.Struct, error) {
+	if id := object.Identify(c.object).Unversioned(); j.settling != nil && j.settling.statuses[id] == nil {
+		j.settling.statuses[id] = &structpb.Struct{} // Even if its pipeline fails, no mock is to make it ready.
+	}
+	if stored := j.stored(ctx, c); stored != nil {
+		return stored, nil
+	}
 	metadata := object.Overlay(object.Child(c.object, "metadata"), object.Strings("uid", j.uidOf(c.object), "resourceVersion", "999"))
 	stored := object.With(c.object, "metadata", structpb.NewStructValue(metadata))
 	if status := object.Field(j.observed.find(object.Identify(stored)), "status"); status != nil && (c.parent != nil || object.Child(stored, "status") == nil) {
@@ -95,7 +101,7 @@ func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, re
 	request.Context, request.Schemas, request.MaxMessageSize = c.context, c.schemas, c.options.MaxMessageSize
 	c.redactor = request.Redactor
 	request.RedactContext = c.options.Context && !c.options.ShowSecrets
-	request.Trace = c.options.TraceDir != ""
+	request.Trace = c.options.TraceDir != "" && !c.isProbe()
 	outcome, err := pipeline.Run(ctx, request)
 	if request.Trace {
 		if unwritten := c.writeTrace(object.Identify(request.Composite), outcome.Calls); unwritten != nil {

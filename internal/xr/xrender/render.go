@@ -10,6 +10,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
+	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -21,6 +22,9 @@ type Options struct {
 	// ShowSecrets leaves the values of Secrets in a diff, and in the context.
 	ShowSecrets bool
 	Validation  Validation
+	// Settle repeats passes until nothing changes. ProbeDeletions then also reports
+	// what would be deleted if a resource stopped being ready.
+	Settle, ProbeDeletions bool
 	// Mask, if it is set, edits YAML before it is printed. It must be safe for concurrent use.
 	Mask func(yaml string) string
 	// Timeout bounds the pipeline of each XR, unless it is zero.
@@ -37,7 +41,7 @@ type Report struct {
 	Position, Name string
 	// Number counts from 1 to Total, which is how many XRs were given.
 	Number, Total int
-	// Output is for standard output. After a failure it holds at most the results.
+	// Output is for standard output. After a pipeline's failure it holds at most the results.
 	Output   []byte
 	Warnings []string
 	// Deleted names each observed resource that would be deleted, and says why.
@@ -47,6 +51,8 @@ type Report struct {
 	Doubts []string
 	// Refusals fail the XR, but leave its output whole.
 	Refusals []Refusal
+	// Passes are those that it took to settle.
+	Passes []Pass
 	// Unchecked lists the kinds that have no schema.
 	Unchecked []string
 	Err       error
@@ -79,6 +85,7 @@ type pipeline struct {
 	*compose.Pipeline
 	// notes are the plan's caveats.
 	notes []string
+	reads func() *mock.Reads
 }
 
 // Render renders the XRs in parallel, and calls emit for each in the order given.
@@ -126,6 +133,11 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 		if i == 0 {
 			report.inputWarnings, report.Doubts = len(w.Warnings), append(report.Doubts, w.doubts...)
 		}
+		if i == len(w.roots)-1 {
+			for _, position := range w.mocks.Unused() {
+				report.Warnings = append(report.Warnings, position+": the mock matches no resource that was composed")
+			}
+		}
 		if err := emit(report); err != nil {
 			return err
 		}
@@ -150,7 +162,13 @@ func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *
 	if err != nil {
 		return nil, err
 	}
-	p := &pipeline{}
+	p := &pipeline{reads: sync.OnceValue(func() *mock.Reads {
+		reads := &mock.Reads{}
+		for i, step := range composition.Spec.Pipeline {
+			reads.AddStep(step, steps[i].Origin)
+		}
+		return reads
+	})}
 	for _, choice := range choices {
 		for _, note := range choice.Notes {
 			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))

@@ -101,7 +101,7 @@ func (j *job) checkPass(ctx context.Context, c *composite, result *xr.Result) (r
 	for _, surprise := range result.Outcome.Surprises {
 		j.warnf(c, "%s", surprise)
 	}
-	if j.options.Validation == Ignore || result.Seen == nil {
+	if j.options.Validation == Ignore || result.Seen == nil || j.isProbe() {
 		return nil, nil
 	}
 	if c.definition != nil {
