@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 )
 
 // Modules fetches the source code that the step's input names, such as a KCL
@@ -25,6 +27,22 @@ func (c Choice) Modules(ctx context.Context) (entries []v1alpha1.LockedFunction,
 		entries = append(entries, v1alpha1.LockedFunction{Function: m.Name, Tag: m.Tag, Version: m.Version, Digests: m.Digests})
 	}
 	return entries, nil
+}
+
+// Package fetches a Crossplane package as the lock pins it, and returns its folder and its entry for a lock.
+func (p *Planner) Package(ctx context.Context, address module.Address) (dir string, entry v1alpha1.LockedFunction, err error) {
+	pinned, err := p.Policy.modulePin(Step{})(address.Name, address.Tag)
+	if err == nil && p.Packages == nil {
+		err = errors.New("nothing here fetches packages")
+	}
+	if err != nil {
+		return "", entry, fmt.Errorf("cannot get %s: %w", address, err)
+	}
+	kind := address.DigestKind()
+	fetched, err := p.Packages.Fetch(ctx, module.Request{Address: address, Digest: pinned.Digests[kind], Refresh: p.Exact})
+	entry = v1alpha1.LockedFunction{Function: address.Name, Tag: address.Tag, Version: cmp.Or(pinned.Version, fetched.Version)}
+	entry.Digests = map[string]string{kind: fetched.Digest}
+	return fetched.Dir, entry, err
 }
 
 // IsModule reports whether an entry pins a module. Modules are listed among the

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/progress"
 )
 
@@ -21,6 +22,8 @@ type Planner struct {
 	Thorough bool
 	// Exact makes the offers carry digests, as a lock needs.
 	Exact bool
+	// Packages, which may be nil, serves [Planner.Package].
+	Packages module.Store
 	// Progress, which may be nil, is warned of each stand-in.
 	Progress progress.Reporter
 }

@@ -26,8 +26,9 @@ import (
 // use. Its zero value knows Kubernetes' own kinds and fnpipe's.
 type Store struct {
 	kinds map[groupKind]lazyKind
-	// fetch is nil, or finds the other kinds.
-	fetch func(groupKind) (*kind, error)
+	// These are nil, or find the other kinds.
+	fallback func() (*Store, error)
+	fetch    func(groupKind) (*kind, error)
 }
 
 type (
@@ -89,8 +90,11 @@ func ofVersion(d *crossplane.Definition, version crossplane.DefinitionVersion) (
 	return OfComposite(d, &declared), nil
 }
 
+// FallBackOn names a store that is loaded when a kind is used that has not been added.
+func (s *Store) FallBackOn(load func() (*Store, error)) { s.fallback = load }
+
 // FetchWith names a source that is asked once for the CRD of each kind
-// that is used and has not been added. It returns nil if it has none.
+// that is used and is not known otherwise. It returns nil if it has none.
 func (s *Store) FetchWith(source func(group, kind string) (*structpb.Struct, error)) {
 	var fetched sync.Map
 	s.fetch = func(key groupKind) (*kind, error) {
@@ -113,7 +117,17 @@ func (s *Store) kindOf(id object.Identity) (*kind, error) {
 		return s.kinds[key]()
 	case key.group == crossplane.OwnGroup && ownKinds().kinds[key] != nil:
 		return ownKinds().kinds[key]()
-	case s.fetch == nil || nativeGroups[key.group] != nil:
+	case nativeGroups[key.group] != nil:
+		return nil, nil
+	}
+	if s.fallback != nil {
+		if other, err := s.fallback(); err != nil {
+			return nil, err
+		} else if other.kinds[key] != nil {
+			return other.kinds[key]()
+		}
+	}
+	if s.fetch == nil {
 		return nil, nil
 	}
 	return s.fetch(key)

@@ -25,6 +25,7 @@ func (f *composeFlags) registerChecks(cmd *cobra.Command) {
 	flags.StringVar(&f.validate, "validate", "strict", "what comes of something that a cluster would refuse: `MODE` strict fails, warn warns, and ignore does not look")
 	flags.Lookup("validate").NoOptDefVal = "strict"
 	flags.StringArrayVar(&f.sources.CRDs, "crds", nil, "check composed resources against the CRDs at `PATH`")
+	flags.StringArrayVar(&f.sources.Providers, "provider", nil, "take CRDs from a provider's `IMAGE`, or from those that a crossplane.yaml or a file of Providers names")
 	flags.BoolVar(&f.fromCluster, "crds-from-cluster", false, "read the CRDs of the other kinds from the cluster of the kubeconfig")
 	flags.BoolVar(&f.options.Settle, "settle", false, "repeat passes, with resources becoming ready, until nothing changes, and print the end state")
 	flags.StringArrayVar(&f.sources.Mocks, "mocks", nil, "with --settle, take the status, delay or failure of chosen resources from `FILE`")

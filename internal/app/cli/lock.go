@@ -70,6 +70,11 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		if err != nil {
 			return err
 		}
+		packages, err := s.FetchPackages(ctx, a.console, planner)
+		if err != nil {
+			return err
+		}
+		lock.AddMissing(packages...)
 		if file.Stored != nil && !s.OwnsLock {
 			lock.Add(file.Stored.Unused(s.Steps)...)
 		}

@@ -32,7 +32,7 @@ func (f *subjectFlags) register(cmd *cobra.Command) {
 		if cmd.Flags().ShorthandLookup(flag.Shorthand) != nil {
 			flag.Shorthand = ""
 		}
-		flag.Hidden = flag.Name != "function-annotations" && flag.Name != "project-file" // the only ones that change a plan
+		flag.Hidden = flag.Name != "function-annotations" && flag.Name != "project-file" && flag.Name != "provider" // the only ones that change a plan or a lock
 		cmd.Flags().AddFlag(flag)
 	})
 	cmd.Long += "\n\nFor a Composition, it also takes the flags of \"fnpipe compose\"."

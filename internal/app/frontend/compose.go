@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/xr/xproject"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/plan"
@@ -37,6 +38,16 @@ func Compose(ctx context.Context, out Console, sources xrender.Sources, options 
 		return err
 	}
 	defer func() { err = errors.Join(err, planner.Close()) }()
+	packages, err := xrender.Packages(sources)
+	if err == nil {
+		err = world.UsePackages(packages, func(address module.Address) (string, error) {
+			dir, _, err := planner.Package(ctx, address)
+			return dir, err
+		})
+	}
+	if err != nil {
+		return err
+	}
 	return world.Render(WithStepLog(ctx, out), planner, options, emit)
 }
 
@@ -54,7 +65,11 @@ func CompositionSubject(sources xrender.Sources) (Subject, error) {
 	if err != nil {
 		return Subject{}, err
 	}
-	return withLock(catalog, sources.Compositions, steps)
+	s, err := withLock(catalog, sources.Compositions, steps)
+	if err == nil {
+		s.Packages, err = xrender.Packages(sources)
+	}
+	return s, err
 }
 
 // withLock returns steps with the lock of a file or folder of Compositions.

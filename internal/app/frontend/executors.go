@@ -15,23 +15,25 @@ import (
 	"github.com/fnpipe/fnpipe/executor/sandbox"
 	"github.com/fnpipe/fnpipe/internal/authoring/embedded"
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
+	"github.com/fnpipe/fnpipe/internal/image/module"
 )
 
 // ExecutorNames are in the order of speed, fastest first.
 var ExecutorNames = []string{"builtin", "binary", "sandbox", "container", "remote"}
 
-// executors returns every executor, fastest first.
-func (o *Options) executors(out Console) ([]executor.Executor, error) {
+// executors returns every executor, fastest first, and the store of modules.
+func (o *Options) executors(out Console) ([]executor.Executor, module.Store, error) {
 	configs, err := o.functionConfigs(out)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	images, access, err := o.imageSettings(out, configs)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	modules := o.modules(images)
 	executors := []executor.Executor{
-		&builtin.Executor{Configs: configs, Modules: o.modules(images)},
+		&builtin.Executor{Configs: configs, Modules: modules},
 		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library()), Build: o.projectBuilder(out).Build},
 	}
 	byAddress := &remote.Executor{AllowNetwork: o.AllowNetwork}
@@ -39,15 +41,15 @@ func (o *Options) executors(out Console) ([]executor.Executor, error) {
 		// A step that was meant for a cluster must not quietly run here when that cannot be reached.
 		runner, err := o.runner(address, images.Signatures)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return append(executors, byAddress, runner), nil
+		return append(executors, byAddress, runner), modules, nil
 	}
 	return append(executors,
 		&sandbox.Executor{Images: images, Access: access},
 		&container.Executor{Engine: os.Getenv("KRM_FN_RUNTIME"), Images: images, Access: access},
 		byAddress,
-	), nil
+	), modules, nil
 }
 
 func (o *Options) projectBuilder(out Console) embedded.Builder {

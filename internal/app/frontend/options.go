@@ -81,6 +81,6 @@ func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
 	if policy.DefaultPrefer, err = preferenceFromSettings(); err != nil {
 		return nil, err
 	}
-	executors, err := o.executors(out)
-	return &plan.Planner{Executors: executors, Policy: policy, Progress: out}, err
+	executors, modules, err := o.executors(out)
+	return &plan.Planner{Executors: executors, Packages: modules, Policy: policy, Progress: out}, err
 }

@@ -55,7 +55,8 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 			errs = append(errs, p.provide(ctx, step))
 		}
 	}
-	errs = append(errs, p.provideModules(ctx, s.Steps))
+	_, unfetched := s.FetchPackages(ctx, out, planner)
+	errs = append(errs, p.provideModules(ctx, s.Steps), unfetched)
 	return len(seen), cmp.Or(context.Cause(ctx), errors.Join(errs...))
 }
 

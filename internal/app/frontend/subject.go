@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
@@ -14,6 +15,8 @@ import (
 // Subject is what a plan is made for: a package's steps or those of Compositions, and their locks.
 type Subject struct {
 	Steps []plan.Step
+	// Packages have the schemas of what Compositions compose.
+	Packages []xrender.Package
 	// Lock is what holds in the subject's folder, or nil.
 	Lock *plan.Lock
 	// LockFiles are that of the folder, which may be absent, and those that subpackages have.

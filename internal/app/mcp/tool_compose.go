@@ -40,6 +40,7 @@ type composeInput struct {
 	Diff                    bool `json:"diff,omitempty" jsonschema:"return only how the desired resources differ from the observed ones"`
 
 	CRDs          []string `json:"crds,omitempty" jsonschema:"files or folders of CRDs, to check composed resources against"`
+	Providers     []string `json:"providers,omitempty" jsonschema:"images of providers to take CRDs from, or YAML files such as crossplane.yaml that name some"`
 	Validate      string   `json:"validate,omitempty" jsonschema:"what comes of something that a cluster would refuse: strict (the default) fails, warn warns, and ignore does not look"`
 	FailOnDelete  bool     `json:"failOnDelete,omitempty" jsonschema:"fail if a resource would be deleted or orphaned, or if that cannot be told"`
 	FailOnWarning bool     `json:"failOnWarning,omitempty" jsonschema:"fail if there is any warning"`
@@ -136,6 +137,12 @@ func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 		Composites: inputs.optional(in.XR, manifest.Extensions...), Definitions: inputs.each(in.XRDs, true), Schemas: inputs.optional(in.Schemas, ".json"),
 		Observed: inputs.each(in.Observed, false), Required: inputs.each(in.Required, false), Credentials: inputs.each(in.Credentials, false),
 		Mocks: inputs.each(in.Mocks, false),
+	}
+	for _, provider := range in.Providers {
+		if xrender.NamesFile(provider) {
+			provider = inputs.one(provider, false)
+		}
+		sources.Providers = append(sources.Providers, provider)
 	}
 	for _, path := range in.CRDs {
 		sources.CRDs = append(sources.CRDs, inputs.check(path, true, schema.Extensions))

@@ -11,16 +11,25 @@ import (
 const (
 	OCI = "oci://"
 	Git = "git::"
+	// Package is a Crossplane package, of which only [PackageFile] is kept.
+	Package = "xpkg://"
 )
 
 // FileName is what the one file of a URL is called in its folder.
 const FileName = "main.k"
 
+// PackageFile has a Crossplane package's manifests.
+const PackageFile = "package.yaml"
+
+// IsRange tells a range of versions, such as ">=v1.2.0", from a tag.
+func IsRange(tag string) bool { return strings.ContainsAny(tag, "<>=~^*|, ") }
+
 // Address is a module as a step asks for it. It holds no password.
 type Address struct {
-	// Name is oci://REPOSITORY, git::URL, or the http or https URL of a file.
+	// Name is oci://REPOSITORY, xpkg://REPOSITORY, git::URL, or the http or https URL of a file.
 	Name string
-	// Tag is a tag, digest, branch or commit. Without one, the newest version or the default branch is meant.
+	// Tag is a tag, digest, branch or commit, or a package's range of versions.
+	// Without one, the newest version or the default branch is meant.
 	Tag string
 }
 
@@ -37,10 +46,18 @@ func (a Address) String() string {
 	}
 }
 
+// Repository returns that of a module which is in a registry.
+func (a Address) Repository() (repository string, inRegistry bool) {
+	if repository, inRegistry = strings.CutPrefix(a.Name, OCI); inRegistry {
+		return repository, true
+	}
+	return strings.CutPrefix(a.Name, Package)
+}
+
 // DigestKind says what a module's digest is of, as a lock has it.
 func (a Address) DigestKind() string {
-	switch {
-	case strings.HasPrefix(a.Name, OCI):
+	switch _, inRegistry := a.Repository(); {
+	case inRegistry:
 		return "image"
 	case strings.HasPrefix(a.Name, Git):
 		return "commit"

@@ -88,7 +88,7 @@ func (c *Cache) Fetch(ctx context.Context, req module.Request) (module.Fetched, 
 }
 
 func (c *Cache) find(ctx context.Context, req module.Request) (record, error) {
-	repository, isOCI := strings.CutPrefix(req.Name, module.OCI)
+	repository, isOCI := req.Repository()
 	if isOCI && c.Permits != nil {
 		if err := c.Permits(repository); err != nil {
 			return record{}, err
@@ -135,7 +135,7 @@ func (c *Cache) recordFile(req module.Request) string {
 	if req.Digest != "" {
 		key[1] = ""
 	}
-	if repository, isOCI := strings.CutPrefix(req.Name, module.OCI); isOCI && c.Signatures != nil {
+	if repository, isOCI := req.Repository(); isOCI && c.Signatures != nil {
 		if signers := c.Signatures.Signers(repository); signers != "" {
 			key = append(key, signers)
 		}
@@ -174,8 +174,8 @@ func (c *Cache) download(ctx context.Context, req module.Request) (r record, err
 	if err := os.Mkdir(tree, 0o755); err != nil {
 		return r, err
 	}
-	switch {
-	case strings.HasPrefix(req.Name, module.OCI):
+	switch _, isOCI := req.Repository(); {
+	case isOCI:
 		r.Version, r.Digest, err = c.pull(ctx, req, tree)
 	case strings.HasPrefix(req.Name, module.Git):
 		r.Digest, err = clone(ctx, req, filepath.Join(scratch, "git"), tree)

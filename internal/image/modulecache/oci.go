@@ -18,16 +18,17 @@ import (
 	"github.com/fnpipe/fnpipe/internal/image/tartree"
 )
 
-// pull unpacks an artifact whose one layer is a tar, as "kcl mod push" makes. It leaves tree empty if the cache has it.
+// pull unpacks an artifact whose one layer is a tar, as "kcl mod push" makes, or a package.
+// It leaves tree empty if the cache has it.
 func (c *Cache) pull(ctx context.Context, req module.Request, tree string) (version, digest string, err error) {
-	repository := strings.TrimPrefix(req.Name, module.OCI)
+	repository, _ := req.Repository()
 	client, err := c.clientFor(repository, req.Login)
 	if err != nil {
 		return "", "", err
 	}
 	wanted := module.Address{Name: repository, Tag: cmp.Or(req.Digest, req.Tag)}
-	if wanted.Tag == "" {
-		if version, err = newestTag(ctx, client, repository); err != nil {
+	if wanted.Tag == "" || module.IsRange(wanted.Tag) {
+		if version, err = newestTag(ctx, client, repository, wanted.Tag); err != nil {
 			return "", "", err
 		}
 		wanted.Tag = version
@@ -48,6 +49,9 @@ func (c *Cache) pull(ctx context.Context, req module.Request, tree string) (vers
 	image, err := found.Image()
 	if err != nil {
 		return "", "", err
+	}
+	if strings.HasPrefix(req.Name, module.Package) {
+		return version, digest, unpackPackage(image, tree)
 	}
 	return version, digest, unpack(image, tree)
 }
@@ -75,18 +79,25 @@ func unpack(image v1.Image, tree string) error {
 	return err
 }
 
-func newestTag(ctx context.Context, client *registry.Client, repository string) (string, error) {
+// newestTag keeps to a range of versions, unless that is empty.
+func newestTag(ctx context.Context, client *registry.Client, repository, within string) (string, error) {
+	allowed, err := semver.NewConstraint(cmp.Or(within, "*"))
+	if err != nil {
+		return "", err
+	}
 	tags, err := client.Tags(ctx, repository)
 	if err != nil {
 		return "", err
 	}
 	var newest *semver.Version
 	for _, tag := range tags {
-		if version, err := semver.NewVersion(tag); err == nil && (newest == nil || version.GreaterThan(newest)) {
+		if version, err := semver.NewVersion(tag); err == nil && (within == "" || allowed.Check(version)) && (newest == nil || version.GreaterThan(newest)) {
 			newest = version
 		}
 	}
-	if newest == nil {
+	if newest == nil && within != "" {
+		return "", errors.New("none of its tags is in that range")
+	} else if newest == nil {
 		return "", errors.New("none of its tags is a version; name one")
 	}
 	return newest.Original(), nil

@@ -70,7 +70,7 @@ func (c Controllers) Advance(ctx context.Context, s Subject) (p Progress) {
 		if isManaged(live) && object.Annotation(live, externalNameAnnotation) == "" {
 			next = object.SetText(next, cmp.Or(object.Text(status, "atProvider", "id"), s.ID.Name), "metadata", "annotations", externalNameAnnotation)
 		}
-		p.Changed = c.publish(ctx, s, live, b.details)
+		p.Changed = c.Connect(ctx, s, live)
 	}
 	if len(status.GetFields()) > 0 {
 		next = object.With(next, "status", structpb.NewStructValue(status))
@@ -129,8 +129,8 @@ func (c Controllers) readyStatus(ctx context.Context, s Subject, o *structpb.Str
 	return mergeStatus(f.status(c.Cluster.Schemas.Structure(s.ID), wanted), status, ready, s.Reads.conditionsOf(s.Name))
 }
 
-// publish writes a resource's connection Secret, if it asks for one.
-func (c Controllers) publish(ctx context.Context, s Subject, o *structpb.Struct, mocked map[string]string) (changed bool) {
+// Connect writes a resource's connection Secret, if it asks for one.
+func (c Controllers) Connect(ctx context.Context, s Subject, o *structpb.Struct) (changed bool) {
 	ref := object.Child(o, "spec", "writeConnectionSecretToRef")
 	id := object.Identity{APIVersion: "v1", Kind: "Secret", Namespace: cmp.Or(s.ID.Namespace, object.Text(ref, "namespace")), Name: object.Text(ref, "name")}
 	if id.Name == "" {
@@ -151,7 +151,7 @@ func (c Controllers) publish(ctx context.Context, s Subject, o *structpb.Struct,
 			data.Fields[key] = encoded(faker{of: o}.text([]string{"connection", key}))
 		}
 	}
-	for key, value := range mocked {
+	for key, value := range c.Mocks.of(s.Name, s.ID).details {
 		data.Fields[key] = encoded(value)
 	}
 	return c.put(ctx, object.With(secret, "data", structpb.NewStructValue(data)))

@@ -34,6 +34,8 @@ type Sources struct {
 	// CRDs hold the schemas of composed kinds. FetchCRD, which may be nil, is asked for the others.
 	CRDs     []string
 	FetchCRD func(group, kind string) (*structpb.Struct, error)
+	// Providers are packages that have more: each an image, or a YAML file that names some.
+	Providers []string
 	// Mocks are files that say how resources behave while XRs settle.
 	Mocks []string
 	// These are KEY=VALUE pairs. Each annotation is set on every function.
@@ -46,6 +48,8 @@ type Sources struct {
 type World struct {
 	// Warnings concern the inputs as a whole.
 	Warnings []string
+	// lateWarnings come up while XRs are rendered, and go in the last report.
+	lateWarnings []string
 	// doubts name the observed resources that a given XR may have, and that are ignored.
 	doubts      []string
 	definitions map[*crossplane.Definition]manifest.Document

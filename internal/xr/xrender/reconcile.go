@@ -53,10 +53,7 @@ func (j *job) reconcile(ctx context.Context, c *composite) (*xr.Result, *structp
 
 // store puts an XR's observed resources in the cluster, and returns the XR as an API server would hold it.
 func (j *job) store(ctx context.Context, c *composite, dialect xr.Dialect) (*structpb.Struct, error) {
-	if id := object.Identify(c.object).Unversioned(); j.settling != nil && j.settling.statuses[id] == nil {
-		j.settling.statuses[id] = &structpb.Struct{} // Even if its pipeline fails, no mock is to make it ready.
-	}
-	if stored := j.stored(ctx, c); stored != nil {
+	if stored := j.resume(ctx, c); stored != nil {
 		return stored, nil
 	}
 	metadata := object.Overlay(object.Child(c.object, "metadata"), object.Strings("uid", j.uidOf(c.object), "resourceVersion", "999"))
@@ -73,6 +70,9 @@ func (j *job) store(ctx context.Context, c *composite, dialect xr.Dialect) (*str
 	}
 	if len(composed) > 0 {
 		stored = xr.WithRefs(stored, c.definition, composed)
+	}
+	if j.settling != nil {
+		j.begin(ctx, c, stored, composed)
 	}
 	return stored, checkObserved(stored, composed)
 }

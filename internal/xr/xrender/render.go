@@ -134,6 +134,7 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 			report.inputWarnings, report.Doubts = len(w.Warnings), append(report.Doubts, w.doubts...)
 		}
 		if i == len(w.roots)-1 {
+			report.Warnings = append(report.Warnings, w.lateWarnings...)
 			for _, position := range w.mocks.Unused() {
 				report.Warnings = append(report.Warnings, position+": the mock matches no resource that was composed")
 			}

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/xr"
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
@@ -130,10 +131,26 @@ func (s *settling) forget(id object.Identity) {
 	}
 }
 
-// stored returns an XR as an earlier pass left it, with what its parent has just applied.
-func (j *job) stored(ctx context.Context, c *composite) *structpb.Struct {
+// begin takes an XR as it is given or observed. A resource that is ready has written its
+// connection details, which no dump shows, and without which what uses them would be deleted.
+func (j *job) begin(ctx context.Context, c *composite, stored *structpb.Struct, observed []*structpb.Struct) {
+	j.settling.statuses[object.Identify(stored).Unversioned()] = object.With(nil, "status", object.Field(stored, "status"))
+	p, err := j.pipelines[c.composition]()
+	for _, o := range observed {
+		if err == nil && isReady(o) { // The pass reports the error.
+			subject := mock.Subject{ID: object.Identify(o), Name: object.Annotation(o, crossplane.ResourceNameAnnotation), Reads: p.reads()}
+			mock.Controllers{Cluster: j.cluster, Mocks: &j.mocks}.Connect(ctx, subject, o)
+		}
+	}
+}
+
+// resume returns an XR as an earlier pass left it, with what its parent has just applied. It is nil in the first pass.
+func (j *job) resume(ctx context.Context, c *composite) *structpb.Struct {
 	if j.settling == nil || j.settling.number == 1 {
 		return nil
+	}
+	if id := object.Identify(c.object).Unversioned(); j.settling.statuses[id] == nil {
+		j.settling.statuses[id] = &structpb.Struct{} // Even if its pipeline fails, no mock is to make it ready.
 	}
 	live, _ := j.cluster.Get(ctx, object.Identify(c.object))
 	if c.parent == nil || live == nil {
@@ -220,78 +237,4 @@ func (j *job) ownedBy(live *structpb.Struct) (owned []*structpb.Struct) {
 		}
 	}
 	return owned
-}
-
-func (j *job) isProbe() bool { return j.settling != nil && j.settling.probing }
-
-// probe finds the resources that would be deleted if another stopped being ready for a while.
-func (j *job) probe(ctx context.Context, c *composite) {
-	s, told := j.settling, map[object.Identity]bool{}
-	for _, id := range s.order {
-		cause := s.resources[id]
-		if _, reconciled := s.statuses[id]; reconciled || cause.applied == nil || ctx.Err() != nil {
-			continue
-		}
-		trial := &job{renderer: j.renderer, cluster: j.cluster.Fork()}
-		if !(mock.Controllers{Cluster: trial.cluster}).Falter(ctx, cause.ID) {
-			continue
-		}
-		trial.settling = &settling{number: s.number, resources: maps.Clone(s.resources), statuses: maps.Clone(s.statuses), probing: true}
-		for range maxStalled {
-			_, _, _ = trial.nextPass(ctx, c, nil) // A pipeline that fails deletes nothing.
-			for _, r := range trial.resources {
-				if r.Desired == nil && !told[r.ID] {
-					told[r.ID], j.Deleted = true, append(j.Deleted, fmt.Sprintf("%s: it is not desired when %s stops being ready", r.ID, cause.label))
-				}
-			}
-			if trial.settling.pass.isQuiet() {
-				break
-			}
-		}
-	}
-}
-
-// warnOfPassing tells of the refusals that a later pass got over.
-func (j *job) warnOfPassing(c *composite, refusals []Refusal) {
-	told := map[Refusal]bool{}
-	for _, refusal := range j.Refusals {
-		told[refusal] = true
-	}
-	for _, refusal := range refusals {
-		if !told[refusal] {
-			told[refusal] = true
-			j.warnf(c, "until a later pass, a cluster would refuse this: %s", refusal)
-		}
-	}
-}
-
-// showEndState gives each resource its status, and compares it with what was observed at the start.
-func (j *job) showEndState(ctx context.Context) {
-	j.resources = slices.DeleteFunc(j.resources, func(r *xr.Resource) bool { return r.Desired == nil })
-	kept := map[object.Identity]bool{}
-	for _, r := range j.resources {
-		kept[r.ID.Unversioned()], r.Live = true, j.observed.find(r.ID)
-		live, _ := j.cluster.Get(ctx, r.ID)
-		status := object.Child(live, "status")
-		if object.Text(status, "atProvider", "manifest", "kind") == "Secret" {
-			status = object.Set(status, nil, "atProvider", "manifest", "data") // It may be one of those that were given.
-		}
-		if _, reconciled := j.settling.statuses[r.ID.Unversioned()]; !reconciled && status != nil {
-			r.Desired = object.With(r.Desired, "status", structpb.NewStructValue(status))
-		}
-	}
-	for _, id := range j.dropped {
-		if observed := j.observed.find(id); observed != nil && !kept[id.Unversioned()] {
-			kept[id.Unversioned()], j.resources = true, append(j.resources, &xr.Resource{ID: id, Live: observed})
-		}
-	}
-}
-
-func distinct(items []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(items, func(item string) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
 }
