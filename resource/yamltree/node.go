@@ -224,24 +224,31 @@ type PathStep struct {
 // once, and it skips an entry that a later one overrides. The path is only valid during the call.
 func (n *Node) Walk(visit func(path []PathStep, n *Node) bool) {
 	if n != nil {
-		n.walk(make([]PathStep, 0, 12), visit)
+		n.walk(make([]PathStep, 0, 12), false, visit)
 	}
 }
 
-func (n *Node) walk(path []PathStep, visit func([]PathStep, *Node) bool) {
+// WalkWritten is [Node.Walk] over all that the text shows, overridden entries too.
+func (n *Node) WalkWritten(visit func(path []PathStep, n *Node) bool) {
+	if n != nil {
+		n.walk(make([]PathStep, 0, 12), true, visit)
+	}
+}
+
+func (n *Node) walk(path []PathStep, overridden bool, visit func([]PathStep, *Node) bool) {
 	if n.kind == alias || !visit(path, n) {
 		return
 	}
 	children := n.children
-	if n.kind == Mapping {
+	if n.kind == Mapping && !overridden {
 		children = n.ownPairs()
 	}
 	for i, child := range children {
 		switch {
 		case n.kind == Sequence:
-			child.walk(append(path, PathStep{Index: i}), visit)
+			child.walk(append(path, PathStep{Index: i}), overridden, visit)
 		case i%2 == 1:
-			child.walk(append(path, PathStep{Key: children[i-1].text, Index: -1}), visit)
+			child.walk(append(path, PathStep{Key: children[i-1].text, Index: -1}), overridden, visit)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func mayHoldSecrets(text string) bool {
 // find returns the holders in a document, which is a manifest or a message of RunFunction.
 func find(root *yamltree.Node) (found []holder) {
 	isMessage := root.Get("kind") == nil
-	root.Walk(func(path []yamltree.PathStep, n *yamltree.Node) bool {
+	root.WalkWritten(func(path []yamltree.PathStep, n *yamltree.Node) bool {
 		key := ""
 		if len(path) > 0 {
 			key = path[len(path)-1].Key
@@ -93,7 +93,7 @@ func secretAt(n *yamltree.Node) holder {
 	for _, f := range h.fields {
 		counted[f.node] = true
 	}
-	n.Walk(func(path []yamltree.PathStep, value *yamltree.Node) bool {
+	n.WalkWritten(func(path []yamltree.PathStep, value *yamltree.Node) bool {
 		inData := len(path) > 0 && (path[0].Key == "data" || path[0].Key == "stringData")
 		if inData && value.Text() != "" && !counted[value] {
 			h.fields = append(h.fields, field{section: path[0].Key, node: value})
