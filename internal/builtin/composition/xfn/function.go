@@ -68,12 +68,12 @@ func (f *compiling) RunFunction(ctx context.Context, req *fnv1.RunFunctionReques
 		call.Warnf("%s", warning)
 	}
 	if c.err != nil {
-		call.fail(withPosition(ctx, fmt.Errorf("invalid input: %w", c.err)))
+		call.fail(fmt.Errorf("invalid input: %w", c.err))
 	} else if err := c.program(ctx, call); err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		call.fail(withPosition(ctx, err))
+		call.fail(err)
 	}
 	return call.Response, nil
 }
