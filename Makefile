@@ -23,6 +23,7 @@ lint:
 
 lint-scripts:
 	ruff check --no-cache .
+	mypy --strict --cache-dir=/dev/null hack/*.py
 	shellcheck --severity=warning .ci/* hack/e2e-fetch hack/fuzz hack/pin-api hack/testcluster
 
 # For example: make fuzz FUZZ=Path FUZZTIME=10s
