@@ -1,12 +1,16 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -26,7 +30,7 @@ var ownKinds = sync.OnceValue(func() *Store {
 	names, _ := fs.Glob(crd.Files, "*.yaml") // The files are embedded, and a test reads each.
 	for _, name := range names {
 		text, _ := crd.Files.ReadFile(name)
-		found, _ := scan(name, string(text))
+		found, _ := scan(name, text, func() (string, error) { return string(text), nil })
 		for _, d := range found {
 			s.set(d.groupKind, d.load)
 		}
@@ -48,11 +52,8 @@ func (s *Store) AddFiles(path string) (count int, err error) {
 		return 0, err
 	}
 	found := make([][]definition, len(files))
-	err = parallel.Each(len(files), func(i int) error {
-		text, err := resource.ReadText(files[i])
-		if err == nil {
-			found[i], err = scan(files[i], text)
-		}
+	err = parallel.Each(len(files), func(i int) (err error) {
+		found[i], err = scanFile(files[i])
 		return err
 	})
 	for _, definitions := range found {
@@ -67,23 +68,60 @@ func (s *Store) AddFiles(path string) (count int, err error) {
 // Extensions are those of the files that [Store.AddFiles] reads in a folder.
 var Extensions = []string{".yaml", ".yml", ".json"}
 
-// scan finds the definitions in a stream. A provider has a thousand CRDs, of which a
-// few are used, so one that is laid out as generators do it is not parsed until then.
-func scan(file, text string) (found []definition, err error) {
-	for line := 1; text != ""; {
-		document, firstLine := text[:documentEnd(text)], line
-		text, line = text[len(document):], line+strings.Count(document, "\n")
+var buffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+
+// scanFile keeps nothing of a plain file, and reads it again if one of its kinds is used.
+func scanFile(file string) ([]definition, error) {
+	read := sync.OnceValues(func() (string, error) { return resource.ReadText(file) })
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	if readPlain(file, buffer) {
+		return scan(file, buffer.Bytes(), read)
+	}
+	text, err := read()
+	if err != nil {
+		return nil, err
+	}
+	return scan(file, []byte(text), read)
+}
+
+// readPlain fills a buffer with a regular file whose bytes are its text. It leaves any other, and any error, to [resource.ReadText].
+func readPlain(file string, buffer *bytes.Buffer) bool {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > resource.MaxFileSize {
+		return false
+	}
+	opened, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer opened.Close()
+	buffer.Reset()
+	_, err = buffer.ReadFrom(io.LimitReader(opened, resource.MaxFileSize))
+	text := buffer.Bytes()
+	return err == nil && len(text) > 1 && text[0] != 0 && text[0] < utf8.RuneSelf && text[1] != 0 && bytes.IndexByte(text, '\n') >= 0
+}
+
+// scan finds the definitions in a stream, which reread returns once more. A provider has a thousand CRDs,
+// of which a few are used, so one that is laid out as generators do it is not parsed until then.
+func scan(file string, text []byte, reread func() (string, error)) (found []definition, err error) {
+	size := len(text)
+	for next, line := 0, 1; next < size; {
+		start, end, firstLine := next, next+documentEnd(text[next:]), line
+		document := text[start:end]
+		if next = end; next < size {
+			line += bytes.Count(document, []byte("\n"))
+		}
 		if key, ok := glance(document); ok {
 			found = append(found, definition{key, sync.OnceValues(func() (*kind, error) {
-				parsed, err := parseDefinitions(file, firstLine, document)
+				whole, err := reread()
 				if err != nil {
 					return nil, err
-				} else if len(parsed) != 1 || parsed[0].groupKind != key {
-					return nil, fmt.Errorf("%s:%d: want one CRD, for %s", file, firstLine, key.kind)
+				} else if len(whole) != size {
+					return nil, fmt.Errorf("%s has changed during the run", file)
 				}
-				return parsed[0].load()
+				return loadOne(file, firstLine, []byte(whole[start:end]), key)
 			})})
-		} else if strings.Contains(document, "ResourceDefinition") {
+		} else if bytes.Contains(document, []byte("ResourceDefinition")) {
 			parsed, err := parseDefinitions(file, firstLine, document)
 			if err != nil {
 				return nil, err
@@ -94,16 +132,26 @@ func scan(file, text string) (found []definition, err error) {
 	return found, nil
 }
 
+func loadOne(file string, firstLine int, document []byte, key groupKind) (*kind, error) {
+	parsed, err := parseDefinitions(file, firstLine, document)
+	if err != nil {
+		return nil, err
+	} else if len(parsed) != 1 || parsed[0].groupKind != key {
+		return nil, fmt.Errorf("%s:%d: want one CRD, for %s", file, firstLine, key.kind)
+	}
+	return parsed[0].load()
+}
+
 // documentEnd returns where the next line that starts a document is.
-func documentEnd(text string) int {
+func documentEnd(text []byte) int {
 	// Lines are many and dashes in threes are few, so this looks for the dashes.
 	for at := 1; at < len(text); at += len("---") {
-		i := strings.Index(text[at:], "---")
+		i := bytes.Index(text[at:], []byte("---"))
 		if i < 0 {
 			break
 		}
 		at += i
-		if rest := text[at+len("---"):]; text[at-1] == '\n' && (rest == "" || strings.ContainsAny(rest[:1], " \t\r\n")) {
+		if rest := text[at+len("---"):]; text[at-1] == '\n' && (len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n")) {
 			return at
 		}
 	}
@@ -111,11 +159,11 @@ func documentEnd(text string) int {
 }
 
 // glance reads a CRD's group and kind from the lines before its versions.
-func glance(document string) (key groupKind, ok bool) {
+func glance(document []byte) (key groupKind, ok bool) {
 	var isCRD bool
 	var top, second string // the keys that the line is under
-	for line := range strings.Lines(document) {
-		text := strings.TrimLeft(line, " ")
+	for line := range bytes.Lines(document) {
+		text := strings.TrimLeft(string(line), " ")
 		name, value, _ := strings.Cut(strings.TrimSpace(text), ":")
 		if name == "" || name[0] == '#' {
 			continue
@@ -139,8 +187,8 @@ func glance(document string) (key groupKind, ok bool) {
 	return key, false
 }
 
-func parseDefinitions(file string, firstLine int, document string) (found []definition, err error) {
-	documents, err := manifest.Parse(file, []byte(document))
+func parseDefinitions(file string, firstLine int, document []byte) (found []definition, err error) {
+	documents, err := manifest.Parse(file, document)
 	if fault, ok := errors.AsType[*manifest.SyntaxError](err); ok {
 		fault.Line += firstLine - 1
 	}

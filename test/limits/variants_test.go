@@ -61,7 +61,7 @@ var written = files{
 		"  package: xpkg.crossplane.io/crossplane-contrib/function-patch-and-transform:v0.8.2\n",
 	"composition.yaml": "apiVersion: apiextensions.crossplane.io/v1\nkind: Composition\nmetadata:\n  name: c\nspec:\n" +
 		"  compositeTypeRef: {apiVersion: example.org/v1, kind: X}\n  mode: Pipeline\n  pipeline: [{step: s, functionRef: {name: patcher}, input:\n" +
-		"    {apiVersion: pt.fn.crossplane.io/v1beta1, kind: Resources, resources: [{name: a, base: {apiVersion: v1, kind: ConfigMap},\n" +
+		"    {apiVersion: pt.fn.crossplane.io/v1beta1, kind: Resources, resources: [{name: a, base: {apiVersion: example.org/v1, kind: Thing},\n" +
 		"    patches: [{type: FromCompositeFieldPath, fromFieldPath: spec, toFieldPath: data}]}]}}]\n",
 }
 

@@ -138,6 +138,14 @@ func TestToolsAgreeWithCommands(t *testing.T) {
 	}
 }
 
+func TestComposeValidatesAndSettles(t *testing.T) {
+	c := newWorld(t).connect()
+	c.Fails("compose", composing(args{"context": args{"region": 1}}), "data[region]: Invalid value: must be a string")
+	has(t, c.Call("compose", composing(args{"context": args{"region": 1}, "validate": "warn"})).Field("composites", 0, "warnings", 0), "would refuse")
+	c.Fails("compose", composing(args{"settle": true}), "no step marks it ready")
+	c.Fails("compose", composing(args{"graph": true}), "need settle")
+}
+
 func TestComposeInAProject(t *testing.T) {
 	const project = "{apiVersion: dev.crossplane.io/v1alpha1, kind: Project, spec: {repository: example.com/acme/p}}"
 	w := newWorld(t)
