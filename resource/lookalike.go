@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -39,20 +40,28 @@ const localConfigAnnotation = "config.kubernetes.io/local-config"
 // Clashes returns a warning for each resource that is the same object in a cluster as an earlier one.
 func Clashes(resources []*Resource) (warnings []string) {
 	type identity struct{ group, kind, namespace, name string }
-	first := make(map[identity]*Resource, len(resources))
-	for _, r := range resources {
-		group, _ := r.GroupVersion()
-		id := identity{group, r.Kind(), r.Namespace(), r.Name()}
-		if local := r.Annotation(localConfigAnnotation); id.name == "" || local != "" && local != "false" || r.IsKptfile() || r.isKustomization() {
-			continue
+	identities := make([]identity, len(resources))
+	_ = parallel.EachIfMany(len(resources), func(i int) error {
+		if r := resources[i]; r.isForACluster() {
+			group, _ := r.GroupVersion()
+			identities[i] = identity{group, r.Kind(), r.Namespace(), r.Name()}
 		}
-		if other := first[id]; other != nil {
+		return nil
+	})
+	first := make(map[identity]*Resource, len(resources))
+	for i, r := range resources {
+		if other := first[identities[i]]; other != nil {
 			warnings = append(warnings, fmt.Sprintf("%s is in both %s and %s, and a cluster keeps only the one that is applied last", r, other.where(), r.where()))
-		} else {
-			first[id] = r
+		} else if identities[i].name != "" {
+			first[identities[i]] = r
 		}
 	}
 	return warnings
+}
+
+func (r *Resource) isForACluster() bool {
+	local := r.Annotation(localConfigAnnotation)
+	return (local == "" || local == "false") && !r.IsKptfile() && !r.isKustomization()
 }
 
 // where returns the resource's position if it is still in the file that it was read from, and otherwise its file.

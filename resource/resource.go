@@ -46,10 +46,11 @@ func (r *Resource) APIVersion() string { return r.Root.Get("apiVersion").Text() 
 
 // GroupVersion splits the object's apiVersion. The core group is empty.
 func (r *Resource) GroupVersion() (group, version string) {
-	if group, version, ok := strings.Cut(r.APIVersion(), "/"); ok {
+	apiVersion := r.APIVersion()
+	if group, version, ok := strings.Cut(apiVersion, "/"); ok {
 		return group, version
 	}
-	return "", r.APIVersion()
+	return "", apiVersion
 }
 
 // Kind returns the object's kind.

@@ -89,7 +89,8 @@ func (n *Node) Comments() (comments []string) {
 // Replace gives n a copy of other's value. It keeps its own comments and anchor.
 func (n *Node) Replace(other *Node) {
 	value := other.Copy()
-	n.kind, n.style, n.text, n.children, n.repeats = value.kind, value.style, value.text, value.children, value.repeats
+	n.kind, n.style, n.text, n.children = value.kind, value.style, value.text, value.children
+	n.repeats, n.mayMerge = value.repeats, value.mayMerge
 	if tag := value.decoration().tag; tag != n.decoration().tag {
 		n.decorate(func(d *decor) { d.tag = tag })
 	}

@@ -39,7 +39,7 @@ func mergeSources(value *Node) []*Node {
 }
 
 func (n *Node) hasMerge() bool {
-	for i := 0; i < len(n.children); i += 2 {
+	for i := 0; n.mayMerge && i < len(n.children); i += 2 {
 		if n.isMerge(i) {
 			return true
 		}
@@ -53,6 +53,14 @@ func (n *Node) isLayered() bool { return n.repeats || n.hasMerge() }
 // lookup returns the value for a key, which may be an alias or belong to a merged
 // mapping, and the position of the key or of the "<<" that gives it.
 func (n *Node) lookup(key string) (value *Node, at int) {
+	if !n.repeats && !n.mayMerge {
+		for i := 0; i < len(n.children); i += 2 {
+			if n.children[i].text == key {
+				return n.children[i+1], i
+			}
+		}
+		return nil, -1
+	}
 	for i := len(n.children) - 2; i >= 0; i -= 2 {
 		text := n.children[i].text
 		if text != "<<" || !n.isMerge(i) {

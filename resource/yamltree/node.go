@@ -52,8 +52,9 @@ type Node struct {
 	// indent is one more than the distance from the parent's column, or 0 if unknown.
 	indent     uint8
 	afterBlank bool
-	// repeats is set for a mapping that was read with a key twice.
-	repeats bool
+	// repeats is set for a mapping that was read with a key twice, and mayMerge for one with a "<<".
+	// With neither, a look-up can stop at the first key that fits.
+	repeats, mayMerge bool
 
 	line int32
 	// Offsets in the document's text: of the "-", ":" or "?" before the node

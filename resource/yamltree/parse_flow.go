@@ -88,7 +88,7 @@ func (p *parser) flowEntry(kind Kind) *Node {
 	}
 	pair := p.newNode(Mapping) // as in [a: b]
 	pair.style, pair.line, pair.start, pair.end = flow, int32(start.line), int32(start.pos), value.end
-	pair.children = []*Node{key, value}
+	pair.children, pair.mayMerge = []*Node{key, value}, key.text == "<<"
 	above.attachTo(pair)
 	p.children = append(p.children, pair)
 	return pair

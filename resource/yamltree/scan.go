@@ -230,7 +230,13 @@ func (p *parser) close(n *Node, opened int) {
 	n.children, p.slots = p.slots[:len(children):len(children)], p.slots[len(children):]
 	copy(n.children, children)
 	p.children = p.children[:opened]
-	if n.kind == Mapping && !p.noRepeats {
+	if n.kind != Mapping {
+		return
+	}
+	for i := 0; i < len(children); i += 2 {
+		n.mayMerge = n.mayMerge || n.children[i].text == "<<"
+	}
+	if !p.noRepeats {
 		p.noteRepeats(n)
 	}
 }

@@ -38,7 +38,7 @@ func (s *splicer) settleLayers(old, n *Node) (entries []*Node, m matching) {
 		case old.isMerge(i) && keepMerges:
 			keep(i, entry)
 		case old.isMerge(i): // what it brought is spelt out in its place
-			for key := range (&Node{kind: Mapping, children: entry}).Entries() {
+			for key := range (&Node{kind: Mapping, mayMerge: true, children: entry}).Entries() {
 				if _, has := lastOwn[key]; !has {
 					add(key)
 				}

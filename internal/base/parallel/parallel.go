@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -73,4 +74,19 @@ func EachIfMany(count int, work func(i int) error) error {
 		}
 	}
 	return nil
+}
+
+// Filter returns the items that pass a test, in order. It suits a test that mostly waits for memory.
+func Filter[T any](items []T, passes func(T) bool) []T {
+	const batch = 256
+	passed := make([][]T, (len(items)+batch-1)/batch)
+	_ = Each(len(passed), func(i int) error {
+		for _, item := range items[i*batch : min((i+1)*batch, len(items))] {
+			if passes(item) {
+				passed[i] = append(passed[i], item)
+			}
+		}
+		return nil
+	})
+	return slices.Concat(passed...)
 }

@@ -3,6 +3,7 @@ package parallel
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,4 +24,17 @@ func TestAPanicInAnyGoroutineReachesTheCaller(t *testing.T) {
 		everyWorker.Wait()
 		panic(fmt.Sprint("piece ", i))
 	})
+}
+
+func TestFilterKeepsTheOrder(t *testing.T) {
+	var items, want []int
+	for i := range 1000 {
+		items = append(items, i)
+		if i%3 == 0 {
+			want = append(want, i)
+		}
+	}
+	if got := Filter(items, func(i int) bool { return i%3 == 0 }); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
 }

@@ -7,24 +7,27 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/base/redact"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
 // AddResources adds the secrets of a package's resources, and returns those that are Secrets.
 func (v *Values) AddResources(resources []*resource.Resource) (secrets []*resource.Resource) {
-	for _, r := range resources {
-		// Kubernetes' other kinds, which make up most of a package, hold no secret.
-		group, _ := r.GroupVersion()
-		isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
-		if kind := r.Kind(); kind == "Secret" {
+	for _, r := range parallel.Filter(resources, mayHoldSecret) {
+		if r.Kind() == "Secret" {
 			secrets = append(secrets, r)
-		} else if !isCustom && !strings.HasSuffix(kind, "List") {
-			continue
 		}
 		v.AddTree(r.Root)
 	}
 	return secrets
+}
+
+// mayHoldSecret passes over Kubernetes' other kinds, which make up most of a package.
+func mayHoldSecret(r *resource.Resource) bool {
+	group, _ := r.GroupVersion()
+	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	return isCustom || r.Kind() == "Secret" || strings.HasSuffix(r.Kind(), "List")
 }
 
 // Process calls a KRM function, and hides secrets in its results, its stderr and its
@@ -33,10 +36,9 @@ func (v *Values) AddResources(resources []*resource.Resource) (secrets []*resour
 func (v *Values) Process(ctx context.Context, fn function.KRM, list *function.ResourceList, all []*resource.Resource) error {
 	// The usual holders are read before the function can edit them, and the rest only if it says something.
 	if !slices.Equal(all, v.justRead) {
-		for _, r := range all {
-			if kind := r.Kind(); kind == "Secret" || kind == "Object" {
-				v.AddTree(r.Root)
-			}
+		isUsual := func(r *resource.Resource) bool { return r.Kind() == "Secret" || r.Kind() == "Object" }
+		for _, r := range parallel.Filter(all, isUsual) {
+			v.AddTree(r.Root)
 		}
 	}
 	if list.Config != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
@@ -47,7 +48,7 @@ func (s setNamespace) process(_ context.Context, step *krm.Step) error {
 		config: c, step: step, rewritten: s.rewritten, rules: newRules(),
 		placed: map[placement][]string{}, vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[string][]*resource.Resource{},
 	}
-	items := slices.DeleteFunc(slices.Clone(step.Items), krm.IsLocalConfig)
+	items := parallel.Filter(step.Items, func(r *resource.Resource) bool { return !krm.IsLocalConfig(r) })
 	before := make([]string, len(items))
 	for i, r := range items {
 		before[i] = r.Namespace()
@@ -55,12 +56,15 @@ func (s setNamespace) process(_ context.Context, step *krm.Step) error {
 			return krm.ResourceError(r, err)
 		}
 	}
-	for i, r := range items {
+	for _, r := range items {
 		if err := m.moveKnownReferences(r); err != nil {
 			return krm.ResourceError(r, err)
 		}
-		m.followOthers(r, before[i])
 	}
+	_ = parallel.EachIfMany(len(items), func(i int) error {
+		m.followOthers(items[i], before[i])
+		return nil
+	})
 	m.warnOfUnknownScopes()
 	step.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, krm.Count(m.fields, "field"))
 	return nil
