@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/internal/base/stopwatch"
 	"github.com/fnpipe/fnpipe/internal/builtin/composition/xfn"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -33,6 +34,7 @@ type tracedCall struct {
 // call calls a step's function once.
 func (r *run) call(ctx context.Context, s *step, round int, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 	if !r.Trace {
+		defer stopwatch.Start(ctx)()
 		return r.secrets.RunFunction(ctx, s.fn, req)
 	}
 	c := tracedCall{Call: Call{Step: s.spec.Step, Number: 1, Round: round}, request: req}

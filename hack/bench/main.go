@@ -26,6 +26,7 @@ var suites = []struct {
 	{"render", benchRender},
 	{"scale", benchScale},
 	{"compose", benchCompose},
+	{"tests", benchTests},
 	{"kcl", benchKCL},
 	{"sandbox", benchSandbox},
 	{"build", benchBuild},

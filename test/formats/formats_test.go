@@ -15,7 +15,9 @@ import (
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/app/testrun"
 	"github.com/fnpipe/fnpipe/internal/object/format"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/run/library"
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/resource"
@@ -96,6 +98,14 @@ func TestCustomResources(t *testing.T) {
 			t.Errorf("%s has no sample", kind)
 		}
 	}
+}
+
+func TestTestsOpenWhole(t *testing.T) {
+	documents, err := manifest.Read(filepath.Join(samples, "test.yaml"), false)
+	must(t, err)
+	opened, err := testrun.Decode(documents[0])
+	must(t, err)
+	checkWhole(t, parse(t, "test.yaml"), opened)
 }
 
 func TestMocksOpenWhole(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/app/testrun"
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 	"github.com/fnpipe/fnpipe/schemas"
@@ -39,6 +40,7 @@ var published = map[string]struct {
 	"mocks":    {mock.File{}, "mocks.yaml", []string{`resources: [{ready: false}]`, `resources: [{match: {}}]`, `resources: [{match: {kind: A}, delay: 51}]`}},
 	"settings": {v1alpha1.Settings{}, "settings.yaml", []string{`prefer: oldest`}},
 	"trust":    {v1alpha1.TrustPolicy{}, "trust.yaml", []string{`rules: [{source: a}]`, `rules: [{source: a, keyless: {issuer: b}}]`}},
+	"test":     {testrun.Test{}, "test.yaml", []string{`expect: {resource: []}`, `expect: {absent: [{}]}`, `expect: {resources: [{spec: {}}]}`, `changes: [{xr: a}]`}},
 	"functionconfig": {cluster.FunctionConfig{}, "cluster/functionconfig.yaml", []string{
 		`spec: {image: a}`, `spec: {image: a, goExecutor: {tags: []}}`, `spec: {image: a, podExecutor: {minWarm: -1}}`,
 	}},

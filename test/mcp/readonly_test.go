@@ -36,6 +36,9 @@ metadata: {name: own}
 spec:
   image: own
   binaryExecutor: {tags: [v1.0.0], path: $ROOT/bin/noticed}`)
+	const test = "{apiVersion: fnpipe.dev/v1alpha1, kind: Test, name: a, package: %s, expect: {idempotent: true}}"
+	w.write("served/tests/good_test.yaml", fmt.Sprintf(test, "../shop"))
+	w.write("served/tests/out_test.yaml", fmt.Sprintf(test, "../../outside"))
 	execStep, onPath, own := w.pipeline("exec", "exec: noticed"), w.pipeline("path", "function: noticed"), w.pipeline("own", "function: own")
 	image := w.pipeline("image", "image: 127.0.0.1:1/fn:v1")
 	onPath["executors"], image["executors"] = []string{"binary"}, []string{"container"}
@@ -48,6 +51,9 @@ spec:
 	has(t, c.Call("plan", args{"package": "shop"}).Field("steps", 0, "executor"), "builtin")
 	has(t, c.Call("compose", composing(nil)).Field("composites", 0, "output"), "kind: ConfigMap")
 	has(t, c.Call("functions", nil), "own", "set-labels")
+	has(t, c.Call("test", args{"paths": []string{"tests/good_test.yaml"}}).Field("passed"), "1")
+	c.Fails("test", args{"paths": []string{"tests/out_test.yaml"}}, "the folder that the server was started in")
+	c.Fails("test", args{"update": true}, "--allow-write")
 	c.Fails("render", execStep, "--allow-exec")
 	c.Fails("render", onPath, "--allow-exec")
 	c.Fails("render", image, "--allow-write")

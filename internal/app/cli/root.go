@@ -93,6 +93,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Run kpt packages", a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand())
 	group("Run Crossplane Compositions", a.composeCommand(), a.serveCommand(), a.traceCommand())
 	group("Choose what runs", a.planCommand(), a.lockCommand(), a.migrateCommand(), a.cacheCommand())
+	group("Test packages and Compositions", a.testCommand())
 	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())
 	group("Deploy a function", a.deployCommand(), a.listCommand(), a.describeCommand(), a.logsCommand(), a.deleteCommand(), a.subscribeCommand(), a.remoteCommand())
 	group("Manage functions", a.installCommand(), a.functionsCommand(), a.uninstallCommand())

@@ -41,6 +41,8 @@ func tools() []tool {
 			"Run the pipelines of a kpt package, and return the diff and each step's results. It edits the files only if the server allows writing and dryRun is not set."},
 		{"compose", typed(composeResources), readsOnly, runsAnywhere,
 			"Return what Crossplane would compose for composite resources (XRs) or claims in files, or how that differs from observed resources."},
+		{"test", typed(runTests), readsOnly, runsAnywhere | writesFiles | destroys,
+			"Run the tests of Compositions and kpt packages, in fnpipe's, xprin's or Upbound's format, and return what fails and why."},
 		{"functions", typed(listFunctions), readsOnly, readsOnly,
 			"List the built-in, configured and installed functions that a pipeline's step can name."},
 		{"trace", typed(traceResource), readsOnly, readsOnly,

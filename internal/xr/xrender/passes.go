@@ -2,7 +2,6 @@ package xrender
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -107,7 +106,7 @@ func (s *settling) checkReady(result *xr.Result) error {
 	case isReady(result.Composite):
 		return nil
 	case result.Paused:
-		return errors.New("it never becomes Ready, because it is paused")
+		return fmt.Errorf("%w, because it is paused", ErrNeverReady)
 	}
 	var waits []string
 	for _, id := range s.unready {
@@ -123,7 +122,7 @@ func (s *settling) checkReady(result *xr.Result) error {
 	if len(waits) == 0 {
 		waits = []string{"a step that marks the XR itself as not ready; see its warnings, and set what it waits for with --mocks"}
 	}
-	return fmt.Errorf("it never becomes Ready; it waits for:\n  %s", strings.Join(xr.Bounded(waits), "\n  "))
+	return fmt.Errorf("%w; it waits for:\n  %s", ErrNeverReady, strings.Join(xr.Bounded(waits), "\n  "))
 }
 
 // Graph draws the passes of XRs as a Mermaid flowchart. Its zero value is empty.

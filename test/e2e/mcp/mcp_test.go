@@ -102,7 +102,8 @@ func readOnly(t *testing.T, cluster *e2e.Cluster, server mcptest.Server, namespa
 	check(t, os.CopyFS(filepath.Join(server.Dir, "shop"), os.DirFS(filepath.Join(example, "shop"))))
 	check(t, os.CopyFS(filepath.Join(server.Dir, "api"), os.DirFS(filepath.Join(example, "composition"))))
 	buildtest.Write(t, server.Dir, map[string]string{
-		"image/Kptfile": "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: p}\npipeline: {mutators: [{image: '" + cluster.Registry + "/fn:v1'}]}\n",
+		"shop_test.yaml": "{apiVersion: fnpipe.dev/v1alpha1, kind: Test, name: a, package: shop, expect: {cel: [size(resources) > 0]}}",
+		"image/Kptfile":  "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: p}\npipeline: {mutators: [{image: '" + cluster.Registry + "/fn:v1'}]}\n",
 	})
 	objects := func() string {
 		return kubectl(t, "get", "deployments,replicasets,pods,services,secrets,configmaps", "--namespace", namespace,
@@ -114,6 +115,7 @@ func readOnly(t *testing.T, cluster *e2e.Cluster, server mcptest.Server, namespa
 	c := mcptest.Connect(t, server)
 	inspect(t, c, namespace)
 	c.Call("functions", nil)
+	has(t, c.Call("test", args{"paths": []string{"shop_test.yaml"}}).Field("passed"), "1")
 	c.Call("plan", args{"package": "shop"})
 	has(t, c.Call("render", args{"package": "shop"}).Field("diff"), "+++ b/")
 	c.Call("compose", args{
