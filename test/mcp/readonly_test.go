@@ -62,6 +62,8 @@ spec:
 	c.Fails("render", own, "--allow-write")
 	c.Fails("render", args{"package": "exec", "allowExec": true}, "allowExec")
 	c.Fails("trace", args{"kind": "Database", "name": "orders"}, "kubeconfig")
+	c.Fails("diff", args{"paths": []string{"api/composition.yaml"}}, "kubeconfig")
+	c.Fails("diff", args{"paths": []string{"api/composition.yaml", ".."}}, "outside")
 	c.Fails("list", nil, "kubeconfig")
 	c.Fails("describe", args{"path": "hello"}, "kubeconfig")
 	c.Fails("logs", args{"path": "hello"}, "kubeconfig")

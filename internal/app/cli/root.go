@@ -35,11 +35,14 @@ func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr)}
 	ctx, stop := untilInterrupted()
 	defer stop()
-	err := a.traced(ctx, a.rootCommand().ExecuteContext)
+	root := a.rootCommand()
+	err := a.traced(ctx, root.ExecuteContext)
 	a.console.Idle()
-	if err != nil {
-		a.console.Printf("%s %s", a.console.Paint(console.Red, "error:"), console.Plain(err.Error()))
+	if errors.Is(err, errDiffers) {
 		return 1
+	} else if err != nil {
+		a.console.Printf("%s %s", a.console.Paint(console.Red, "error:"), console.Plain(err.Error()))
+		return failureCode(root)
 	}
 	return 0
 }
@@ -91,7 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Run kpt packages", a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand())
-	group("Run Crossplane Compositions", a.composeCommand(), a.serveCommand(), a.traceCommand())
+	group("Run Crossplane Compositions", a.composeCommand(), a.diffCommand(), a.serveCommand(), a.traceCommand())
 	group("Choose what runs", a.planCommand(), a.lockCommand(), a.migrateCommand(), a.cacheCommand())
 	group("Test packages and Compositions", a.testCommand())
 	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())

@@ -45,6 +45,8 @@ func tools() []tool {
 			"Run the tests of Compositions and kpt packages, in fnpipe's, xprin's or Upbound's format, and return what fails and why."},
 		{"functions", typed(listFunctions), readsOnly, readsOnly,
 			"List the built-in, configured and installed functions that a pipeline's step can name."},
+		{"diff", typed(diffChange), readsOnly, runsAnywhere,
+			"Return what a change to XRs, claims, Compositions or XRDs would create, change, delete, orphan or hold, in the cluster or against a git revision. It writes nothing."},
 		{"trace", typed(traceResource), readsOnly, readsOnly,
 			"Return the tree of what a composite resource in the cluster composes, with each resource's conditions."},
 		{"list", typed(listDeployed), readsOnly, readsOnly,

@@ -52,8 +52,9 @@ type tap struct {
 	log []string
 }
 
-func newTap(t *testing.T) *tap {
-	config := asController(t)
+func newTap(t *testing.T) *tap { return tapAs(t, asController(t)) }
+
+func tapAs(t *testing.T, config *rest.Config) *tap {
 	target, err := url.Parse(config.Host)
 	must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)

@@ -1,0 +1,245 @@
+package xdiff
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/internal/schema"
+	"github.com/fnpipe/fnpipe/internal/xr/live"
+	"github.com/fnpipe/fnpipe/internal/xr/mock"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
+	"github.com/fnpipe/fnpipe/plan"
+)
+
+// world is the given files, laid over what exists.
+type world struct {
+	Request
+	source live.Source
+	// server is nil where there is no cluster.
+	server *live.Server
+	now    time.Time
+
+	// manifests are the given Compositions and XRDs. sortObjects takes the roots out of others.
+	manifests, others []manifest.Document
+	roots             []root
+	// definitions is keyed by the kinds of XRs and of claims.
+	definitions  map[groupKind]*definition
+	compositions []*composition
+	installed    map[string]crossplane.Function
+	revisions    live.Once[string, *composition]
+
+	schemas   schema.Store
+	mocks     mock.Set
+	catalog   *xrender.Catalog
+	planner   *plan.Planner
+	pipelines *live.Once[*composition, *xrender.Opened]
+	warnings  []string
+}
+
+type groupKind struct{ group, kind string }
+
+func kindOf(id object.Identity) groupKind { return groupKind{id.Group(), id.Kind} }
+
+type definition struct {
+	*crossplane.Definition
+	// edited is set if the cluster does not have this one, and so cannot judge its XRs.
+	given, edited bool
+}
+
+type composition struct {
+	*crossplane.Composition
+	document manifest.Document
+	// root is the folder that its steps may read. One of the cluster has none.
+	root  string
+	given bool
+}
+
+// root is an XR or a claim to plan for, or a given Composition or XRD.
+type root struct {
+	object *structpb.Struct
+	// position is empty for one that was found in the cluster.
+	position string
+	// depth counts the XRs above it.
+	depth int
+	// removed marks one that only the base revision has.
+	removed bool
+}
+
+func folderOf(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return path
+	} else if err == nil && !info.Mode().IsRegular() {
+		return "" // A pipe has none.
+	}
+	return filepath.Dir(path)
+}
+
+func load(request Request) (w *world, err error) {
+	w = &world{Request: request, definitions: map[groupKind]*definition{}}
+	for _, path := range w.CRDs {
+		if count, err := w.schemas.AddFiles(path); err != nil {
+			return nil, err
+		} else if count == 0 {
+			return nil, fmt.Errorf("%s holds no CRD or XRD", path)
+		}
+	}
+	for _, file := range w.Mocks {
+		if err := w.mocks.Read(file); err != nil {
+			return nil, err
+		}
+	}
+	var functions []manifest.Document
+	seen, positions := map[string]bool{}, map[object.Identity]string{}
+	for _, path := range w.Paths {
+		documents, err := manifest.Read(path, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range documents {
+			id, key := object.Identify(d.Object), filepath.Clean(d.Position())+object.Identify(d.Object).String()
+			if seen[key] {
+				continue // The paths overlap.
+			}
+			seen[key] = true
+			switch kind := xrender.ManifestKind(id); {
+			case kind == "":
+				w.others = append(w.others, d)
+			case id.Name == "":
+				return nil, fmt.Errorf("%s: the %s needs a metadata.name", d.Position(), kind)
+			case kind == crossplane.FunctionKind:
+				functions = append(functions, d)
+			case positions[id.Unversioned()] != "":
+				return nil, repeated(d, positions[id.Unversioned()])
+			default:
+				positions[id.Unversioned()], w.manifests = d.Position(), append(w.manifests, d)
+				if err := w.addManifest(d, folderOf(path), true); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	w.catalog, err = xrender.NewCatalog(w.Project, w.TemplateDirs, functions)
+	return w, err
+}
+
+func repeated(d manifest.Document, first string) error {
+	return fmt.Errorf("%s: %s is also at %s, and a cluster holds only one; name paths that have it once", d.Position(), object.Identify(d.Object), first)
+}
+
+func (w *world) addManifest(d manifest.Document, root string, given bool) error {
+	if object.Identify(d.Object).Kind == crossplane.CompositionKind {
+		c := &composition{Composition: &crossplane.Composition{}, document: d, root: root, given: given}
+		w.compositions = append(w.compositions, c)
+		return d.Decode(c.Composition)
+	}
+	t := &definition{Definition: &crossplane.Definition{}, given: given}
+	if err := d.Decode(t.Definition); err != nil {
+		return err
+	} else if err := w.schemas.AddDefinition(t.Definition); err != nil {
+		return fmt.Errorf("%s: XRD %s: %w", d.Position(), t.Metadata.Name, err)
+	}
+	w.definitions[groupKind{t.Spec.Group, t.Spec.Names.Kind}] = t
+	if claim := t.Spec.ClaimNames.Kind; claim != "" && t.Legacy() {
+		w.definitions[groupKind{t.Spec.Group, claim}] = t
+	}
+	return nil
+}
+
+// definitionOf returns the XRD of an XR or a claim, or nil.
+func (w *world) definitionOf(id object.Identity) *crossplane.Definition {
+	if t := w.definitions[kindOf(id)]; t != nil {
+		return t.Definition
+	}
+	return nil
+}
+
+func (w *world) isClaim(id object.Identity) bool {
+	t := w.definitionOf(id)
+	return t != nil && t.Spec.Names.Kind != id.Kind
+}
+
+func (c *composition) composes() object.Identity {
+	return object.Identity{APIVersion: c.Spec.CompositeTypeRef.APIVersion, Kind: c.Spec.CompositeTypeRef.Kind}
+}
+
+func (w *world) hasComposition(id object.Identity) bool {
+	return slices.ContainsFunc(w.compositions, func(c *composition) bool { return kindOf(c.composes()) == kindOf(id) })
+}
+
+// sortObjects makes roots of the XRs and claims, and drops what "compose" has printed, such as a golden file.
+func (w *world) sortObjects(namespace string) error {
+	var others []manifest.Document
+	index := map[object.Identity]int{}
+	for _, d := range w.others {
+		id := object.Identify(d.Object)
+		t := w.definitionOf(id)
+		switch {
+		case id.Kind == "" || object.Annotation(d.Object, crossplane.ResourceNameAnnotation) != "" && object.Controller(d.Object) != nil:
+			continue
+		case t == nil && (w.server != nil || !w.hasComposition(id)):
+			others = append(others, d)
+			continue
+		case id.Name == "":
+			return fmt.Errorf("%s: the %s needs a metadata.name", d.Position(), id.Kind)
+		case t == nil:
+		case !w.isClaim(id) && t.Scope() != crossplane.ScopeNamespaced:
+			d.Object = object.Set(d.Object, nil, "metadata", "namespace")
+		case id.Namespace == "":
+			d.Object = object.SetText(d.Object, namespace, "metadata", "namespace")
+		}
+		key, r := object.Identify(d.Object).Unversioned(), root{object: d.Object, position: d.Position()}
+		switch i, taken := index[key]; {
+		case !taken:
+			index[key], w.roots = len(w.roots), append(w.roots, r)
+		case object.Child(d.Object, "status") != nil:
+		case object.Child(w.roots[i].object, "status") != nil:
+			w.roots[i] = r
+		default:
+			return repeated(d, w.roots[i].position)
+		}
+	}
+	w.others = others
+	return nil
+}
+
+// passOverOthers says which kinds a plan for a cluster leaves out. It fails for what looks like a misspelt XR.
+func (w *world) passOverOthers() error {
+	var kinds []string
+	for _, d := range w.others {
+		id := object.Identify(d.Object)
+		for known := range w.definitions {
+			if known.group != id.Group() {
+				continue
+			} else if _, err := w.server.Scope(id); err != nil {
+				return fmt.Errorf("%s: %w", d.Position(), err)
+			}
+		}
+		kinds = append(kinds, id.Kind)
+	}
+	if slices.Sort(kinds); len(kinds) > 0 {
+		w.warnings = append(w.warnings, "these kinds are no XRs or claims, so the plan leaves them out: "+strings.Join(slices.Compact(kinds), ", "))
+	}
+	return nil
+}
+
+// lockPath returns the first Composition's file if a lock is beside it, and otherwise the path that led to it.
+func (w *world) lockPath() string {
+	if len(w.compositions) == 0 || w.compositions[0].root == "" {
+		return w.Paths[0]
+	}
+	first := w.compositions[0]
+	if _, err := os.Stat(filepath.Join(filepath.Dir(first.document.File), v1alpha1.LockFileName)); err == nil {
+		return first.document.File
+	}
+	return first.root
+}
