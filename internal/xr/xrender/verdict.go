@@ -59,10 +59,10 @@ func (r Refusal) String() string {
 }
 
 func (r *Report) refuse(mode Validation, refusal Refusal) {
-	switch {
-	case mode == Warn:
+	switch mode {
+	case Warn:
 		r.Warnings = append(r.Warnings, "a cluster would refuse this: "+refusal.String())
-	case mode == Strict:
+	case Strict:
 		r.Refusals = append(r.Refusals, refusal)
 	}
 }
