@@ -33,7 +33,7 @@ func diffChange(ctx context.Context, c *call, in diffInput) (*xdiff.Plan, error)
 	}
 	request := xdiff.Request{
 		Base: in.Base, Confined: true, Cluster: kube.Options(c.Place.Cluster), Namespace: in.Namespace, Settle: in.Settle,
-		Timeout: time.Minute, MaxMessageSize: xfnrpc.DefaultMaxMessage,
+		OnlyReads: !c.granted.allows(runsAnywhere), Timeout: time.Minute, MaxMessageSize: xfnrpc.DefaultMaxMessage,
 	}
 	for i, path := range in.Paths {
 		given := composeInput{Composition: path, Project: cmp.Or(request.Project, in.Project)}

@@ -89,6 +89,9 @@ func (j *job) compare(ctx context.Context) {
 // verify replaces a prediction by a dry run's answer. Where there can be none, it checks against the schemas.
 func (j *job) verify(ctx context.Context, e *edit, desired *structpb.Struct, try func() (*structpb.Struct, error)) error {
 	id := object.Identify(desired)
+	if j.OnlyReads && try != nil {
+		try = func() (*structpb.Struct, error) { return nil, live.ErrNoRight }
+	}
 	if t := j.definitions[kindOf(id)]; j.server != nil && try != nil && (t == nil || !t.edited) {
 		answer, err := try()
 		if err == nil {

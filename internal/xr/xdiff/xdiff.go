@@ -28,6 +28,8 @@ type Request struct {
 	Cluster kube.Options
 	// Confined keeps the revision's symbolic links inside the working folder.
 	Confined bool
+	// OnlyReads does without dry runs, as if the user had no right to them.
+	OnlyReads bool
 	// Namespace is that of the XRs that name none, and the only one that is searched.
 	Namespace string
 	Settle    bool

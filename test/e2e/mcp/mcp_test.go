@@ -122,6 +122,7 @@ func readOnly(t *testing.T, cluster *e2e.Cluster, server mcptest.Server, namespa
 		"xr": "api/xrs.yaml", "composition": "api/composition.yaml", "functions": "api/functions.yaml",
 		"xrds": []string{"api/xrd.yaml"}, "required": []string{"api/environment.yaml"},
 	})
+	c.Fails("diff", args{"paths": []string{"api"}}, "EnvironmentConfig") // which this cluster does not have
 	c.Fails("render", args{"package": "image"}, "--allow-write")
 	for _, tool := range c.Tools() {
 		if !c.Called[tool.Name] {
