@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 
-def absolute(match: re.Match) -> str:
+def absolute(match: re.Match[str]) -> str:
     """Return the URL of a relative path."""
     return Path(match[1]).resolve().as_uri()
 
