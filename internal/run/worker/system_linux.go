@@ -66,9 +66,11 @@ func (m *memory) read() (private, mapped int64, err error) {
 	return (resident - shared) * page, data * page, err
 }
 
+// hasGrown also finds a worker past its limit. Linux lets one mapping over
+// reserved addresses, such as Go makes, exceed that, and refuses only the next.
 func (m *memory) hasGrown() bool {
-	private, _, err := m.read()
-	return err != nil || private-m.atStart > maxGrowth
+	private, mapped, err := m.read()
+	return err != nil || private-m.atStart > maxGrowth || mapped > m.limiter.Rlimit
 }
 
 func (m *memory) ranOut(log string) bool { return m != nil && m.limiter.OutOfMemory(log) }

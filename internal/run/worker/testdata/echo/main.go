@@ -33,7 +33,9 @@ func do(verb, argument string) any {
 	case "leak":
 		kept = append(kept, []byte(strings.Repeat("x", 10<<20)))
 	case "hog":
-		kept = append(kept, make([]byte, 1<<30))
+		for range 64 {
+			kept = append(kept, make([]byte, 16<<20))
+		}
 	case "env":
 		return os.Environ()
 	case "read":
