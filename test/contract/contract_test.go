@@ -71,14 +71,14 @@ func TestKRM(t *testing.T) {
 
 func TestComposition(t *testing.T) {
 	t.Parallel()
-	const patches = `input: {apiVersion: pt.fn.crossplane.io/v1beta1, kind: Resources, resources: [{name: map, base: {apiVersion: v1, kind: ConfigMap}, patches: [{type: FromCompositeFieldPath, fromFieldPath: spec.size, toFieldPath: data.size}]}]}`
+	const patches = `input: {apiVersion: pt.fn.crossplane.io/v1beta1, kind: Resources, resources: [{name: map, base: {apiVersion: v1, kind: ConfigMap}, patches: [{type: FromCompositeFieldPath, fromFieldPath: spec.size, toFieldPath: data.size, transforms: [{type: convert, convert: {toType: string}}]}]}]}`
 	for _, c := range []struct {
 		name, step string
 		places     []place
 		code       int
 		want       []string
 	}{
-		{"is a builtin", patches, []place{builtin, remote}, 0, []string{"size: 3"}},
+		{"is a builtin", patches, []place{builtin, remote}, 0, []string{`size: "3"`}},
 		{"fails", compositionStep("fail"), []place{remote}, 1, []string{"it failed"}},
 		{"crashes", compositionStep("exit 12345"), nil, 1, []string{"exit code 5", "probe: leaving"}},
 	} {

@@ -89,15 +89,15 @@ func compose(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFuncti
 		rsp.Results = []*fnv1.Result{{Severity: fnv1.Severity_SEVERITY_FATAL, Message: "it failed"}}
 		return rsp, nil
 	}
+	name := req.GetObserved().GetComposite().GetResource().GetFields()["metadata"].GetStructValue().GetFields()["name"].GetStringValue()
 	if victim, ok := strings.CutPrefix(action, "exit-for "); ok {
-		name := req.GetObserved().GetComposite().GetResource().GetFields()["metadata"].GetStructValue().GetFields()["name"].GetStringValue()
 		action = "echo served " + name
 		if name == victim {
 			action = "exit 1"
 		}
 	}
 	report, err := structpb.NewStruct(map[string]any{
-		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "report"},
+		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "report-" + name},
 		"data": map[string]any{"outcome": try(action)},
 	})
 	rsp.Desired = &fnv1.State{Resources: map[string]*fnv1.Resource{"report": {Resource: report}}}
