@@ -198,7 +198,7 @@ func (w *world) isGiven(name string) bool {
 // depthOf counts the XRs above one, as far as they can be read.
 func (w *world) depthOf(ctx context.Context, o *structpb.Struct) (depth int) {
 	scopes := live.NewCluster(w.source, w.schemas)
-	for ; depth < maxDepth; depth++ {
+	for ; depth < xr.MaxDepth; depth++ {
 		owner := object.Referent(object.Controller(o))
 		if owner.Namespace = object.Identify(o).Namespace; w.definitionOf(owner) == nil {
 			break

@@ -19,12 +19,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 )
 
-// Limits on the XRs that one XR may compose, at any remove.
-const (
-	maxDepth  = 16
-	maxNested = 10_000
-)
-
 // job plans for one root, with all that it composes.
 type job struct {
 	*world
@@ -94,9 +88,9 @@ func (j *job) reconcile(ctx context.Context, id object.Identity, depth int) erro
 	}
 	warn := func(text string) { j.last.warnings = append(j.last.warnings, about(text)) }
 	j.met[id.Unversioned()] = true
-	if j.last.nested++; depth > maxDepth || j.last.nested > maxNested {
-		j.last.nested = maxNested
-		return fmt.Errorf("its XRs nest past the limit of %d deep or %d in all, perhaps in a cycle", maxDepth, maxNested)
+	if j.last.nested++; depth > xr.MaxDepth || j.last.nested > xr.MaxNested {
+		j.last.nested = xr.MaxNested
+		return fmt.Errorf("its XRs nest past the limit of %d deep or %d in all, perhaps in a cycle", xr.MaxDepth, xr.MaxNested)
 	}
 	composite, err := j.cluster.Get(ctx, id)
 	if composite == nil {

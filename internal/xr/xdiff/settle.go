@@ -12,12 +12,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
 )
 
-const (
-	maxPasses = 200
-	// maxStalled is how many passes in a row may bring nothing new. A status climbs one XR in each.
-	maxStalled = maxDepth + 4
-)
-
 // settle repeats passes until nothing changes. As in a cluster, a pass that fails is tried again.
 func (j *job) settle(ctx context.Context, id object.Identity) error {
 	for number, stalled := 1, 0; ; number, stalled = number+1, stalled+1 {
@@ -25,7 +19,7 @@ func (j *job) settle(ctx context.Context, id object.Identity) error {
 		j.last, j.cluster.Moved = pass{}, nil
 		failure := j.reconcile(ctx, id, 0)
 		progress, err := j.advance(ctx)
-		if err != nil || ctx.Err() != nil || j.last.nested >= maxNested {
+		if err != nil || ctx.Err() != nil || j.last.nested >= xr.MaxNested {
 			return cmp.Or(err, failure, ctx.Err())
 		}
 		if len(j.cluster.Moved) == 0 && !progress.Changed && !progress.Delayed {
@@ -37,7 +31,7 @@ func (j *job) settle(ctx context.Context, id object.Identity) error {
 		if len(j.cluster.Writes) > known || progress.Delayed {
 			stalled = 0
 		}
-		if stalled == maxStalled || number == maxPasses {
+		if stalled == xr.MaxStalled || number == xr.MaxPasses {
 			var restless []string
 			for _, moved := range j.cluster.Moved {
 				restless = append(restless, moved.String())

@@ -17,12 +17,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xr/memory"
 )
 
-// Limits on the XRs that one XR may compose, at any remove.
-const (
-	maxDepth  = 16
-	maxNested = 10_000
-)
-
 // job renders one given XR, with all that it composes.
 type job struct {
 	*renderer
@@ -174,10 +168,10 @@ func (j *job) checkNesting(c *composite) error {
 	switch j.nested++; {
 	case cycle:
 		return nestingError("its Compositions form a cycle: " + strings.Join(chain, " -> "))
-	case len(chain) > maxDepth:
-		return nestingError(fmt.Sprintf("its XRs nest past the depth limit of %d, perhaps in a cycle: %s -> ...", maxDepth, strings.Join(chain[:4], " -> ")))
-	case j.nested > maxNested:
-		return nestingError(fmt.Sprintf("it composes over %d XRs", maxNested))
+	case len(chain) > xr.MaxDepth:
+		return nestingError(fmt.Sprintf("its XRs nest past the depth limit of %d, perhaps in a cycle: %s -> ...", xr.MaxDepth, strings.Join(chain[:4], " -> ")))
+	case j.nested > xr.MaxNested:
+		return nestingError(fmt.Sprintf("it composes over %d XRs", xr.MaxNested))
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func Story(passes []Pass) (lines []string) {
 // neverSettles names what the last passes still did.
 func neverSettles(passes []Pass) error {
 	var restless []string
-	for _, p := range passes[len(passes)-maxStalled/2:] {
+	for _, p := range passes[len(passes)-xr.MaxStalled/2:] {
 		for _, resource := range p.Deleted {
 			restless = append(restless, resource+" comes and goes")
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/xr"
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
 )
 
@@ -24,7 +25,7 @@ func (j *job) probe(ctx context.Context, c *composite) {
 			continue
 		}
 		trial.settling = &settling{number: s.number, resources: maps.Clone(s.resources), statuses: maps.Clone(s.statuses), probing: true}
-		for range maxStalled {
+		for range xr.MaxStalled {
 			_, _, _ = trial.nextPass(ctx, c, nil) // A pipeline that fails deletes nothing.
 			for _, r := range trial.resources {
 				if r.Desired == nil && !told[r.ID] {

@@ -16,12 +16,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
 )
 
-const (
-	maxPasses = 200
-	// maxStalled is how many passes in a row may bring nothing new. A status climbs one XR in each.
-	maxStalled = maxDepth + 4
-)
-
 // settling is what a job remembers from pass to pass.
 type settling struct {
 	number int
@@ -75,7 +69,7 @@ func (j *job) settle(ctx context.Context, c *composite, claim *structpb.Struct) 
 		if s.fresh {
 			stalled = 0
 		}
-		if stalled == maxStalled || s.number == maxPasses {
+		if stalled == xr.MaxStalled || s.number == xr.MaxPasses {
 			j.unsettled = neverSettles(j.Passes)
 			break
 		}
