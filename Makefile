@@ -17,6 +17,8 @@ test:
 test-race:
 	CGO_ENABLED=1 $(MAKE) test TESTFLAGS='-race -exec "env CGO_ENABLED=0" $(TESTFLAGS)'
 
+# The linter's cache holds absolute paths, so one shared with another checkout reports that checkout's files.
+lint: export GOLANGCI_LINT_CACHE ?= $(abspath bin/lint-cache)
 lint:
 	$(GO) vet -tags e2e,release,templates $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
