@@ -57,6 +57,21 @@ func list(given string) (*Tree, *listing, error) {
 	return t, l, t.walk(".", scope{pkg: "."}, l)
 }
 
+// ListFiles returns the absolute paths of the files that [ReadTree] would read, and of each package's .krmignore, which may be absent.
+func ListFiles(dir string) (names []string, err error) {
+	t, listed, err := list(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range listed.files {
+		names = append(names, t.location(f.name))
+	}
+	for _, pkg := range t.Packages {
+		names = append(names, t.location(path.Join(pkg, ignoreFileName)))
+	}
+	return names, nil
+}
+
 func (t *Tree) walk(dir string, in scope, l *listing) error {
 	entries, err := os.ReadDir(t.location(dir))
 	if err != nil {

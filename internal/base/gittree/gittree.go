@@ -1,4 +1,5 @@
-// Package gittree copies files out of a git revision. It runs no hook or filter, and leaves the repository as it is.
+// Package gittree copies files out of a git revision, or compares the working tree with one.
+// It runs no hook, copies through no filter, and leaves the repository as it is.
 package gittree
 
 import (
@@ -15,9 +16,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/ignore"
 )
 
-// Revision is a commit of the repository around the working folder.
+// Revision is a commit of a repository.
 type Revision struct {
 	// Top is the root of the working tree.
 	Top    string
@@ -25,8 +28,8 @@ type Revision struct {
 }
 
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--literal-pathspecs"}, args...)...)
-	cmd.Dir = dir
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--literal-pathspecs", "--no-optional-locks"}, args...)...)
+	cmd.Dir, cmd.Env = dir, ignore.GitEnvironment()
 	return cmd
 }
 
@@ -38,15 +41,29 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// Find resolves a branch, a tag or a commit.
-func Find(ctx context.Context, ref string) (r Revision, err error) {
-	if r.Top, err = git(ctx, "", "rev-parse", "--show-toplevel"); err != nil {
+// Find resolves a branch, a tag or a commit in the repository around the working folder.
+func Find(ctx context.Context, ref string) (Revision, error) { return FindIn(ctx, "", ref) }
+
+// FindIn is [Find] for the repository around any folder.
+func FindIn(ctx context.Context, dir, ref string) (r Revision, err error) {
+	if r.Top, err = git(ctx, dir, "rev-parse", "--show-toplevel"); err != nil {
 		return r, err
 	}
-	if r.commit, err = git(ctx, "", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}"); err != nil {
+	if r.commit, err = git(ctx, dir, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}"); err != nil {
 		return r, errors.New("the repository has no such revision; a shallow clone has to fetch it first")
 	}
 	return r, nil
+}
+
+// Changed lists, relative to the top, the files and submodules in which the working tree differs
+// from the revision. A file that git neither tracks nor ignores counts, and so do both names of a moved one.
+func (r Revision) Changed(ctx context.Context) ([]string, error) {
+	tracked, err := git(ctx, r.Top, "diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=none", r.commit, "--")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := git(ctx, r.Top, "ls-files", "-z", "--others", "--exclude-standard")
+	return strings.FieldsFunc(tracked+untracked, func(c rune) bool { return c == 0 }), err
 }
 
 // Relative returns a path of the working tree as the repository knows it.

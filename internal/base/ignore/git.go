@@ -58,16 +58,21 @@ func IsRepository(dir string) bool {
 	return err == nil
 }
 
+// GitEnvironment is for a git that is to find its repository by its folder. It lacks
+// the variables that, within a hook, name the hook's repository by relative paths.
+func GitEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+}
+
 func git(ctx context.Context, dir string, args ...string) (string, error) {
 	// core.fsmonitor may name a program.
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	// Within a hook these name the hook's repository, by relative paths.
-	cmd.Env = slices.DeleteFunc(append(cmd.Environ(), "LC_ALL=C"), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
-	})
+	cmd.Env = append(GitEnvironment(), "LC_ALL=C")
 	out, err := cmd.Output()
 	switch {
 	case err == nil:
