@@ -14,6 +14,7 @@ const OwnAPIVersion = OwnGroup + "/v1alpha1"
 // The kinds of manifest.
 const (
 	CompositionKind = "Composition"
+	RevisionKind    = "CompositionRevision"
 	FunctionKind    = "Function"
 	DefinitionKind  = "CompositeResourceDefinition"
 	EnvironmentKind = "EnvironmentConfig"
@@ -76,7 +77,7 @@ type CompositionSpec struct {
 	// Resources is read only to recognise the Resources mode.
 	Resources                         []any  `json:"resources,omitempty"`
 	WriteConnectionSecretsToNamespace string `json:"writeConnectionSecretsToNamespace,omitempty"`
-	// ResourceRemoval is fnpipe's own. "RequireApproval" holds deletions.
+	// ResourceRemoval is fnpipe's own: "Guarded", which is the default, "Automatic" or "RequireApproval".
 	ResourceRemoval string `json:"resourceRemoval,omitempty"`
 }
 

@@ -29,6 +29,13 @@ type DefinitionSpec struct {
 	DefaultCompositionRef          NameReference `json:"defaultCompositionRef,omitzero"`
 	EnforcedCompositionRef         NameReference `json:"enforcedCompositionRef,omitzero"`
 	DefaultCompositionUpdatePolicy string        `json:"defaultCompositionUpdatePolicy,omitempty"`
+
+	DefaultCompositionRevisionSelector Selector `json:"defaultCompositionRevisionSelector,omitzero"`
+}
+
+// Selector selects by labels.
+type Selector struct {
+	MatchLabels map[string]string `json:"matchLabels,omitempty"`
 }
 
 // Names are the names of a kind.

@@ -51,7 +51,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: DefinitionSpec is Crossplane's, without claims and revisions.
+            description: DefinitionSpec is Crossplane's, without claims.
             properties:
               connectionSecretKeys:
                 description: ConnectionSecretKeys, unless it is empty, has the only
@@ -118,11 +118,23 @@ spec:
                 required:
                 - name
                 type: object
+              defaultCompositionRevisionSelector:
+                description: DefaultCompositionRevisionSelector is for a composite
+                  resource that has none.
+                properties:
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                required:
+                - matchLabels
+                type: object
               defaultCompositionUpdatePolicy:
-                description: DefaultCompositionUpdatePolicy can only be Automatic,
-                  since Compositions have no revisions.
+                description: DefaultCompositionUpdatePolicy is for a composite resource
+                  that states none. The default is Automatic.
                 enum:
                 - Automatic
+                - Manual
                 type: string
               enforcedCompositionRef:
                 description: EnforcedCompositionRef overrides what a composite resource

@@ -1,6 +1,7 @@
 resources:
 - fnpipe.dev_clusterproviderconfigs.yaml
 - fnpipe.dev_compositeresourcedefinitions.yaml
+- fnpipe.dev_compositionrevisions.yaml
 - fnpipe.dev_compositions.yaml
 - fnpipe.dev_environmentconfigs.yaml
 - fnpipe.dev_functionconfigs.yaml

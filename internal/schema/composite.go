@@ -62,22 +62,27 @@ func ownFields() (settings, reports properties) {
 	condition["observedGeneration"] = node{Type: "integer", Format: "int64"}
 	labels := node{Type: "object", AdditionalProperties: &extv1.JSONSchemaPropsOrBool{Allows: true, Schema: &node{Type: "string"}}}
 	settings = properties{
-		"compositionRef":          with(node{}, texts("name"), "name"),
-		"compositionSelector":     with(node{}, properties{"matchLabels": labels}, "matchLabels"),
-		"compositionUpdatePolicy": {Type: "string", Enum: []extv1.JSON{quoted("Automatic")}},
-		"resourceRefs":            listOf(with(node{}, texts("apiVersion", "kind", "namespace", "name", "resourceName"), "apiVersion", "kind"), "atomic"),
+		"compositionRef":              with(node{}, texts("name"), "name"),
+		"compositionSelector":         with(node{}, properties{"matchLabels": labels}, "matchLabels"),
+		"compositionUpdatePolicy":     {Type: "string", Enum: []extv1.JSON{quoted("Automatic"), quoted("Manual")}},
+		"compositionRevisionRef":      with(node{}, properties{"name": {Type: "string"}, "wasSynced": {Type: "boolean"}}, "name"),
+		"compositionRevisionSelector": with(node{}, properties{"matchLabels": labels}, "matchLabels"),
+		"resourceRefs":                listOf(with(node{}, texts("apiVersion", "kind", "namespace", "name", "resourceName"), "apiVersion", "kind"), "atomic"),
 	}
-	return settings, properties{"conditions": listOf(with(node{}, condition, "type", "status", "reason", "lastTransitionTime"), "map", "type")}
+	return settings, properties{
+		"conditions": listOf(with(node{}, condition, "type", "status", "reason", "lastTransitionTime"), "map", "type"),
+		"fnpipe":     {Type: "object", XPreserveUnknownFields: new(true), Description: "What the controller remembers of its last pass."},
+	}
 }
 
 // addCrossplaneFields leaves open what differs among Crossplane's releases.
 func addCrossplaneFields(d *crossplane.Definition, settings, reports properties) {
-	policy := node{Type: "string", Enum: []extv1.JSON{quoted("Automatic"), quoted("Manual")}}
+	policy := settings["compositionUpdatePolicy"]
 	if d.Spec.DefaultCompositionUpdatePolicy != "" {
 		policy.Default = new(quoted(d.Spec.DefaultCompositionUpdatePolicy))
 	}
 	settings["compositionUpdatePolicy"] = policy
-	settings["compositionRevisionRef"], settings["compositionRevisionSelector"] = settings["compositionRef"], settings["compositionSelector"]
+	settings["compositionRevisionRef"] = settings["compositionRef"]
 	settings["resourceRefs"].Items.Schema.XPreserveUnknownFields = new(true)
 	// A condition in a file is often a mock, with no time or reason.
 	reports["conditions"].Items.Schema.Required = []string{"type"}

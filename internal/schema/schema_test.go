@@ -85,7 +85,7 @@ func TestWholeResource(t *testing.T) {
 		{theirs, "Cluster", `{}`, secret, `{}; spec.writeConnectionSecretToRef`},
 		{ours, "Cluster", `{}`, secret, `{"writeConnectionSecretToRef":{"name":"s","namespace":"ns"}}`},
 		{ours, "Cluster", `{properties: {b: {type: integer, default: 1}}}`, `status: {}`, `{"b":1}`},
-		{ours, "Cluster", `{}`, `spec: {crossplane: {compositionRevisionRef: {name: r}}}`, `{"crossplane":{}}; spec.crossplane.compositionRevisionRef`},
+		{ours, "Cluster", `{}`, `spec: {crossplane: {claimRef: {name: r}}}`, `{"crossplane":{}}; spec.crossplane.claimRef`},
 		{ours, "Global", `{}`, `spec: {}`, `spec.scope must be Namespaced, Cluster or LegacyCluster, not "Global"`},
 	} {
 		if got := admit(t, c.apiVersion, c.scope, c.schema, c.fields); got != c.want {

@@ -5,28 +5,49 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// The values of [CompositionSpec.ResourceRemoval].
+// The values of [Recipe.ResourceRemoval].
 const (
+	RemovalGuarded         = "Guarded"
 	RemovalAutomatic       = "Automatic"
 	RemovalRequireApproval = "RequireApproval"
 )
 
+// ApprovalAnnotation lists what may be deleted, between commas. On a composite resource it has the
+// UIDs of held resources. On a Composition it names a revision, or what is new in one.
+const ApprovalAnnotation = "fnpipe.dev/approve-deletion"
+
 // Composition is a pipeline of functions for one kind of composite resource.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,shortName=fncomp,categories=fnpipe
 // +kubebuilder:printcolumn:name="XR-Kind",type=string,JSONPath=`.spec.compositeTypeRef.kind`
 // +kubebuilder:printcolumn:name="XR-APIVersion",type=string,JSONPath=`.spec.compositeTypeRef.apiVersion`
+// +kubebuilder:printcolumn:name="Revision",type=string,JSONPath=`.status.rollouts[0].revision`
+// +kubebuilder:printcolumn:name="Rollout",type=string,JSONPath=`.status.conditions[?(@.type=='RolledOut')].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type Composition struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	Spec CompositionSpec `json:"spec"`
+	// +optional
+	Status CompositionStatus `json:"status,omitzero"`
 }
 
-// CompositionSpec is Crossplane's, with ResourceRemoval and limits on steps.
+// CompositionSpec is Crossplane's, with ResourceRemoval, limits on steps, and rollouts.
 type CompositionSpec struct {
+	Recipe `json:",inline"`
+	// +optional
+	Rollout RolloutSpec `json:"rollout,omitzero"`
+	// RevisionHistoryLimit is how many revisions are kept, besides those in use. The default is 10.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	RevisionHistoryLimit int32 `json:"revisionHistoryLimit,omitempty"`
+}
+
+// Recipe is the part of a Composition that a revision keeps.
+type Recipe struct {
 	CompositeTypeRef CompositeTypeReference `json:"compositeTypeRef"`
 	// +kubebuilder:validation:Enum=Pipeline
 	// +optional
@@ -39,9 +60,10 @@ type CompositionSpec struct {
 	// WriteConnectionSecretsToNamespace is for a cluster-scoped composite resource that names no Secret.
 	// +optional
 	WriteConnectionSecretsToNamespace string `json:"writeConnectionSecretsToNamespace,omitempty"`
-	// ResourceRemoval says when a resource that is no longer desired is deleted: at once, or
-	// when the composite resource's annotation fnpipe.dev/approve-deletion names its UID.
-	// +kubebuilder:validation:Enum=Automatic;RequireApproval
+	// ResourceRemoval says when a resource that is no longer desired is deleted. Guarded, the
+	// default, goes by the cause. Automatic deletes at once, and RequireApproval when the
+	// composite resource's annotation fnpipe.dev/approve-deletion names its UID.
+	// +kubebuilder:validation:Enum=Guarded;Automatic;RequireApproval
 	// +optional
 	ResourceRemoval string `json:"resourceRemoval,omitempty"`
 }

@@ -23,7 +23,7 @@ type CompositeResourceDefinition struct {
 	Status DefinitionStatus `json:"status,omitzero"`
 }
 
-// DefinitionSpec is Crossplane's, without claims and revisions.
+// DefinitionSpec is Crossplane's, without claims.
 type DefinitionSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	Group string `json:"group"`
@@ -55,10 +55,18 @@ type DefinitionSpec struct {
 	// EnforcedCompositionRef overrides what a composite resource selects.
 	// +optional
 	EnforcedCompositionRef *ClusterReference `json:"enforcedCompositionRef,omitempty"`
-	// DefaultCompositionUpdatePolicy can only be Automatic, since Compositions have no revisions.
-	// +kubebuilder:validation:Enum=Automatic
+	// DefaultCompositionUpdatePolicy is for a composite resource that states none. The default is Automatic.
+	// +kubebuilder:validation:Enum=Automatic;Manual
 	// +optional
 	DefaultCompositionUpdatePolicy string `json:"defaultCompositionUpdatePolicy,omitempty"`
+	// DefaultCompositionRevisionSelector is for a composite resource that has none.
+	// +optional
+	DefaultCompositionRevisionSelector *RevisionSelector `json:"defaultCompositionRevisionSelector,omitempty"`
+}
+
+// RevisionSelector selects CompositionRevisions.
+type RevisionSelector struct {
+	MatchLabels map[string]string `json:"matchLabels"`
 }
 
 // ClusterReference names a cluster-scoped object.

@@ -31,9 +31,9 @@ type Result struct {
 
 // specFields has the fields of each of our kinds' specs.
 var specFields = map[string]string{
-	crossplane.DefinitionKind: "connectionSecretKeys conversion defaultCompositionRef defaultCompositionUpdatePolicy " +
+	crossplane.DefinitionKind: "connectionSecretKeys conversion defaultCompositionRef defaultCompositionRevisionSelector defaultCompositionUpdatePolicy " +
 		"enforcedCompositionRef group metadata names scope versions",
-	crossplane.CompositionKind: "compositeTypeRef mode pipeline resourceRemoval writeConnectionSecretsToNamespace",
+	crossplane.CompositionKind: "compositeTypeRef mode pipeline resourceRemoval revisionHistoryLimit rollout writeConnectionSecretsToNamespace",
 	crossplane.FunctionKind:    "package",
 	objectKind: "connectionDetails deletionPolicy forProvider managementPolicies providerConfigRef readiness references " +
 		"secretData watch writeConnectionSecretToRef",
@@ -118,9 +118,6 @@ func (c *converter) definition(n *yamltree.Node) {
 	// The default differs between the two apiVersions.
 	if n.Get("apiVersion").Text() == crossplane.APIExtensionsGroup+"/v1" && spec.Get("scope").Text() == "" {
 		setAfter(spec, "group", "scope", yamltree.String(crossplane.ScopeLegacyCluster))
-	}
-	if policy := spec.Get("defaultCompositionUpdatePolicy"); policy.Text() == "Manual" {
-		c.notef(policy, "the update policy Manual has no counterpart: Compositions have no revisions")
 	}
 }
 
