@@ -43,6 +43,7 @@ func controllerCommand() *cobra.Command {
 	flags.StringSliceVar(&f.mirrors, "registry-mirror", nil, "for KCL modules, look in a mirror first: `FROM=TO`")
 	flags.IntVar(&f.Workers, "workers", 16, "how many composite resources of one kind to reconcile at once")
 	flags.BoolVar(&f.LeaderElect, "leader-elect", true, "reconcile only while holding the lease")
+	flags.BoolVar(&f.ProtectCRDs, "protect-crds", true, "while there are definitions or Objects, have the API server refuse to delete the CRDs and the two namespaces")
 	flags.StringVar(&f.MetricsAddress, "metrics-address", ":9464", "serve /metrics at this `address`, or 0 for nowhere")
 	flags.StringVar(&f.HealthAddress, "health-address", ":8081", "serve /healthz and /readyz at this `address`, or 0 for nowhere")
 	flags.StringVar(&f.ProfileAddress, "pprof-address", "0", "serve /debug/pprof at this `address`, or 0 for nowhere")

@@ -75,3 +75,32 @@ spec:
           - configMap:
               name: fnpipe-runner
               optional: true
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: fnpipe-controller
+  namespace: fnpipe-system
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: fnpipe-controller
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: fnpipe-controller-metrics
+  namespace: fnpipe-system
+  labels:
+    app.kubernetes.io/name: fnpipe-controller
+    app.kubernetes.io/component: metrics
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: fnpipe-controller
+  ports:
+  - name: metrics
+    port: 9464

@@ -48,6 +48,11 @@ rules:
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get, list, watch, create, patch, delete]
+# The one policy that keeps the CRDs while they are in use: see docs/operating.md.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  resourceNames: [fnpipe-system-in-use]
+  verbs: [create, patch, delete]
 # A Composition may compose these.
 - apiGroups: [fnpipe.dev]
   resources: [objects, observedobjectcollections]

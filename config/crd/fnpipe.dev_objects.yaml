@@ -269,6 +269,10 @@ spec:
               atProvider:
                 description: ObjectObservation is the resource as it was last seen.
                 properties:
+                  managedUID:
+                    description: ManagedUID is that of the resource which the Object
+                      made or took over.
+                    type: string
                   manifest:
                     description: Manifest is absent while the resource does not exist.
                     type: object

@@ -110,3 +110,20 @@ kind: ConfigMap
 metadata:
   name: fnpipe-runner
   namespace: fnpipe-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: fnpipe-runner-metrics
+  namespace: fnpipe-system
+  labels:
+    app.kubernetes.io/name: fnpipe-runner
+    app.kubernetes.io/component: metrics
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: fnpipe-runner
+  ports:
+  - name: metrics
+    port: 9464

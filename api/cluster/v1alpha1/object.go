@@ -82,6 +82,10 @@ type ObjectSpec struct {
 	Watch bool `json:"watch,omitempty"`
 }
 
+// ShareAnnotation, on a Secret, lets an Object of its namespace read it without a
+// config. Its value is Object/NAME or "*", and [Invites] reads it.
+const ShareAnnotation = "fnpipe.dev/share"
+
 // SecretDataReveal is the value of [ObjectSpec.SecretData] that turns redaction off.
 const SecretDataReveal = "Reveal"
 
@@ -199,6 +203,9 @@ type ObjectObservation struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Manifest *runtime.RawExtension `json:"manifest,omitempty"`
+	// ManagedUID is that of the resource which the Object made or took over.
+	// +optional
+	ManagedUID string `json:"managedUID,omitempty"`
 }
 
 // ObjectList is a list of Objects.

@@ -26,6 +26,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/collection"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/composite"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/definition"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/installation"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/objects"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/target"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
@@ -47,6 +48,8 @@ type Options struct {
 	// Workers is how many composite resources of one kind are reconciled at once.
 	Workers     int
 	LeaderElect bool
+	// ProtectCRDs has the API server refuse to delete the CRDs and the two namespaces while they are in use.
+	ProtectCRDs bool
 	// These are HOST:PORT, or "0" for none.
 	MetricsAddress, HealthAddress, ProfileAddress string
 }
@@ -62,6 +65,11 @@ type shared struct {
 
 // setUp adds every reconciler to the manager.
 func (s shared) setUp() error {
+	if s.ProtectCRDs {
+		if err := installation.Protect(s.mgr, s.Namespace, s.FunctionNamespace); err != nil {
+			return err
+		}
+	}
 	targets := target.NewResolver(s.local)
 	return errors.Join(
 		// One Setup call for each package of reconcilers.
@@ -69,7 +77,7 @@ func (s shared) setUp() error {
 			Informers: s.informers, Cluster: s.local, Namespaces: s.WatchNamespaces,
 			FunctionNamespace: s.FunctionNamespace, Runner: s.Runner, Modules: s.Modules, Workers: s.Workers,
 		}),
-		objects.Setup(s.mgr, s.informers, targets),
+		objects.Setup(s.mgr, s.informers, targets, s.Namespace),
 		collection.Setup(s.mgr, s.informers, targets),
 	)
 }
@@ -91,7 +99,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	informers := prometheus.NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "fnpipe_controller_informers", Help: "The shared informers that are running."},
 		func() float64 { return float64(s.informers.Len()) })
-	if err := errors.Join(s.setUp(), metrics.Registry.Register(informers), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", s.cachesAreFull)); err != nil {
+	if err := errors.Join(s.setUp(), metrics.Registry.Register(informers), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", s.isReady)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -134,12 +142,16 @@ func namespaces(names ...string) map[string]cache.Config {
 	return set
 }
 
-// cachesAreFull passes on a standby too, or a rolling update could never finish.
-func (s shared) cachesAreFull(request *http.Request) error {
+// isReady passes on a standby too, or a rolling update could never finish.
+func (s shared) isReady(request *http.Request) error {
 	ctx, cancel := context.WithTimeout(request.Context(), time.Second)
 	defer cancel()
 	if !s.mgr.GetCache().WaitForCacheSync(ctx) {
 		return errors.New("the caches are not full yet")
 	}
-	return nil
+	err := installation.CheckCRDs(ctx, s.mgr.GetCache())
+	if err != nil {
+		s.mgr.GetLogger().Error(err, "not ready") // A probe's answer does not say why.
+	}
+	return err
 }

@@ -145,7 +145,9 @@ func (in *Install) Report() string {
 
 // Remove starts the deletion of everything but the CRDs.
 func (in *Install) Remove() error {
-	names, err := Kubectl("", "get", "clusterroles,clusterrolebindings", "--output=name")
+	names, err := Kubectl("", "get", "clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings", "--output=name")
+	// The controller's policy protects them, if a test has left a definition or an Object.
+	_, _ = Kubectl("", "annotate", "--overwrite", "namespace", in.System, in.Functions, "fnpipe.dev/release=true")
 	doomed := []string{"delete", "--wait=false", "--ignore-not-found", "namespace/" + in.System, "namespace/" + in.Functions}
 	for name := range strings.FieldsSeq(names) {
 		if strings.Contains(name, "/"+in.System) {

@@ -131,7 +131,7 @@ func (w *world) startWith(tap *tap, config *rest.Config, args ...string) *proces
 	p := &process{tap: tap, metrics: freeAddress(w.T)}
 	p.cmd = exec.Command(program, append([]string{
 		"controller", "--namespace=" + w.name, "--function-namespace=" + install.Functions, "--watch-namespace=" + w.name,
-		"--definition-selector=" + servedBy + "=" + w.name, "--leader-elect=false", "--metrics-address=" + p.metrics, "--health-address=0",
+		"--definition-selector=" + servedBy + "=" + w.name, "--leader-elect=false", "--protect-crds=false", "--metrics-address=" + p.metrics, "--health-address=0",
 	}, args...)...)
 	p.cmd.Env, p.cmd.Stderr = []string{"KUBECONFIG=" + kubeconfig}, output
 	must(w, p.cmd.Start())

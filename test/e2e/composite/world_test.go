@@ -5,6 +5,7 @@ package composite
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,12 +13,16 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
@@ -82,13 +87,36 @@ func (w *world) applyObject(o *object) {
 	}
 }
 
-// removeDefinitions also checks, in every test, that a definition takes its composite resources with it.
+// removeDefinitions also checks, in every test, that composite resources and then their definition can go.
 func (w *world) removeDefinitions() {
+	for _, d := range w.definitions {
+		// This fails where the kind was never served, or is gone.
+		_ = deleteComposites(d)
+	}
 	for _, d := range w.definitions {
 		w.delete(d)
 	}
 	w.awaitGone(w.definitions...)
 	w.definitions = nil
+}
+
+// deleteComposites names the resource itself, since a mapper may remember an earlier definition.
+func deleteComposites(d *object) error {
+	var typed cluster.CompositeResourceDefinition
+	resources, err := dynamic.NewForConfig(install.Config)
+	if err := errors.Join(err, install.Get(context.Background(), client.ObjectKeyFromObject(d), &typed)); err != nil {
+		return err
+	}
+	version := typed.Spec.Versions[slices.IndexFunc(typed.Spec.Versions, func(v cluster.DefinitionVersion) bool { return v.Referenceable })]
+	composites := resources.Resource(schema.GroupVersionResource{Group: typed.Spec.Group, Version: version.Name, Resource: typed.Spec.Names.Plural})
+	list, err := composites.List(context.Background(), metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, o := range list.Items {
+		err = errors.Join(err, composites.Namespace(o.GetNamespace()).Delete(context.Background(), o.GetName(), metav1.DeleteOptions{}))
+	}
+	return err
 }
 
 // grant gives the controller every right to some resources.

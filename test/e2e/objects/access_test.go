@@ -20,16 +20,26 @@ const denied = "False AccessDenied*"
 func (s *space) grant(spec string) string {
 	s.t.Helper()
 	s.apply("ClusterProviderConfig/"+s.name, "spec: {"+spec+"}")
-	s.t.Cleanup(func() { _ = s.Delete(context.Background(), s.stub("ClusterProviderConfig/"+s.name)) })
+	s.t.Cleanup(func() {
+		_ = s.Delete(context.Background(), s.stub("ClusterProviderConfig/"+s.name))
+		// The controller may end before the Objects that hold it do.
+		_ = s.tryPatch("ClusterProviderConfig/"+s.name, "{metadata: {finalizers: null}}")
+	})
 	return "providerConfigRef: {kind: ClusterProviderConfig, name: " + s.name + "}"
+}
+
+// applyKubeconfig makes a Secret with a kubeconfig under the key "config".
+func (s *space) applyKubeconfig(name, server, user string) {
+	s.t.Helper()
+	kubeconfig := fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: c}}], `+
+		`clusters: [{name: c, cluster: {%s}}], users: [{name: c, user: {%s}}]}`, server, user)
+	s.apply("Secret/"+name, fmt.Sprintf("stringData: {config: %q}", kubeconfig))
 }
 
 // useKubeconfig makes a ProviderConfig and its Secret, and returns the entry of a spec that names it.
 func (s *space) useKubeconfig(name, server, user string) string {
 	s.t.Helper()
-	kubeconfig := fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: c}}], `+
-		`clusters: [{name: c, cluster: {%s}}], users: [{name: c, user: {%s}}]}`, server, user)
-	s.apply("Secret/"+name, fmt.Sprintf("stringData: {config: %q}", kubeconfig))
+	s.applyKubeconfig(name, server, user)
 	s.apply("ProviderConfig/"+name, "spec: {credentials: {source: Secret, secretRef: {name: "+name+", key: config}}}")
 	return "providerConfigRef: {name: " + name + "}"
 }

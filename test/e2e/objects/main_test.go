@@ -28,7 +28,7 @@ import (
 )
 
 // namespaceCount is how many the tests may take. The controller must know them at its start.
-const namespaceCount = 24
+const namespaceCount = 32
 
 var (
 	admin *e2e.Cluster

@@ -70,7 +70,7 @@ func TestManagementPolicies(t *testing.T) {
 	s.expect("Object/paused", "Synced", "False ReconcilePaused*")
 	for _, name := range []string{"observe", "update"} {
 		s.expect("Object/"+name, "Synced", "True*", "Ready", "False*does not exist")
-		s.apply("ConfigMap/"+name, `data: {a: found, b: kept}`)
+		s.apply("ConfigMap/"+name, "{"+inviting("Object/update")+", data: {a: found, b: kept}}")
 	}
 	s.expect("Object/observe", "Ready", "True*", live+".data.a", "found")
 	s.expect("Object/update", live+".data", "map[a:wanted b:kept]")
@@ -108,7 +108,7 @@ func TestWhatAnotherOwnsIsLeft(t *testing.T) {
 	s.expectGone("Object/controlled")
 	s.expectNoWrites("configmaps/controlled")
 
-	s.apply("ConfigMap/shared", `data: {old: kept}`)
+	s.apply("ConfigMap/shared", "{"+inviting("*")+", data: {old: kept}}")
 	s.apply("Object/first", wrap(configMap(`metadata: {name: shared}, data: {by: first}`)))
 	s.expect("Object/first", live+".data", "map[by:first old:kept]")
 	s.apply("Object/second", wrap(configMap(`metadata: {name: shared}, data: {by: second}`)))
@@ -123,7 +123,7 @@ func TestWhatAnotherOwnsIsLeft(t *testing.T) {
 
 func TestAFightIsDamped(t *testing.T) {
 	s, started := parallelSpace(t), time.Now()
-	s.apply("ConfigMap/prize", "{}")
+	s.apply("ConfigMap/prize", inviting("*"))
 	for _, name := range []string{"left", "right"} {
 		s.apply("Object/"+name, wrap(configMap("metadata: {name: prize}, data: {by: "+name+"}"), "managementPolicies: [Observe, Update]"))
 	}
@@ -221,7 +221,7 @@ func TestSecrets(t *testing.T) {
 	s.expect("Secret/connection", "data.password", encode("second"))
 	s.expect("Object/login", "Ready", "True*", live+".data", "map[password:[redacted]]")
 
-	s.apply("Secret/theirs", `{metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}}, stringData: {key: hunter2}}`)
+	s.apply("Secret/theirs", `{metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2, fnpipe.dev/share: Object/theirs}}, stringData: {key: hunter2}}`)
 	s.apply("Object/theirs", wrap(`{apiVersion: v1, kind: Secret}`, observeOnly, "writeConnectionSecretToRef: {name: theirs}"))
 	s.expect("Object/theirs", "Synced", "False OwnedByAnother*", live+".data.key", "[redacted]")
 	if text := fmt.Sprint(s.get("Object/theirs")); strings.Contains(text, "hunter2") || strings.Contains(text, encode("hunter2")) {

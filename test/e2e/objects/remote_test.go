@@ -48,7 +48,7 @@ func TestRemoteCluster(t *testing.T) {
 
 	t.Log("nor does a forbidden list, here met by new credentials")
 	allow("get")
-	e2e.Eventually(t, func() error { return remote.checkForbidden("tenant", "list") })
+	e2e.Eventually(t, func() error { return remote.checkForbidden("tenant", "list", "configmaps") })
 	s.useKubeconfig("edge", remote.entry(), "token: rotated")
 	s.expect(id, "Synced", "False Forbidden*", "status.memberCount", "2")
 	s.expectMembers("maps", liveName, "later", "made")
@@ -66,10 +66,10 @@ func TestRemoteCluster(t *testing.T) {
 	remote.get("ConfigMap/later")
 }
 
-// checkForbidden returns nil once the authorizer refuses a user a verb on ConfigMaps.
-func (s *space) checkForbidden(user, verb string) error {
+// checkForbidden returns nil once the authorizer refuses a user a verb on a resource.
+func (s *space) checkForbidden(user, verb, resource string) error {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: s.name, Resource: "configmaps", Verb: verb},
+		User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: s.name, Resource: resource, Verb: verb},
 	}}
 	if err := s.Create(s.t.Context(), review); err != nil || !review.Status.Allowed {
 		return err

@@ -253,3 +253,6 @@ func wrap(manifest string, spec ...string) string {
 func configMap(entries string) string { return "{apiVersion: v1, kind: ConfigMap, " + entries + "}" }
 
 const observeOnly = "managementPolicies: [Observe]"
+
+// inviting returns the metadata of a resource that an Object may take over.
+func inviting(who string) string { return `metadata: {annotations: {fnpipe.dev/adopt: "` + who + `"}}` }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/outcome"
@@ -103,5 +104,6 @@ func (r *run) delete(ctx context.Context, member *cluster.Object) error {
 	if err := client.IgnoreNotFound(r.client.Delete(ctx, member, client.Preconditions{UID: &member.UID})); err != nil {
 		return fmt.Errorf("delete member %s: %w", member.Name, err)
 	}
+	log.FromContext(ctx).Info("deleted a member, which only observed", "member", member.Name)
 	return nil
 }

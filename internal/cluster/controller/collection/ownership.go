@@ -21,7 +21,7 @@ import (
 // between and nothing names them on the way down.
 func (s search) descendants(ctx context.Context, query watch.Query) (found findings, err error) {
 	source, err := s.target.Source(schema.FromAPIVersionAndKind(s.OwnedBy.APIVersion, s.OwnedBy.Kind), s.Namespace)
-	if err != nil {
+	if err := cmp.Or(err, s.target.CheckSearch(source.Kind)); err != nil {
 		return found, err
 	}
 	root, err := s.pass.Get(ctx, source, s.OwnedBy.Name)
@@ -94,6 +94,7 @@ func (l lineage) read(ctx context.Context, reference metav1.OwnerReference, name
 		return nil, nil
 	}
 	source, err := l.target.Source(kind, namespace)
+	err = cmp.Or(err, l.target.CheckSearch(kind))
 	switch {
 	case meta.IsNoMatchError(err) || outcome.Reason(err) == outcome.AccessDenied:
 		l.unserved[kind] = true

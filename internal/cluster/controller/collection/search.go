@@ -51,8 +51,9 @@ func isNoMember(object *unstructured.Unstructured) bool {
 }
 
 func (s search) list(ctx context.Context, namespace string, query watch.Query) (all []*unstructured.Unstructured, err error) {
-	sources, err := s.target.Sources(schema.FromAPIVersionAndKind(s.APIVersion, s.Kind), namespace)
-	if err != nil {
+	kind := schema.FromAPIVersionAndKind(s.APIVersion, s.Kind)
+	sources, err := s.target.Sources(kind, namespace)
+	if err := cmp.Or(err, s.target.CheckSearch(kind)); err != nil {
 		return nil, err
 	}
 	for _, source := range sources {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
@@ -44,6 +45,7 @@ type Engine struct {
 	Options
 	events    record.EventRecorder
 	discovery rest.Interface
+	live      client.Reader
 
 	// planner is replaced when a FunctionConfig changes. configured is closed once there is one.
 	planner    atomic.Pointer[plan.Planner]
@@ -56,15 +58,16 @@ type Engine struct {
 
 // NewEngine adds an engine, which serves no kind yet, to a manager.
 func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
-	client, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	discoverer, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{
-		Options: options, discovery: client.RESTClient(), configured: make(chan struct{}), kinds: map[string]*kind{},
+		Options: options, discovery: discoverer.RESTClient(), configured: make(chan struct{}), kinds: map[string]*kind{},
 		//nolint:staticcheck // The newer recorder folds events that differ only in their message into one.
 		events: mgr.GetEventRecorderFor("fnpipe-controller"),
 	}
+	e.live = mgr.GetAPIReader()
 	configs := configsync.Options{Component: configsync.Controller, Namespace: options.FunctionNamespace, Apply: e.configure}
 	return e, errors.Join(configsync.Watch(mgr, configs), mgr.Add(manager.RunnableFunc(e.stopAtEnd)))
 }

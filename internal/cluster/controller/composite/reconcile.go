@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fnpipe/fnpipe/compose"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/installation"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/schema/scope"
@@ -101,6 +102,12 @@ func (p *pass) load(ctx context.Context, request reconcile.Request) error {
 	}
 	if lags(p.stored, p.version) {
 		return xr.ErrStale
+	}
+	if p.stored.GetDeletionTimestamp() != nil {
+		// Nobody asked to delete an XR that goes with its CRD. Its definition's controller sets its resources free.
+		if withdrawn, err := installation.Withdrawn(ctx, p.live, p.source.Name); withdrawn || err != nil {
+			return cmp.Or(err, xr.ErrStale)
+		}
 	}
 	return nil
 }

@@ -8,9 +8,11 @@ import (
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/installation"
 	"github.com/fnpipe/fnpipe/internal/schema"
 )
 
@@ -21,10 +23,8 @@ const category = "composite"
 func crdFor(d *cluster.CompositeResourceDefinition) (*extv1.CustomResourceDefinition, error) {
 	crd := &extv1.CustomResourceDefinition{
 		TypeMeta: metav1.TypeMeta{APIVersion: extv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
-		ObjectMeta: metav1.ObjectMeta{
-			Name:            d.Name,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, cluster.GroupVersion.WithKind(crossplane.DefinitionKind))},
-		},
+		// It has no owner reference, by which the garbage collector could delete it, and so every XR.
+		ObjectMeta: metav1.ObjectMeta{Name: d.Name},
 	}
 	// What a definition passes on has the same names in a CRD.
 	spec, err := json.Marshal(d.Spec)
@@ -34,6 +34,7 @@ func crdFor(d *cluster.CompositeResourceDefinition) (*extv1.CustomResourceDefini
 	if d.Spec.Metadata != nil {
 		crd.Labels, crd.Annotations = d.Spec.Metadata.Labels, d.Spec.Metadata.Annotations
 	}
+	crd.Annotations = labels.Merge(crd.Annotations, labels.Set{installation.DefinitionAnnotation: string(d.UID)})
 	if d.Spec.Scope != crossplane.ScopeNamespaced {
 		crd.Spec.Scope = extv1.ClusterScoped
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -21,15 +22,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/composite"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/installation"
 )
 
-// owner is both the finalizer and the field manager.
-const owner = "fnpipe.dev/definition"
+const (
+	// owner is both the finalizer and the field manager.
+	owner       = "fnpipe.dev/definition"
+	established = "Established"
+)
 
 type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -41,7 +47,7 @@ func Setup(mgr manager.Manager, options composite.Options) error {
 	}
 	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), engine: engine}
 	return builder.ControllerManagedBy(mgr).
-		For(&cluster.CompositeResourceDefinition{}).
+		For(&cluster.CompositeResourceDefinition{}, builder.WithPredicates(predicate.NewPredicateFuncs(r.noteOrphaning))).
 		// A CRD has its definition's name. Whole CRDs could take more memory than all else.
 		WatchesMetadata(&extv1.CustomResourceDefinition{}, &handler.EnqueueRequestForObject{}).
 		WatchesRawSource(source.Func(func(_ context.Context, queue requestQueue) error {
@@ -60,6 +66,8 @@ type reconciler struct {
 	live   client.Reader
 	engine *composite.Engine
 	queue  requestQueue
+	// orphaning has, by name, the UID of each definition that was deleted with --cascade=orphan.
+	orphaning sync.Map
 }
 
 // pending is a state that a change of the CRD will end, so it needs no retry.
@@ -72,6 +80,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.client.Get(ctx, request.NamespacedName, d); err != nil {
 		if apierrors.IsNotFound(err) {
 			r.engine.Stop(request.Name)
+			r.orphaning.Delete(request.Name)
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -81,17 +90,19 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	var err error
-	switch ours := crd != nil && metav1.IsControlledBy(crd, d); {
-	case d.DeletionTimestamp == nil:
-		err = r.establish(ctx, d, crd)
-	case ours && !controllerutil.ContainsFinalizer(d, metav1.FinalizerOrphanDependents):
-		err = r.withdraw(ctx, d, crd)
-	default:
-		r.engine.Stop(d.Name)
-		return reconcile.Result{}, ignoreStale(r.setFinalizer(ctx, d, controllerutil.RemoveFinalizer))
+	if d.DeletionTimestamp == nil {
+		return reconcile.Result{}, r.report(ctx, d, r.establish(ctx, d, crd))
 	}
-	return reconcile.Result{}, r.report(ctx, d, err)
+	if crd != nil && defines(d, crd) {
+		if err := r.withdraw(ctx, d, crd); err != nil {
+			if err := r.report(ctx, d, err); err != nil {
+				return reconcile.Result{}, err
+			}
+			return reconcile.Result{RequeueAfter: recountInterval}, nil
+		}
+	}
+	r.engine.Stop(d.Name)
+	return reconcile.Result{}, ignoreStale(r.setFinalizer(ctx, d, controllerutil.RemoveFinalizer))
 }
 
 // ignoreStale drops the error of a write to an object whose change starts another reconcile.
@@ -110,10 +121,13 @@ func (r *reconciler) establish(ctx context.Context, d *cluster.CompositeResource
 	if err := r.setFinalizer(ctx, d, controllerutil.AddFinalizer); err != nil {
 		return err
 	}
+	if crd != nil && crd.DeletionTimestamp != nil {
+		return r.abandon(ctx, d, crd)
+	}
 	applied, applyErr := r.apply(ctx, d)
 	if applyErr == nil {
 		crd = applied
-	} else if crd == nil || !metav1.IsControlledBy(crd, d) {
+	} else if crd == nil || !defines(d, crd) {
 		return applyErr
 	}
 	// A bad edit of the definition leaves the old CRD, whose resources still need their controller.
@@ -122,6 +136,14 @@ func (r *reconciler) establish(ctx context.Context, d *cluster.CompositeResource
 		return applyErr
 	}
 	return err
+}
+
+// defines reports whether a CRD is this very definition's. One that an earlier release made has an owner reference.
+func defines(d *cluster.CompositeResourceDefinition, crd *extv1.CustomResourceDefinition) bool {
+	if metav1.GetControllerOfNoCopy(crd) != nil {
+		return metav1.IsControlledBy(crd, d)
+	}
+	return crd.Annotations[installation.DefinitionAnnotation] == string(d.UID)
 }
 
 // mayControl allows only a CRD of composite resources to be adopted, since it will be rewritten and in the end deleted.
@@ -168,20 +190,6 @@ func (r *reconciler) serve(ctx context.Context, d *cluster.CompositeResourceDefi
 	return waiting
 }
 
-// withdraw deletes the CRD. The API server first deletes the composite resources,
-// whose controller must run until they are gone.
-func (r *reconciler) withdraw(ctx context.Context, d *cluster.CompositeResourceDefinition, crd *extv1.CustomResourceDefinition) error {
-	if crd.DeletionTimestamp == nil {
-		if err := r.client.Delete(ctx, crd, client.Preconditions{UID: &crd.UID, ResourceVersion: &crd.ResourceVersion}); err != nil {
-			return err
-		}
-	}
-	if err := r.serve(ctx, d, crd); err != nil {
-		return err
-	}
-	return &pending{"Deleting", "waiting for the composite resources to be deleted"}
-}
-
 func (r *reconciler) setFinalizer(ctx context.Context, d *cluster.CompositeResourceDefinition, change func(client.Object, string) bool) error {
 	before := client.MergeFromWithOptions(d.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	if !change(d, owner) {
@@ -195,7 +203,7 @@ func (r *reconciler) report(ctx context.Context, d *cluster.CompositeResourceDef
 	if apierrors.IsConflict(failure) {
 		return nil
 	}
-	c := metav1.Condition{Type: "Established", Status: metav1.ConditionTrue, Reason: "WatchingCompositeResource", ObservedGeneration: d.Generation}
+	c := metav1.Condition{Type: established, Status: metav1.ConditionTrue, Reason: "WatchingCompositeResource", ObservedGeneration: d.Generation}
 	if p, ok := errors.AsType[*pending](failure); ok {
 		c.Status, c.Reason, c.Message, failure = metav1.ConditionFalse, p.reason, p.message, nil
 	} else if failure != nil {

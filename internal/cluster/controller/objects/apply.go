@@ -4,13 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/outcome"
@@ -18,12 +16,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 )
 
-const (
-	// ownerAnnotation is on a resource that an Object will delete, and has the Object's NAMESPACE/NAME.
-	ownerAnnotation = "fnpipe.dev/object"
-	notOurs         = "OwnedByAnother"
-	maxFieldManager = 128
-)
+const maxFieldManager = 128
 
 // converge brings the resource into line as far as the policies allow, and reports it in the status.
 func (r *run) converge(ctx context.Context, t target.Target) (live *unstructured.Unstructured, err error) {
@@ -39,7 +32,19 @@ func (r *run) converge(ctx context.Context, t target.Target) (live *unstructured
 	if live, err = r.read(ctx, source, desired.GetName()); err != nil {
 		return nil, err
 	}
-	written, err := r.manage(ctx, t, source, desired, live)
+	ours, err := r.isOurs(ctx, source, live)
+	if err != nil {
+		return nil, err
+	}
+	if t.GuardsSecrets(source.Kind) {
+		if err := r.checkOwnSecret(desired, live, ours); err != nil {
+			r.observe(nil, t)
+			r.conditions.Set(outcome.Ready, false, "Unavailable", "the Secret is out of reach")
+			return nil, err
+		}
+	}
+	r.learnSecrets(live)
+	written, err := r.manage(ctx, t, source, desired, live, ours)
 	if err != nil {
 		r.observe(live, t)
 		r.conditions.Set(outcome.Ready, false, "Unavailable", "the manifest is not applied")
@@ -51,21 +56,23 @@ func (r *run) converge(ctx context.Context, t target.Target) (live *unstructured
 }
 
 // manage makes the writes that are due, and returns the resource as it then is.
-func (r *run) manage(ctx context.Context, t target.Target, source watch.Source, desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (r *run) manage(ctx context.Context, t target.Target, source watch.Source, desired, live *unstructured.Unstructured, ours bool) (*unstructured.Unstructured, error) {
 	spec := &r.object.Spec
 	mayWrite := live == nil && spec.Allows(cluster.ActionCreate) || live != nil && spec.Allows(cluster.ActionUpdate)
 	if !mayWrite && !spec.Allows(cluster.ActionDelete) {
+		if ours {
+			r.noteManaged(live)
+		}
 		return live, nil
 	}
 	if err := t.CheckWrite(source.Kind); err != nil {
 		return nil, err
 	}
-	if spec.Allows(cluster.ActionDelete) {
-		if err := r.claim(ctx, desired, live); err != nil {
-			return nil, err
-		}
+	if err := r.claim(ctx, desired, live, ours); err != nil {
+		return nil, err
 	}
 	if !mayWrite || live != nil && r.applied == watch.Fingerprint(desired, live) {
+		r.noteManaged(live)
 		return live, nil
 	}
 	written, err := r.write(ctx, source, desired.DeepCopy(), live)
@@ -73,44 +80,10 @@ func (r *run) manage(ctx context.Context, t target.Target, source watch.Source, 
 		return nil, fmt.Errorf("apply %s %s: %w", desired.GetKind(), desired.GetName(), target.Explain(err))
 	}
 	written.SetManagedFields(nil)
+	r.noteManaged(written)
 	r.applied = watch.Fingerprint(desired, written)
 	return written, nil
 }
-
-// claim makes this Object the one that deletes the resource, before anything is created.
-func (r *run) claim(ctx context.Context, desired, live *unstructured.Unstructured) error {
-	if err := r.checkFree(ctx, live); err != nil {
-		return err
-	}
-	if err := unstructured.SetNestedField(desired.Object, r.key(), "metadata", "annotations", ownerAnnotation); err != nil {
-		return outcome.Blocked(outcome.InvalidSpec, "the manifest's annotations are not an object")
-	}
-	return r.addRecord(ctx, desired)
-}
-
-// checkFree refuses a resource that has a controller, or that another Object still manages.
-func (r *run) checkFree(ctx context.Context, live *unstructured.Unstructured) error {
-	if live == nil || ownerOf(live) == r.key() {
-		return nil
-	}
-	const advice = "to share it, leave Delete out of spec.managementPolicies"
-	if controller := metav1.GetControllerOfNoCopy(live); controller != nil {
-		return outcome.Blocked(notOurs, "%s %s is controlled by %s %s; %s", live.GetKind(), live.GetName(), controller.Kind, controller.Name, advice)
-	}
-	namespace, name, _ := strings.Cut(ownerOf(live), "/")
-	if namespace == "" || name == "" {
-		return nil
-	}
-	other, err := r.pass.Get(ctx, r.targets.Local(objectKind, namespace), name)
-	if err != nil || other == nil || other.GetAnnotations()[recordsAnnotation] == "" {
-		return err
-	}
-	return outcome.Blocked(notOurs, "%s %s is managed by Object %s; %s", live.GetKind(), live.GetName(), ownerOf(live), advice)
-}
-
-func ownerOf(live *unstructured.Unstructured) string { return live.GetAnnotations()[ownerAnnotation] }
-
-func (r *run) key() string { return client.ObjectKeyFromObject(r.object).String() }
 
 // write fails with a conflict, rather than act on it, if live is out of date in a way that matters.
 func (r *run) write(ctx context.Context, source watch.Source, desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
@@ -126,7 +99,10 @@ func (r *run) write(ctx context.Context, source watch.Source, desired, live *uns
 		}
 		return created, err
 	}
-	if live != nil {
+	if live == nil {
+		// No object has this version, so the apply can create one but not change one that the cache has yet to see.
+		desired.SetResourceVersion("1")
+	} else {
 		desired.SetUID(live.GetUID())
 		if adopting := ownerOf(desired) != "" && ownerOf(live) != r.key(); adopting {
 			desired.SetResourceVersion(live.GetResourceVersion())

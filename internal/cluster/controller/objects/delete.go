@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,12 +13,26 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/installation"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/outcome"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/target"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 )
+
+// releaseIfUninstalling lets an Object that goes with its CRD leave its resource, even if it is paused.
+func (r *run) releaseIfUninstalling(ctx context.Context) (released bool, err error) {
+	if r.object.DeletionTimestamp == nil || !controllerutil.ContainsFinalizer(r.object, finalizer) {
+		return false, nil
+	}
+	if withdrawn, err := installation.Withdrawn(ctx, r.live, installation.Objects); !withdrawn {
+		return false, err
+	}
+	log.FromContext(ctx).Info("leaving the resources, since the CRD of Objects is being deleted", "resources", r.object.Annotations[recordsAnnotation])
+	return true, r.setRecords(ctx, nil)
+}
 
 // finalize deletes what the Object recorded. It returns nil once the finalizer is off.
 func (r *run) finalize(ctx context.Context) error {
@@ -30,7 +45,10 @@ func (r *run) finalize(ctx context.Context) error {
 	}
 	for _, recorded := range recordsOf(r.object) {
 		gone, err := r.remove(ctx, recorded, nil)
-		if err != nil {
+		if err != nil && r.wentWithNamespace(ctx, recorded, err) {
+			log.FromContext(ctx).Info("leaving a resource, since the right to delete it went with the Object's namespace", "resource", recorded, "error", err.Error())
+			continue
+		} else if err != nil {
 			return fmt.Errorf("cannot delete %s %s (to leave it, take Delete out of spec.managementPolicies): %w", recorded.Kind, recorded.Name, err)
 		}
 		if !gone {
@@ -38,6 +56,17 @@ func (r *run) finalize(ctx context.Context) error {
 		}
 	}
 	return r.setRecords(ctx, nil)
+}
+
+// wentWithNamespace reports whether the Object's namespace is being deleted, and a failure is for want
+// of what that takes along: a RoleBinding, a ServiceAccount or a config. None can be put back.
+func (r *run) wentWithNamespace(ctx context.Context, recorded record, failure error) bool {
+	lostConfig := recorded.Config.Kind == cluster.ProviderConfigKind && outcome.Reason(failure) == outcome.BadConfig
+	if !lostConfig && !apierrors.IsForbidden(failure) && !apierrors.IsUnauthorized(failure) {
+		return false
+	}
+	var namespace corev1.Namespace
+	return r.live.Get(ctx, client.ObjectKey{Name: r.object.Namespace}, &namespace) == nil && namespace.DeletionTimestamp != nil
 }
 
 // retire deletes the resources that the manifest named before it named the current one.
@@ -81,6 +110,12 @@ func (r *run) remove(ctx context.Context, recorded record, keep *unstructured.Un
 	if err := r.delete(ctx, source, live); err != nil {
 		return apierrors.IsNotFound(err), target.Explain(client.IgnoreNotFound(err))
 	}
+	why := "the Object is being deleted"
+	if keep != nil {
+		why = "the manifest names another resource"
+	}
+	r.deletions.Inc()
+	log.FromContext(ctx).Info("deleted a resource", "resource", recorded, "uid", live.GetUID(), "why", why)
 	live, err = fetch(ctx, source, recorded.Name)
 	return live == nil && err == nil, err
 }
@@ -99,11 +134,6 @@ func (r *run) locate(ctx context.Context, recorded record) (watch.Source, error)
 		return watch.Source{}, err
 	}
 	return t.Source(kind, recorded.Namespace)
-}
-
-func (r *run) mayDelete(live *unstructured.Unstructured) bool {
-	owner := ownerOf(live)
-	return owner == r.key() || owner == "" && metav1.GetControllerOfNoCopy(live) == nil
 }
 
 func (r *run) delete(ctx context.Context, source watch.Source, live *unstructured.Unstructured) error {

@@ -77,10 +77,18 @@ func (r *run) require(ctx context.Context, t target.Target, ref cluster.DependsO
 		return nil, err
 	}
 	found, err := r.read(ctx, source, ref.Name)
-	if err == nil && found == nil {
-		err = outcome.Blocked(outcome.Waiting, "%s %s does not exist", ref.Kind, ref.Name)
+	if err != nil {
+		return nil, err
+	} else if found == nil {
+		return nil, outcome.Blocked(outcome.Waiting, "%s %s does not exist", ref.Kind, ref.Name)
 	}
-	return found, err
+	if t.GuardsSecrets(source.Kind) {
+		if err := r.checkSecret(found); err != nil {
+			return nil, err
+		}
+	}
+	r.learnSecrets(found)
+	return found, nil
 }
 
 // field returns a field of an object, or waits for it to exist.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
@@ -38,9 +40,11 @@ const (
 var objectKind = cluster.GroupVersion.WithKind("Object")
 
 type reconciler struct {
-	client  client.Client
-	targets *target.Resolver
-	tracker *watch.Tracker[reconcile.Request]
+	client    client.Client
+	live      client.Reader
+	targets   *target.Resolver
+	tracker   *watch.Tracker[reconcile.Request]
+	deletions prometheus.Counter
 	// memories holds a *memory for each reconcile.Request.
 	memories sync.Map
 }
@@ -53,8 +57,8 @@ type memory struct {
 	writes  *rate.Limiter
 }
 
-// Setup adds the controllers of Objects and of the ProviderConfigs that they use.
-func Setup(mgr manager.Manager, informers *watch.Pool, targets *target.Resolver) error {
+// Setup adds the controllers of Objects and of the configs that they use. The controller's namespace tells one install from another.
+func Setup(mgr manager.Manager, informers *watch.Pool, targets *target.Resolver, namespace string) error {
 	indexer := mgr.GetFieldIndexer()
 	if err := errors.Join(
 		indexer.IndexField(context.Background(), &cluster.Object{}, dependencyIndex, dependencies),
@@ -63,12 +67,14 @@ func Setup(mgr manager.Manager, informers *watch.Pool, targets *target.Resolver)
 		return err
 	}
 	tracker, changes := watch.ForController(informers)
-	r := &reconciler{client: mgr.GetClient(), targets: targets, tracker: tracker}
+	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), targets: targets, tracker: tracker}
+	r.deletions = prometheus.NewCounter(prometheus.CounterOpts{Name: "fnpipe_object_deletions_total", Help: "The resources that Objects have deleted."})
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).For(&cluster.Object{}).
 			Watches(&cluster.Object{}, handler.EnqueueRequestsFromMapFunc(r.heldBy)).
 			WatchesRawSource(changes).WithOptions(outcome.Options(workers)).Complete(r),
-		setUpUsage(mgr, informers, targets),
+		setUpUsage(mgr, informers, targets, namespace),
+		metrics.Registry.Register(r.deletions),
 	)
 }
 
@@ -145,6 +151,9 @@ func (r *run) syncAndReport(ctx context.Context) error {
 }
 
 func (r *run) sync(ctx context.Context) error {
+	if released, err := r.releaseIfUninstalling(ctx); released || err != nil {
+		return err
+	}
 	if err := outcome.CheckPause(r.object); err != nil {
 		return err
 	}
@@ -180,12 +189,7 @@ func (r *run) read(ctx context.Context, source watch.Source, name string) (*unst
 	found, err := r.pass.Get(ctx, source, name)
 	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
 		r.polled = true
-		found, err = fetch(ctx, source, name)
-	} else {
-		err = target.Explain(err)
+		return fetch(ctx, source, name)
 	}
-	if found != nil {
-		r.secrets.AddMap(found.Object)
-	}
-	return found, err
+	return found, target.Explain(err)
 }

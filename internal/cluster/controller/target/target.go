@@ -90,6 +90,20 @@ func (t Target) CheckWrite(kind schema.GroupVersionKind) error {
 	return nil
 }
 
+// GuardsSecrets reports whether the kind is Secret, and only the controller's own rights would
+// reach it. The controller needs those for credentials, and they are not a tenant's to borrow.
+func (t Target) GuardsSecrets(kind schema.GroupVersionKind) bool {
+	return t.grant == "" && kind.Group == "" && strings.EqualFold(kind.Kind, SecretKind.Kind)
+}
+
+// CheckSearch refuses a search among Secrets without a grant.
+func (t Target) CheckSearch(kind schema.GroupVersionKind) error {
+	if t.GuardsSecrets(kind) {
+		return outcome.Blocked(outcome.AccessDenied, "a collection reads Secrets only with a ProviderConfig or ClusterProviderConfig in spec.providerConfigRef")
+	}
+	return nil
+}
+
 // Explain marks an error from a cluster as Unreachable, unless it is the API server's answer.
 func Explain(err error) error {
 	var answer apierrors.APIStatus
