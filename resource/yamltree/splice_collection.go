@@ -80,6 +80,9 @@ func (s *splicer) collection(old, written *Node, at slot) bool {
 		s.blockEntries(&r)
 		return true
 	}
+	if now := written.resolved(); isBlockCollection(now) && !at.inFlow && at.parent != Missing && now.holdsComments() && !old.holdsComments() && !isJSON(s.oldRoot) {
+		return false // only a block has room for them
+	}
 	hasBrackets := r.start(0) > int(old.start)
 	if (r.removed || r.added != nil) && (!hasBrackets || old.holdsComments()) {
 		return false

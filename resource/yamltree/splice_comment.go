@@ -71,10 +71,17 @@ func (s *splicer) hasComment(comment string) bool {
 // headComment replaces the comments above an entry if a new one was put there.
 func (s *splicer) headComment(r *revision, i, column int) {
 	now := entryOf(&r.now, r.kept[i])[0]
-	if now.decoration().head == r.oldEntry(i)[0].decoration().head || s.unwritten(now, nil) == "" {
+	old := r.oldEntry(i)
+	if now.decoration().head == old[0].decoration().head {
 		return
 	}
 	freed := map[string]bool{}
+	if ending := entryOf(&r.now, r.kept[i])[len(old)-1].Comment(); ending != "" && ending != old[len(old)-1].Comment() {
+		freed[old[len(old)-1].Comment()] = true // it may have moved up to make room
+	}
+	if s.unwritten(now, freed) == "" {
+		return
+	}
 	s.addHeadLines(freed, r, i)
 	s.cut(max(s.headStart(r, i), s.copied), r.start(i))
 	s.head(s.unwritten(now, freed), column)

@@ -50,6 +50,21 @@ func (s *Step) KeepStrings(r *resource.Resource, path []yamltree.PathStep, writt
 	})
 }
 
+// KeepNumbers unquotes each string of a value just written, at any depth, that spells the number or boolean which its field must be.
+func (s *Step) KeepNumbers(r *resource.Resource, path []yamltree.PathStep, written *yamltree.Node) {
+	written.Walk(func(below []yamltree.PathStep, n *yamltree.Node) bool {
+		if n.Type() != yamltree.StringType || yamltree.Plain(n.Text()).Type() == yamltree.StringType {
+			return true
+		}
+		t, at := TypeOf(r), slices.Concat(path, below)
+		if stringfield.Forbidden(t.Group, t.Kind, s.definitions()[groupKind{t.Group, t.Kind}].schemas[t.Version], at, n.Text()) {
+			n.SetPlain(n.Text())
+			s.Depart("wrote a number or boolean where Kubernetes requires one", r, at)
+		}
+		return true
+	})
+}
+
 func (s *Step) requiresString(r *resource.Resource, path []yamltree.PathStep) bool {
 	t := TypeOf(r)
 	return stringfield.Required(t.Group, t.Kind, s.definitions()[groupKind{t.Group, t.Kind}].schemas[t.Version], path)

@@ -38,10 +38,7 @@ func (a applyReplacements) process(_ context.Context, step *krm.Step) error {
 		step.Reportf(kpt.SeverityWarning, nil, "the config has no replacements")
 		return nil
 	}
-	run := run{applyReplacements: a, step: step, items: make([]item, len(step.Items))}
-	for i, r := range step.Items {
-		run.items[i] = newItem(r)
-	}
+	run := run{applyReplacements: a, step: step, index: newIndex(step.Items, replacements)}
 	for i, replacement := range replacements {
 		if err := run.apply(replacement); err != nil {
 			return fmt.Errorf("replacements[%d]: %w", i, err)
@@ -54,18 +51,8 @@ func (a applyReplacements) process(_ context.Context, step *krm.Step) error {
 type run struct {
 	applyReplacements
 	step  *krm.Step
-	items []item
+	index *index
 	set   int
-}
-
-// item is a resource with its identity at hand, as every selector tests every resource.
-type item struct {
-	*resource.Resource
-	id identity
-}
-
-func newItem(r *resource.Resource) item {
-	return item{r, identity{krm.TypeOf(r), r.Name(), r.Namespace()}}
 }
 
 func (run *run) apply(r replacement) error {
@@ -74,7 +61,7 @@ func (run *run) apply(r replacement) error {
 		return err
 	}
 	for _, t := range r.Targets {
-		for i, item := range run.items {
+		for _, item := range run.index.candidates(t.Select) {
 			if !t.selects(item) {
 				continue
 			}
@@ -83,7 +70,7 @@ func (run *run) apply(r replacement) error {
 					return krm.ResourceError(item.Resource, fmt.Errorf("field %q: %w", path.text, err))
 				}
 			}
-			run.items[i] = newItem(item.Resource)
+			run.index.edited(item)
 		}
 	}
 	return nil
@@ -93,22 +80,22 @@ func (run *run) sourceValue(r replacement) (*yamltree.Node, error) {
 	if r.Source == nil {
 		return untyped(*r.SourceValue), nil
 	}
-	var found *resource.Resource
-	for _, item := range run.items {
+	var found *item
+	for _, item := range run.index.candidates(&selector{identity: r.Source.identity}) {
 		if !r.Source.selects(item.id) {
 			continue
 		}
 		if found != nil {
 			return nil, fmt.Errorf("the source (%s) matches both %s and %s", r.Source.identity, found.Position(), item.Position())
 		}
-		found = item.Resource
+		found = item
 	}
 	if found == nil {
 		return nil, fmt.Errorf("the source (%s) matches no resource", r.Source.identity)
 	}
-	value, err := r.Source.read(found.Root)
+	value, err := run.read(r.Source, found)
 	if err != nil {
-		return nil, krm.ResourceError(found, fmt.Errorf("source field %q: %w", r.Source.path.text, err))
+		return nil, krm.ResourceError(found.Resource, fmt.Errorf("source field %q: %w", r.Source.path.text, err))
 	}
 	return value, nil
 }
@@ -125,21 +112,26 @@ func (run *run) copyTo(r *resource.Resource, path path, o options, value *yamltr
 		}
 	}
 	matches, err := path.Find(r.Root, access)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(matches) > 0:
-	case o.Create && !strings.Contains(path.text, "*"):
-		run.step.Reportf(kpt.SeverityWarning, r, "%s is not created, as its list has no such item", path.text)
-	case run.kustomize5:
-		return errors.New("not found; set options.create to add it, or narrow the target's select")
 	}
+	before := run.set
 	for _, match := range matches {
+		if match.Rest != nil {
+			if err := run.copyIntoText(match, access, o, value); err != nil {
+				return fmt.Errorf("%s %w", dotpath.Format(match.Path), err)
+			}
+			run.step.Depart(intoText, r, match.Path)
+			continue
+		}
 		if err := run.step.Written.Node(value); err != nil {
 			return err
 		}
 		if err := run.assign(r, match, o, value); err != nil {
 			return err
+		}
+		if !krm.IsLocalConfig(r) {
+			run.step.KeepNumbers(r, match.Path, match.Node)
 		}
 		run.step.DepartOnWay(r, match)
 		for _, key := range match.Keys {
@@ -149,6 +141,13 @@ func (run *run) copyTo(r *resource.Resource, path path, o options, value *yamltr
 			run.step.Depart(notTwice, r, match.Path)
 		}
 		run.set++
+	}
+	switch {
+	case run.set > before:
+	case o.Create && !strings.Contains(path.text, "*"):
+		run.step.Reportf(kpt.SeverityWarning, r, "%s is not created, as its list has no such item", path.text)
+	case run.kustomize5:
+		return errors.New("not found; set options.create to add it, or narrow the target's select")
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package applyreplacements
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
@@ -145,5 +147,86 @@ func TestConfig(t *testing.T) {
 		{Name: "bad index", Config: copying("word", "a", "index: one"), File: values, Error: "want int"},
 		{Name: "empty", Config: replacements(""), File: values, Reports: "no replacements"},
 		{Name: "ConfigMap", Config: krmtest.ConfigMap("{}"), Error: "needs a configPath"},
+	})
+}
+
+func TestNumbersStayNumbers(t *testing.T) {
+	const service = values + "---\napiVersion: v1\nkind: Service\nmetadata: {name: s}\n"
+	into := func(field string) string {
+		return replacements("{source: {name: values, fieldPath: data.digits}, targets: [{select: {kind: Service}, fieldPaths: [" + field + "]}]}")
+	}
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "integer", Before: second, Exception: true, Config: into("spec.ports.0.port"), File: service + "<spec: {ports: [{port: 1}]}\n>spec: {ports: [{port: 5}]}\n"},
+		{Name: "placeholder", Exception: true, Config: into("spec.ports.0.targetPort"), File: service + "<spec: {ports: [{targetPort: x}]}\n>spec: {ports: [{targetPort: 5}]}\n"},
+		{Name: "string", Config: into("spec.selector.a"), File: service + "<spec: {selector: {a: x}}\n>spec: {selector: {a: \"5\"}}\n"},
+		{Name: "by its CRD", Before: second, Exception: true, Config: copying("digits", "a", ""), File: values + `<a: 1
+>a: 5
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: apps.example.org}
+spec: {group: example.org, names: {kind: App}, versions: [{name: v1, schema: {openAPIV3Schema: {properties: {a: {type: integer}}}}}]}
+`},
+	})
+}
+
+func TestDataInAString(t *testing.T) {
+	inline := func(before, after string) string {
+		return values + "<a: '" + before + "' # why\n>a: '" + after + "' # why\n"
+	}
+	cases := []krmtest.Case{
+		{Name: "JSON", Config: copying("word", `a\.json.db.host`, ""), File: values + `a.json: |
+  {
+      "z":   1.50,
+<      "db": {"host":"old", "port": 1}
+>      "db": {"host":"new", "port": 1}
+  }
+`},
+		{Name: "YAML", Config: copying("digits", "a.hosts.[name=b].port", ""), File: values + `a: |- # why
+    # Hosts
+    ---
+    hosts:
+       - {name: a, port: 1}
+
+       - name: b   # the second
+<         port: 2 # its port
+>         port: 5 # its port
+`},
+		{Name: "a string stays one", Config: copying("number", "a.b", ""), File: inline(`{"b":"x"}`, `{"b":"5"}`)},
+		{Name: "a word for a number", Config: copying("word", "a.0", ""), File: inline(`[1,2]`, `["new",2]`)},
+		{Name: "created", Config: copying("list", "a.b.c", "create: true"), File: inline(`{}`, `{"b": {"c": ["a", "b"]}}`)},
+		{Name: "a part", Config: copying("word", "a.url", "delimiter: /, index: 1"), File: inline(`url: x/y`, `url: x/new`)},
+		{Name: "nested", Config: copying("word", "a.b.c", ""), File: inline(`{"b": "{\"c\": \"old\"}"}`, `{"b": "{\"c\": \"new\"}"}`)},
+		{Name: "same", Config: copying("word", "a.b", ""), File: values + "a: \"b:\\x20new\"\n"},
+		{Name: "missing is skipped", Before: second, Config: copying("word", "a.c", ""), File: values + "a: 'b: 1'\n"},
+		{Name: "missing fails", Since: second, Config: copying("word", "a.c", ""), File: values + "a: 'b: 1'\n", Error: "not found"},
+		{Name: "source", Config: replacements("{source: {kind: App, fieldPath: a.b}, targets: [{select: {kind: App}, fieldPaths: [c]}]}"),
+			File: values + "a: '{\"b\": \"new\"}'\n<c: old\n>c: new\n"},
+	}
+	for i := range cases {
+		cases[i].Exception = true
+	}
+	krmtest.Run(t, Definition, append(cases,
+		krmtest.Case{Name: "plain text", Config: copying("word", "a.b", ""), File: values + "a: words\n", Error: "a is a string that holds no mapping"},
+		krmtest.Case{Name: "malformed", Config: copying("word", "a.b", ""), File: values + "a: '{\"b\": '\n", Error: "neither JSON nor YAML"},
+		krmtest.Case{Name: "two documents", Config: copying("word", "a.b", ""), File: values + "a: \"b: 1\\n---\\nb: 2\"\n", Error: "several YAML documents"},
+	))
+}
+
+func TestIndexSeesEdits(t *testing.T) {
+	var data, many strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&data, "  k%d: v\n", i)
+		many.WriteString("{source: {name: big, fieldPath: data.k0}, targets: []}, ")
+	}
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "a new label", File: strings.Replace(values, "  labels: {tier: web,", "<  labels: {tier: web, rank: \"2\"}\n>  labels: {tier: new,", 1) + "<a: old\n>a: values\n", Config: replacements(
+			"{source: {name: values, fieldPath: data.word}, targets: [{select: {kind: App}, fieldPaths: [metadata.labels.tier]}]}, " +
+				"{source: {name: values}, targets: [{select: {labelSelector: tier=new}, fieldPaths: [a]}]}, " +
+				"{source: {name: values}, targets: [{select: {labelSelector: tier=web}, fieldPaths: [metadata.name]}]}")},
+		{Name: "a new key of a large source", Config: replacements(many.String() +
+			"{source: {name: big}, targets: [{select: {name: big}, fieldPaths: [data.added], options: {create: true}}]}, " +
+			"{source: {name: big, fieldPath: data.added}, targets: [{select: {name: big}, fieldPaths: [seen]}]}"),
+			File: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}\n<seen: x\n>seen: big\ndata:\n" + data.String() + ">  added: big\n"},
 	})
 }

@@ -63,7 +63,7 @@ func parsePath(text string, dialect dotpath.Dialect) (path, error) {
 	if err != nil {
 		return path{}, fmt.Errorf("field path %q: %w", text, err)
 	}
-	return path{parsed, text}, nil
+	return path{parsed.IntoText(), text}, nil
 }
 
 func (a applyReplacements) readConfig(r *resource.Resource) ([]replacement, error) {

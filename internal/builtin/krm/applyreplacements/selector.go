@@ -52,13 +52,13 @@ func (s *selector) prepare() error {
 	return cmp.Or(labelErr, annotationErr)
 }
 
-func (s *selector) selectsMetadata(item item) bool {
+func (s *selector) selectsMetadata(item *item) bool {
 	metadata := item.Root.Get("metadata")
 	return s.labels.metBy(metadata.Get("labels")) && s.annotations.metBy(metadata.Get("annotations"))
 }
 
 // selects rejects by identity and by metadata apart, even within one entry, as kustomize does.
-func (t *target) selects(item item) bool {
+func (t *target) selects(item *item) bool {
 	return t.Select.selects(item.id) && t.Select.selectsMetadata(item) &&
 		!slices.ContainsFunc(t.Reject, func(reject selector) bool {
 			return reject.identity != identity{} && reject.selects(item.id) ||

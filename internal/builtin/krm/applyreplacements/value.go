@@ -14,8 +14,12 @@ import (
 
 // read returns the source's node itself if it is taken whole, so a target that
 // changes it also changes what later targets get, as in kustomize.
-func (s *source) read(root *yamltree.Node) (*yamltree.Node, error) {
-	matches, err := s.path.Find(root, dotpath.Read)
+func (run *run) read(s *source, from *item) (*yamltree.Node, error) {
+	matches, err := s.path.With(from.keyIndex()).Find(from.Root, dotpath.Read)
+	if len(matches) > 0 && matches[0].Rest != nil {
+		run.step.Depart(intoText, from.Resource, matches[0].Path)
+		matches, err = findInText(matches[0])
+	}
 	if err != nil {
 		return nil, err
 	}

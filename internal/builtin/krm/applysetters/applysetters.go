@@ -1,4 +1,4 @@
-// Package applysetters is the catalog's apply-setters function.
+// Package applysetters is the catalog's functions for setters: apply-setters, create-setters and list-setters.
 package applysetters
 
 import (
@@ -19,10 +19,10 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
-// Definition describes the builtin.
+// Definition describes apply-setters.
 var Definition = builtin.Definition{
 	ID:       id,
-	Releases: []builtin.Release{"v0.1.1", "v0.2.0", "v0.2.1", "v0.2.2"},
+	Releases: []builtin.Release{"v0.1.1", "v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4"},
 	KRM: func(release builtin.Release) function.KRM {
 		return krm.Builtin(applySetters{mustMatch: !release.AtLeast("v0.2.0")}.process)
 	},
@@ -33,24 +33,19 @@ const (
 	marker = "# kpt-set: "
 	// mostNamed is how many setters a message names.
 	mostNamed = 20
+
+	splitByEvidence = "split a value as the config and the package show"
 )
 
 type applySetters struct{ mustMatch bool }
 
 func (a applySetters) process(_ context.Context, step *krm.Step) error {
-	run := run{step: step, used: map[string]bool{}}
-	if step.Config != nil {
-		run.setters = step.Config.Root.Get("data")
+	setters, err := readValues(step.Config)
+	if err != nil {
+		return err
 	}
-	if !run.setters.IsNull() && run.setters.Kind() != yamltree.Mapping {
-		return krm.ConfigError(step.Config, fmt.Errorf("data is %s, not a mapping", run.setters.Kind()))
-	}
-	found := make([][]field, len(step.Items))
-	_ = parallel.EachIfMany(len(step.Items), func(i int) error {
-		found[i] = run.find(step.Items[i])
-		return nil
-	})
-	fields := slices.Concat(found...)
+	run := run{step: step, setters: setters, used: map[string]bool{}}
+	fields := run.findAll()
 	if slices.ContainsFunc(fields, field.needsEvidence) {
 		run.evidence = gather(step.Items, run.setters, fields)
 	}
@@ -69,7 +64,7 @@ func (a applySetters) process(_ context.Context, step *krm.Step) error {
 
 type run struct {
 	step     *krm.Step
-	setters  *yamltree.Node
+	setters  values
 	patterns sync.Map // a *pattern for each comment
 	evidence evidence
 	used     map[string]bool
@@ -93,6 +88,15 @@ func (f field) isScalar() bool {
 
 func (f field) isList() bool {
 	return f.node.Kind() == yamltree.Sequence && f.path[len(f.path)-1].Index < 0
+}
+
+func (run *run) findAll() []field {
+	found := make([][]field, len(run.step.Items))
+	_ = parallel.EachIfMany(len(found), func(i int) error {
+		found[i] = run.find(run.step.Items[i])
+		return nil
+	})
+	return slices.Concat(found...)
 }
 
 func (run *run) find(r *resource.Resource) (fields []field) {
@@ -184,7 +188,7 @@ func (run *run) newValue(f field) (string, error) {
 		run.warn(f, "%q fits the config, but other fields suggest %q; add %s to the config", text, p.fill(c.shown), p.lacking(nil))
 	}
 	if !p.releaseGives(current, text) {
-		run.step.Depart("split a value as the config and the package show", f.resource, f.path)
+		run.step.Depart(splitByEvidence, f.resource, f.path)
 	}
 	return text, nil
 }
@@ -196,7 +200,7 @@ func (run *run) warn(f field, format string, args ...any) {
 
 func (run *run) warnOfUnused() {
 	var unused []string
-	for setter := range run.setters.Entries() {
+	for _, setter := range run.setters.names {
 		if !run.used[setter] {
 			unused = append(unused, "${"+setter+"}")
 		}

@@ -3,8 +3,6 @@ package applysetters
 import (
 	"strings"
 	"testing"
-
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 // FuzzSplits holds that each split, put back into its pattern, is found in the value.
@@ -14,7 +12,7 @@ func FuzzSplits(f *testing.F) {
 	f.Add("${tag}\xff${}", "a\xffb")
 	f.Add("a-${x}-${y}-a", "a-a-a-a-a")
 	f.Fuzz(func(t *testing.T, comment, value string) {
-		p := newPattern(comment, yamltree.Map())
+		p := newPattern(comment, values{})
 		if len(p.setters) == 0 {
 			return
 		}

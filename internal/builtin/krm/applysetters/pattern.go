@@ -31,7 +31,7 @@ type pattern struct {
 	greedy func() *regexp.Regexp
 }
 
-func newPattern(text string, config *yamltree.Node) *pattern {
+func newPattern(text string, config values) *pattern {
 	p := &pattern{text: text, given: map[string]string{}}
 	firsts, end, size := map[string]int{}, 0, len(text)
 	for i, span := range reference().FindAllStringIndex(text, -1) {
@@ -60,15 +60,15 @@ func newPattern(text string, config *yamltree.Node) *pattern {
 }
 
 // give takes a setter's value from the config. It may refer to the setters that follow it there.
-func (p *pattern) give(setter string, config *yamltree.Node) {
-	value := config.Get(setter)
+func (p *pattern) give(setter string, config values) {
+	value := config.get(setter)
 	if value == nil {
 		p.partial = true
 		return
 	}
 	text, err := value.Text(), error(nil)
 	if strings.Contains(text, "${") {
-		text, err = expand(setter, config)
+		text, err = config.expand(setter)
 	}
 	p.given[setter] = text
 	switch {
@@ -78,16 +78,6 @@ func (p *pattern) give(setter string, config *yamltree.Node) {
 	case err != nil:
 		p.err = fmt.Errorf("setter %s: %w", setter, err)
 	}
-}
-
-func expand(setter string, config *yamltree.Node) (text string, err error) {
-	text = "${" + setter + "}"
-	for name, value := range config.Entries() {
-		if text, err = limit.ReplaceAll(text, "${"+name+"}", value.Text()); err != nil {
-			return "", err
-		}
-	}
-	return text, nil
 }
 
 // fill returns the pattern with the config's values, and these parts for the other setters.
@@ -130,14 +120,21 @@ func (p *pattern) lacking(test func(i int) bool) string {
 	return krm.Some(slices.Compact(names), mostNamed)
 }
 
-// releaseGives reports whether the release, in which each setter takes as much
-// of the current value as it can, arrives at this text too.
-func (p *pattern) releaseGives(current, text string) bool {
+// releaseSplit returns the parts that the releases find, in which each setter takes as much of the value as it can, or nil.
+func (p *pattern) releaseSplit(value string) []string {
 	if p.greedy() == nil {
-		return false
+		return nil
 	}
-	parts := p.greedy().FindStringSubmatch(current)
-	return parts != nil && !slices.Contains(parts[1:], "") && p.fill(parts[1:]) == text
+	if parts := p.greedy().FindStringSubmatch(value); parts != nil && !slices.Contains(parts[1:], "") {
+		return parts[1:]
+	}
+	return nil
+}
+
+// releaseGives reports whether the release arrives at this text too.
+func (p *pattern) releaseGives(current, text string) bool {
+	parts := p.releaseSplit(current)
+	return parts != nil && p.fill(parts) == text
 }
 
 // list returns the value of a pattern that marks a list.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/resource"
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 // A field such as "acme-my-logs # kpt-set: ${project}-${name}" keeps the part of
@@ -102,7 +101,7 @@ func (e evidence) add(r *resource.Resource, setter, value string, from, to witne
 
 // gather reads the steps' own configs, then the fields that split in one way
 // only, and then those that the first two decide.
-func gather(items []*resource.Resource, given *yamltree.Node, fields []field) evidence {
+func gather(items []*resource.Resource, given values, fields []field) evidence {
 	e := evidence{}
 	e.addConfigs(items, given)
 	var open []field
@@ -147,30 +146,12 @@ func gather(items []*resource.Resource, given *yamltree.Node, fields []field) ev
 // addConfigs reads the values that each Kptfile gives to apply-setters, so that
 // a parent's step knows what a subpackage's step has written. The given values
 // are left out, as they say what the setters will be, not what they were.
-func (e evidence) addConfigs(items []*resource.Resource, given *yamltree.Node) {
-	addAll := func(r *resource.Resource, values *yamltree.Node) {
-		for setter, value := range values.Entries() {
-			if own := given.Get(setter); own == nil || own.Text() != value.Text() {
-				e.add(r, setter, value.Text(), inPackage, inTree)
+func (e evidence) addConfigs(items []*resource.Resource, given values) {
+	for kptfile, data := range stepConfigs(items) {
+		for setter, value := range data.Entries() {
+			if own := given.get(setter); own == nil || own.Text() != value.Text() {
+				e.add(kptfile, setter, value.Text(), inPackage, inTree)
 			}
-		}
-	}
-	configFiles := map[[2]string]bool{}
-	for _, r := range items {
-		if r.Kind() != "Kptfile" {
-			continue
-		}
-		for _, step := range r.Root.Get("pipeline", "mutators").Items() {
-			if !strings.Contains(step.Get("image").Text()+step.Get("function").Text(), id) {
-				continue
-			}
-			configFiles[[2]string{r.Package, strings.TrimPrefix(step.Get("configPath").Text(), "./")}] = true
-			addAll(r, step.Get("configMap"))
-		}
-	}
-	for _, r := range items {
-		if configFiles[[2]string{r.Package, r.Path}] && r.Path != "" {
-			addAll(r, r.Root.Get("data"))
 		}
 	}
 }

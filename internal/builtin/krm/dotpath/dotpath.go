@@ -4,6 +4,7 @@ package dotpath
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,6 +48,35 @@ type step struct {
 type Path struct {
 	steps   []step
 	dialect Dialect
+	// entersText makes a string on the way a match, with a [Match.Rest].
+	entersText bool
+	keys       KeyIndex
+}
+
+// IntoText returns a path that may go on into the data which a string holds.
+func (p Path) IntoText() Path {
+	p.entersText = true
+	return p
+}
+
+// KeyIndex has the entries of the large mappings that were read. It is of use until one of them is edited.
+type KeyIndex map[*yamltree.Node]map[string]*yamltree.Node
+
+// With returns a path that reads through an index, and fills it.
+func (p Path) With(keys KeyIndex) Path {
+	p.keys = keys
+	return p
+}
+
+func (index KeyIndex) get(mapping *yamltree.Node, key string) *yamltree.Node {
+	const few = 64
+	if index == nil || index[mapping] == nil && mapping.Len() <= few {
+		return mapping.Get(key)
+	}
+	if index[mapping] == nil {
+		index[mapping] = maps.Collect(mapping.Entries())
+	}
+	return index[mapping][key]
 }
 
 // Match is a field that a path names.
@@ -57,6 +87,8 @@ type Match struct {
 	Created bool
 	// AppendedTo is the list, if Node is an item that was added to satisfy [=value].
 	AppendedTo *yamltree.Node
+	// Rest, unless it is nil, is what is left of the path at Node, which is a string.
+	Rest *Path
 	Way
 }
 
@@ -72,7 +104,7 @@ type Way struct {
 
 // Parse reads the parts of a path, as [Split] returns them.
 func Parse(parts []string, dialect Dialect) (Path, error) {
-	path := Path{make([]step, len(parts)), dialect}
+	path := Path{steps: make([]step, len(parts)), dialect: dialect}
 	for i, part := range parts {
 		var err error
 		if path.steps[i], err = parseStep(part, dialect); err != nil {
@@ -122,9 +154,16 @@ const (
 // Find returns the fields that the path names. A null ends the search, unless it creates.
 func (p Path) Find(root *yamltree.Node, access Access) ([]Match, error) {
 	matches := []Match{{Node: root}}
-	for _, s := range p.steps {
+	for i, s := range p.steps {
 		var next []Match
 		for _, at := range matches {
+			if p.entersText && at.Rest == nil && at.Node.Type() == yamltree.StringType {
+				at.Rest = &Path{steps: p.steps[i:], dialect: p.dialect, entersText: true}
+			}
+			if at.Rest != nil {
+				next = append(next, at)
+				continue
+			}
 			found, err := p.follow(at, s, access)
 			if err != nil {
 				return nil, fmt.Errorf("%s %w", Format(at.Path), err)
@@ -155,13 +194,13 @@ func (p Path) follow(at Match, s step, access Access) ([]Match, error) {
 		return nil, fmt.Errorf("is %s, not %s", at.Node.Kind(), want.Kind())
 	}
 	if s.kind == byKey {
-		return followKey(at, s.key, access), nil
+		return p.followKey(at, s.key, access), nil
 	}
 	return p.followItems(at, s, access)
 }
 
-func followKey(at Match, key string, access Access) []Match {
-	match := at.child(at.Node.Get(key), yamltree.PathStep{Key: key, Index: -1})
+func (p Path) followKey(at Match, key string, access Access) []Match {
+	match := at.child(p.keys.get(at.Node, key), yamltree.PathStep{Key: key, Index: -1})
 	switch {
 	case match.Node == nil && access != Create:
 		return nil

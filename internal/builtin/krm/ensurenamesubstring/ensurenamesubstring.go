@@ -56,7 +56,7 @@ func process(step *krm.Step) error {
 	named := 0
 	for _, r := range step.Items {
 		old := krm.IDOf(r)
-		if old.Name == "" || slices.ContainsFunc(fixedNames, func(t krm.Type) bool { return t.Selects(old.Type) }) {
+		if r.NameOrPrefix() == "" || slices.ContainsFunc(fixedNames, func(t krm.Type) bool { return t.Selects(old.Type) }) {
 			renamed.fixed[[2]string{old.Kind, old.Name}] = true
 			continue
 		}
@@ -80,7 +80,14 @@ func process(step *krm.Step) error {
 
 // ensure adds the substring to each name field that lacks it.
 func (c *config) ensure(step *krm.Step, r *resource.Resource) (changed bool, err error) {
-	err = fieldspec.VisitAll(step, r, c.rules, func(f fieldspec.Field) error {
+	rules := c.rules
+	if r.Name() == "" {
+		if err := c.ensureInPrefix(fieldspec.Root(step, r).Key("metadata").Key("generateName")); err != nil {
+			return false, krm.ResourceError(r, err)
+		}
+		rules = rules[1:] // the first is the name's
+	}
+	err = fieldspec.VisitAll(step, r, rules, func(f fieldspec.Field) error {
 		if f.InList() {
 			f.Depart("put the substring once in a field of each item of a list")
 		}
@@ -95,4 +102,19 @@ func (c *config) ensure(step *krm.Step, r *resource.Resource) (changed bool, err
 		return f.SetText(c.Substring + name)
 	})
 	return changed, err
+}
+
+// ensureInPrefix edits a generateName. A dash at its end stays there, before the random suffix.
+func (c *config) ensureInPrefix(f fieldspec.Field) error {
+	f.Depart("put the substring in a generateName")
+	switch prefix := f.Value.Text(); {
+	case strings.Contains(prefix, c.Substring):
+		return nil
+	case c.EditMode != appendMode:
+		return f.SetText(c.Substring + prefix)
+	case strings.HasSuffix(prefix, "-"):
+		return f.SetText(strings.TrimSuffix(prefix, "-") + strings.TrimSuffix(c.Substring, "-") + "-")
+	default:
+		return f.SetText(prefix + c.Substring)
+	}
 }

@@ -122,3 +122,15 @@ func TestDependsOn(t *testing.T) {
 		{Name: "not renamed", Exception: true, Config: prefix, File: marked(object("v1", "Namespace", "one"), pod("^a", "/Namespace/one"))},
 	})
 }
+
+func TestGenerateName(t *testing.T) {
+	job := func(before, after string) string {
+		return "apiVersion: batch/v1\nkind: Job\n<metadata: {generateName: " + before + "}\n>metadata: {generateName: " + after + "}\n"
+	}
+	krmtest.Run(t, Definition, []krmtest.Case{
+		{Name: "prepend", Exception: true, Config: krmtest.ConfigMap("{prepend: prod-}"), File: job("load-", "prod-load-")},
+		{Name: "append", Exception: true, Config: krmtest.ConfigMap("{append: -prod}"), File: job("load-", "load-prod-")},
+		{Name: "append with no dash", Exception: true, Config: krmtest.ConfigMap("{append: -prod}"), File: job("load", "load-prod")},
+		{Name: "once", Exception: true, Config: krmtest.ConfigMap("{append: -prod}"), File: job("load-prod-", "load-prod-")},
+	})
+}

@@ -21,7 +21,7 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "search-replace",
-	Releases: []builtin.Release{"v0.2.0", "v0.2.1"},
+	Releases: []builtin.Release{"v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3"},
 	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(krm.Builtin(process)) },
 }
 

@@ -19,7 +19,7 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "set-annotations",
-	Releases: []builtin.Release{"v0.1.4", "v0.1.5"},
+	Releases: []builtin.Release{"v0.1.4", "v0.1.5", "v0.1.6", "v0.1.7"},
 	KRM:      func(builtin.Release) function.KRM { return krm.WithPlaces(krm.Builtin(process)) },
 }
 

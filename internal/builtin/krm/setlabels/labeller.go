@@ -14,6 +14,9 @@ import (
 type labeller struct {
 	step    *krm.Step
 	entries []fieldspec.Entry
+	places  table
+	// additional are the places that the config names.
+	additional []fieldspec.Rule
 
 	mu sync.Mutex
 	// replaced has the new value of each label that pods have lost.
@@ -22,13 +25,13 @@ type labeller struct {
 
 func (l *labeller) label(r *resource.Resource) error {
 	t := krm.TypeOf(r)
-	targets := places().targets[t.Kind]
+	targets := l.places.targets[t.Kind]
 	if t.Kind == "" || krm.IsNamesake(r) {
 		l.step.Depart("gave no selector to what is no workload", r, nil)
 		targets = nil
 	}
 	if targets == nil {
-		targets = places().targets[otherKinds]
+		targets = l.places.targets[otherKinds]
 	}
 	// The old values are read first, as a pod's labels may be an alias of others.
 	for _, target := range targets {
@@ -53,6 +56,14 @@ func (l *labeller) label(r *resource.Resource) error {
 			return l.set(f, target.mode)
 		})
 		if err != nil {
+			return err
+		}
+	}
+	for _, rule := range l.additional {
+		if !rule.Selects(t) {
+			continue
+		}
+		if err := rule.Visit(l.step, r, func(f fieldspec.Field) error { return f.SetEntries(l.entries) }); err != nil {
 			return err
 		}
 	}
@@ -88,7 +99,7 @@ func (l *labeller) noteReplaced(labels fieldspec.Field) error {
 
 // follow updates the affinity terms and the expressions that name a label which pods have lost.
 func (l *labeller) follow(r *resource.Resource) error {
-	return fieldspec.VisitAll(l.step, r, places().selectors[r.Kind()], func(selector fieldspec.Field) error {
+	return fieldspec.VisitAll(l.step, r, l.places.selectors[r.Kind()], func(selector fieldspec.Field) error {
 		var err error
 		for _, entry := range l.entries {
 			err = cmp.Or(err, l.followValue(selector.Key("matchLabels").Key(entry.Key), entry.Key))

@@ -2,6 +2,7 @@
 package setlabels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,8 +19,13 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "set-labels",
-	Releases: []builtin.Release{"v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4"},
-	KRM:      func(builtin.Release) function.KRM { return krm.Builtin(process) },
+	Releases: []builtin.Release{"v0.1.5", "v0.2.0", "v0.2.1", "v0.2.2", "v0.2.3", "v0.2.4", "v0.2.5"},
+	KRM: func(release builtin.Release) function.KRM {
+		if !release.AtLeast("v0.2.0") {
+			return krm.Builtin(processAsKustomize)
+		}
+		return krm.Builtin(process)
+	},
 }
 
 const configKind = "SetLabels"
@@ -33,18 +39,50 @@ func process(_ context.Context, step *krm.Step) error {
 	if len(entries) == 0 && len(items) > 0 {
 		return reportNoLabels(step)
 	}
-	if err := fieldspec.CheckSize(entries, len(items)); err != nil {
+	l := labeller{step: step, entries: entries, places: places()}
+	return l.run(items)
+}
+
+// processAsKustomize is v0.1, which is kustomize's commonLabels.
+func processAsKustomize(_ context.Context, step *krm.Step) error {
+	var c struct {
+		Labels     map[string]string `json:"labels"`
+		Fields     []fieldspec.Spec  `json:"additionalLabelFields"`
+		FieldSpecs []fieldspec.Spec  `json:"fieldSpecs"`
+	}
+	var err error
+	switch {
+	case krm.IsConfigMap(step.Config):
+		c.Labels, err = krm.Data(step.Config)
+	case krm.IsConfig(step.Config, configKind, "SetLabelConfig"):
+		err = step.Config.Root.Decode(&c)
+	default:
+		return krm.WrongConfig(step.Config, configKind)
+	}
+	if err == nil && len(c.Labels) == 0 {
+		err = errors.New("no labels are given")
+	}
+	additional, fieldsErr := fieldspec.CompileEither("additionalLabelFields", c.Fields, c.FieldSpecs)
+	if err := cmp.Or(krm.ConfigError(step.Config, cmp.Or(err, fieldsErr)), krm.CheckUnique(step.Items)); err != nil {
 		return err
 	}
-	l := labeller{step: step, entries: entries, replaced: map[fieldspec.Entry]string{}}
-	err = parallel.EachIfMany(len(items), func(i int) error { return krm.ResourceError(items[i], l.label(items[i])) })
+	l := labeller{step: step, entries: fieldspec.Entries(c.Labels), places: kustomizePlaces(), additional: additional}
+	return l.run(step.Items)
+}
+
+func (l *labeller) run(items []*resource.Resource) error {
+	if err := fieldspec.CheckSize(l.entries, len(items)); err != nil {
+		return err
+	}
+	l.replaced = map[fieldspec.Entry]string{}
+	err := parallel.EachIfMany(len(items), func(i int) error { return krm.ResourceError(items[i], l.label(items[i])) })
 	if err == nil && len(l.replaced) > 0 {
 		err = parallel.EachIfMany(len(items), func(i int) error { return krm.ResourceError(items[i], l.follow(items[i])) })
 	}
 	if err != nil {
 		return err
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "label"), krm.Count(len(items), "resource"))
+	l.step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(l.entries), "label"), krm.Count(len(items), "resource"))
 	return nil
 }
 

@@ -33,10 +33,17 @@ type table struct {
 	targets map[string][]target
 	// selectors are the LabelSelectors that select pods.
 	selectors map[string][]fieldspec.Rule
+	// kustomize adds keys to the selectors that are there, and creates missing templates.
+	kustomize bool
 }
 
-var places = sync.OnceValue(func() table {
-	t := table{map[string][]target{otherKinds: {ownLabels(false)}, "Pod": {ownLabels(true)}}, map[string][]fieldspec.Rule{}}
+var (
+	places          = sync.OnceValue(func() table { return newTable(false) })
+	kustomizePlaces = sync.OnceValue(func() table { return newTable(true) })
+)
+
+func newTable(kustomize bool) table {
+	t := table{map[string][]target{otherKinds: {ownLabels(false)}, "Pod": {ownLabels(true)}}, map[string][]fieldspec.Rule{}, kustomize}
 	t.affinity(krm.Type{Version: "v1", Kind: "Pod"}, "spec")
 
 	t.put(target{Rule: fieldspec.Created(krm.Type{Version: "v1", Kind: "Service"}, "", "spec/selector"), mode: narrow})
@@ -55,7 +62,7 @@ var places = sync.OnceValue(func() table {
 	job, cronJob := krm.Type{Group: "batch", Kind: "Job"}, krm.Type{Group: "batch", Kind: "CronJob"}
 	t.selector(job, "spec/selector")
 	t.pod(job, "spec/template")
-	t.put(target{Rule: fieldspec.Created(cronJob, "spec/jobTemplate", "metadata/labels")})
+	t.put(target{Rule: t.labelsOf(cronJob, "spec/jobTemplate")})
 	t.selector(cronJob, "spec/jobTemplate/spec/selector")
 	t.pod(cronJob, "spec/jobTemplate/spec/template")
 
@@ -64,7 +71,7 @@ var places = sync.OnceValue(func() table {
 		t.selector(krm.Type{Group: "networking.k8s.io", Kind: "NetworkPolicy"}, owner+"/podSelector")
 	}
 	return t
-})
+}
 
 func ownLabels(ofPods bool) target {
 	return target{Rule: fieldspec.Created(krm.Type{}, "", "metadata/labels"), ofPods: ofPods}
@@ -82,19 +89,43 @@ func (t table) follow(kind krm.Type, selector string) {
 }
 
 func (t table) selector(kind krm.Type, path string) {
-	t.put(target{Rule: fieldspec.Existing(kind, path+"/matchLabels"), mode: update})
+	place := target{Rule: fieldspec.Existing(kind, path+"/matchLabels"), mode: update}
+	if t.kustomize {
+		place.mode = add
+	}
+	t.put(place)
 	t.follow(kind, path)
 }
 
+func (t table) labelsOf(kind krm.Type, template string) fieldspec.Rule {
+	if t.kustomize {
+		return fieldspec.Created(kind, "", template+"/metadata/labels")
+	}
+	return fieldspec.Created(kind, template, "metadata/labels")
+}
+
+// kustomizeKnowsPods reports whether the table is kustomize's, and that sets the selectors within a kind's pods.
+func (t table) kustomizeKnowsPods(kind krm.Type) bool {
+	return t.kustomize && (kind.Kind == "Deployment" || kind.Kind == "StatefulSet")
+}
+
 func (t table) pod(kind krm.Type, template string) {
-	t.put(target{Rule: fieldspec.Created(kind, template, "metadata/labels"), ofPods: true})
-	t.selector(kind, template+"/spec/topologySpreadConstraints/labelSelector")
+	t.put(target{Rule: t.labelsOf(kind, template), ofPods: true})
+	if spread := template + "/spec/topologySpreadConstraints/labelSelector"; !t.kustomize || t.kustomizeKnowsPods(kind) {
+		t.selector(kind, spread)
+	} else {
+		t.follow(kind, spread)
+	}
 	t.affinity(kind, template+"/spec")
 }
 
 func (t table) affinity(kind krm.Type, podSpec string) {
+	note := t.follow
+	if t.kustomizeKnowsPods(kind) {
+		note = t.selector
+	}
 	for _, affinity := range []string{"/affinity/podAffinity/", "/affinity/podAntiAffinity/"} {
-		t.follow(kind, podSpec+affinity+"requiredDuringSchedulingIgnoredDuringExecution/labelSelector")
-		t.follow(kind, podSpec+affinity+"preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm/labelSelector")
+		note(kind, podSpec+affinity+"requiredDuringSchedulingIgnoredDuringExecution/labelSelector")
+		note(kind, podSpec+affinity+"preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm/labelSelector")
 	}
 }

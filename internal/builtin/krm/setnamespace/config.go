@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -16,16 +17,24 @@ const (
 type config struct {
 	Namespace string `json:"namespace"`
 	Matcher   string `json:"namespaceMatcher"`
+
+	additional []fieldspec.Rule
 }
 
-func readConfig(r *resource.Resource) (config, error) {
-	var c config
-	var err error
+func (p program) readConfig(step *krm.Step) (c config, err error) {
+	r := step.Config
 	switch {
+	case p.isKustomize() && (krm.IsConfigMap(r) || krm.IsConfig(r, configKind, "SetNamespaceConfig")):
+		c, err = readKustomizeConfig(r)
 	case krm.IsConfigMap(r):
 		c, err = readConfigMap(r)
 	case krm.IsConfig(r, configKind):
 		err = krm.DecodeJSON(r.Root, &c)
+		if p == replacing && c.Matcher != "" {
+			step.Depart("honoured namespaceMatcher", nil, nil)
+		} else if p == replacing {
+			c.Matcher = r.Root.Get("data", "namespaceMatcher").Text() // where the release looks for it
+		}
 	default:
 		return c, krm.WrongConfig(r, configKind)
 	}
@@ -37,7 +46,7 @@ func readConfig(r *resource.Resource) (config, error) {
 
 func readConfigMap(r *resource.Resource) (config, error) {
 	data, err := krm.Data(r)
-	c := config{data["namespace"], data["namespaceMatcher"]}
+	c := config{Namespace: data["namespace"], Matcher: data["namespaceMatcher"]}
 	if err == nil && c.Namespace == "" && r.Name() == packageContext {
 		if c.Namespace = data["name"]; c.Namespace == "" {
 			err = errors.New(`the package context's "name" is missing or empty`)

@@ -17,11 +17,13 @@ const followed = "pointed a further reference at the new namespace"
 // moveKnownReferences sets the references that a release sets, whatever they name.
 func (m *mover) moveKnownReferences(r *resource.Resource) error {
 	switch t := krm.TypeOf(r); {
+	case m.program.isKustomize():
+		return m.moveKustomizeReferences(r, t)
 	case t == krm.Type{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}:
 		return m.visitExisting(r, m.rules.webhook, "conversion webhook", m.moveService)
 	case t == krm.Type{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}:
 		return m.visitExisting(r, m.rules.apiService, "service", m.moveService)
-	case t.Kind == "ClusterRoleBinding", t.Kind == "RoleBinding" && !m.rewritten:
+	case t.Kind == "ClusterRoleBinding", t.Kind == "RoleBinding" && m.program != rewritten:
 		return m.visitExisting(r, m.rules.subjects, "subjects", m.moveSubjects)
 	}
 	return nil
@@ -120,8 +122,8 @@ func (m *mover) templateMoves(owner *resource.Resource, before, namespace string
 		scope.Of(t.Group, t.Kind) == scope.Namespaced && (before == "" || m.vacated[namespace]))
 }
 
-// releaseFollows reports whether the release updates a reference too. v0.4.1
-// misses the core group, and looks only at resources that hold a namespace.
+// releaseFollows reports whether the release updates a reference too. v0.3 and v0.4.1
+// miss the core group, and look only at resources that hold a namespace.
 func (m *mover) releaseFollows(r *resource.Resource, ref references.Reference) bool {
-	return ref.Form == references.DependsOn && ref.Namespace != "" && (m.rewritten || ref.Group != "" && r.Namespace() != "")
+	return ref.Form == references.DependsOn && ref.Namespace != "" && !m.program.isKustomize() && (m.program == rewritten || ref.Group != "" && r.Namespace() != "")
 }

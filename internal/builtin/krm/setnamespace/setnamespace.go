@@ -22,18 +22,13 @@ import (
 // Definition describes the builtin.
 var Definition = builtin.Definition{
 	ID:       "set-namespace",
-	Releases: []builtin.Release{"v0.4.1", "v0.4.5"},
-	KRM: func(release builtin.Release) function.KRM {
-		return krm.Builtin(setNamespace{rewritten: release.AtLeast("v0.4.5")}.process)
-	},
+	Releases: []builtin.Release{"v0.1.4", "v0.2.0", "v0.3.3", "v0.3.4", "v0.4.1", "v0.4.5"},
+	KRM:      func(release builtin.Release) function.KRM { return krm.Builtin(programOf(release).process) },
 }
 
-// setNamespace serves two programs, as upstream rewrote the function after v0.4.1.
-type setNamespace struct{ rewritten bool }
-
-func (s setNamespace) process(_ context.Context, step *krm.Step) error {
-	c, err := readConfig(step.Config)
-	if err != nil && s.rewritten {
+func (p program) process(_ context.Context, step *krm.Step) error {
+	c, err := p.readConfig(step)
+	if err != nil && (p == replacing || p == rewritten) {
 		return krm.Refusal("a config that gives no namespace", err)
 	} else if err != nil {
 		return err
@@ -41,14 +36,25 @@ func (s setNamespace) process(_ context.Context, step *krm.Step) error {
 	if err := step.Written.Text(len(step.Items), c.Namespace); err != nil {
 		return err
 	}
-	if !s.rewritten && c.Matcher != "" {
+	if p == scoped && c.Matcher != "" {
 		step.Depart("honoured namespaceMatcher", nil, nil)
 	}
 	m := mover{
-		config: c, step: step, rewritten: s.rewritten, rules: newRules(),
+		config: c, step: step, program: p, rules: newRules(), accounts: map[string]bool{},
 		placed: map[placement][]string{}, vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[string][]*resource.Resource{},
 	}
-	items := parallel.Filter(step.Items, func(r *resource.Resource) bool { return !krm.IsLocalConfig(r) })
+	items := step.Items
+	if p.isKustomize() {
+		err = krm.CheckUnique(items)
+	} else {
+		items = parallel.Filter(items, func(r *resource.Resource) bool { return !krm.IsLocalConfig(r) })
+	}
+	if p == replacing {
+		err = m.findOldNamespace(items)
+	}
+	if err != nil {
+		return err
+	}
 	before := make([]string, len(items))
 	for i, r := range items {
 		before[i] = r.Namespace()
@@ -59,6 +65,9 @@ func (s setNamespace) process(_ context.Context, step *krm.Step) error {
 	for _, r := range items {
 		if err := m.moveKnownReferences(r); err != nil {
 			return krm.ResourceError(r, err)
+		}
+		if err := fieldspec.VisitAll(step, r, c.additional, func(f fieldspec.Field) error { return m.setField(f, "") }); err != nil {
+			return err
 		}
 	}
 	_ = parallel.EachIfMany(len(items), func(i int) error {
@@ -89,15 +98,16 @@ type placement struct{ kind, namespace, name string }
 
 type mover struct {
 	config
-	step      *krm.Step
-	rewritten bool
-	rules     rules
+	step    *krm.Step
+	program program
+	rules   rules
 
-	placed  map[placement][]string          // the groups of each
-	vacated map[string]bool                 // the namespaces that something was moved out of
-	renamed map[string]bool                 // those whose Namespace object was renamed
-	unknown map[string][]*resource.Resource // by kind, those of unknown scope that have no namespace
-	fields  int
+	placed   map[placement][]string          // the groups of each
+	vacated  map[string]bool                 // the namespaces that something was moved out of
+	renamed  map[string]bool                 // those whose Namespace object was renamed
+	unknown  map[string][]*resource.Resource // by kind, those of unknown scope that have no namespace
+	accounts map[string]bool                 // the names of the ServiceAccounts
+	fields   int
 }
 
 // move sets a resource's own namespace, or a Namespace's name.
@@ -110,7 +120,10 @@ func (m *mover) move(r *resource.Resource) error {
 		m.renamed[old] = r.Name() != old
 		return err
 	}
-	if m.rewritten && (t.Kind == "" || t.Kind == "Namespace" && t.Version == "v1") {
+	if t.Kind == "ServiceAccount" && m.program == kustomizeWithAccounts {
+		m.accounts[r.Name()] = true
+	}
+	if m.program == rewritten && (t.Kind == "" || t.Kind == "Namespace" && t.Version == "v1") || m.program.isKustomize() && t.Kind == "Namespace" {
 		m.step.Depart("did not rename what is no Namespace", r, nil)
 	}
 	if !m.isNamespaced(r, t) || originNamespace == clusterScopedOrigin {
@@ -120,7 +133,7 @@ func (m *mover) move(r *resource.Resource) error {
 	if err := m.set(r, m.rules.own, originNamespace); err != nil || r.Namespace() != m.Namespace {
 		return err
 	}
-	if !known {
+	if !known && m.program >= scoped {
 		m.step.Depart("gave the namespace to a newer or custom kind", r, nil)
 	}
 	for _, kind := range references.KindsFor(t.Kind) {
@@ -135,7 +148,14 @@ func (m *mover) move(r *resource.Resource) error {
 func (m *mover) isNamespaced(r *resource.Resource, t krm.Type) bool {
 	hasNamespace := r.Root.Get("metadata", "namespace") != nil
 	switch known := m.step.Scope(t); {
-	case known == scope.Cluster && hasNamespace && !knownToRelease(t):
+	case m.program == replacing:
+		return r.Namespace() != ""
+	case m.program.isKustomize() && r.NameOrPrefix() == "":
+		m.step.Depart("passed over a kustomization with no name", r, nil)
+		return false
+	case m.program.isKustomize() && known != scope.Cluster:
+		return true
+	case known == scope.Cluster && (hasNamespace || m.program.isKustomize()) && !knownToRelease(t):
 		m.step.Depart("did not move a cluster-scoped resource", r, nil)
 		return false
 	case known != scope.Unknown:
@@ -162,7 +182,11 @@ func (m *mover) set(r *resource.Resource, rule fieldspec.Rule, origin string) er
 
 // matches applies the matcher, which may name a field's value or its origin.
 func (m *mover) matches(f fieldspec.Field, origin string) bool {
-	old := cmp.Or(f.Value.Text(), "default")
+	old := f.Value.Text()
+	if m.program == replacing {
+		return old == m.Matcher || old == m.Namespace
+	}
+	old = cmp.Or(old, "default")
 	return m.Matcher == "" || m.Matcher == old || m.Matcher == origin || old == m.Namespace
 }
 
@@ -171,7 +195,7 @@ func (m *mover) setField(f fieldspec.Field, origin string) error {
 		m.fields++
 		return f.SetText(m.Namespace)
 	}
-	if m.rewritten && f.Value.Text() == "" {
+	if m.program == rewritten && f.Value.Text() == "" {
 		f.Depart(`did not write "default" where namespaceMatcher does not match`)
 	}
 	return nil
@@ -182,7 +206,7 @@ const clusterScopedOrigin = "~C"
 // origin returns the namespace and name that a resource has in the package it was fetched from.
 func (m *mover) origin(r *resource.Resource) (namespace, name string) {
 	identifier := r.Annotation("internal.kpt.dev/upstream-identifier")
-	if !m.rewritten || identifier == "" {
+	if m.program != rewritten || identifier == "" {
 		return "", ""
 	}
 	if parts := strings.Split(strings.TrimSpace(identifier), "|"); len(parts) == 4 {

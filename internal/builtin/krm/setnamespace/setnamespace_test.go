@@ -1,8 +1,10 @@
 package setnamespace
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/testkit/krmtest"
 )
 
@@ -14,6 +16,13 @@ kind: Secret
 `
 
 var prod = krmtest.ConfigMap("{namespace: prod}")
+
+// recent has the releases from v0.4.
+func recent() builtin.Definition {
+	d := Definition
+	d.Releases = d.Releases[slices.Index(d.Releases, "v0.4.1"):]
+	return d
+}
 
 func TestFields(t *testing.T) {
 	const binding = `
@@ -27,7 +36,7 @@ kind: RoleBinding
 metadata: {name: b, namespace: prod}
 subjects:
 `
-	krmtest.Run(t, Definition, []krmtest.Case{
+	krmtest.Run(t, recent(), []krmtest.Case{
 		{Name: "by scope", Config: prod, Reports: `"prod" in 3 fields`, File: `
 apiVersion: apps/v1
 kind: Deployment
@@ -176,7 +185,7 @@ metadata:
 	moves := func(group, rest string) string {
 		return targets + "<" + key + group + "/namespaces/old/" + rest + "\n>" + key + group + "/namespaces/prod/" + rest + "\n"
 	}
-	krmtest.Run(t, Definition, []krmtest.Case{
+	krmtest.Run(t, recent(), []krmtest.Case{
 		{Name: "in the package", Config: prod, File: moves("apps", "Deployment/d")},
 		{Name: "outside it", Config: prod, File: targets + key + "apps/namespaces/old/Deployment/other\n"},
 		{Name: "several", Exception: true, Config: prod, File: targets +
@@ -188,7 +197,7 @@ metadata:
 }
 
 func TestConfig(t *testing.T) {
-	krmtest.Run(t, Definition, []krmtest.Case{
+	krmtest.Run(t, recent(), []krmtest.Case{
 		{Name: "typed", Config: krmtest.Config(configKind, "namespace: prod"), File: secret},
 		{Name: "package context", Config: "{apiVersion: v1, kind: ConfigMap, metadata: {name: kptfile.kpt.dev}, data: {name: prod}}", File: secret},
 		{Name: "matcher, earlier", Before: "v0.4.5", Exception: true, Config: krmtest.ConfigMap("{namespace: prod, namespaceMatcher: old}"),

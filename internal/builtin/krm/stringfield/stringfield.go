@@ -1,8 +1,9 @@
-// Package stringfield knows which fields Kubernetes requires to be strings.
+// Package stringfield knows which fields Kubernetes requires to be strings, and which it forbids to be.
 package stringfield
 
 import (
 	_ "embed" // for the table
+	"strconv"
 	"strings"
 	"sync"
 
@@ -10,9 +11,9 @@ import (
 )
 
 // table is made from k8s.io/api by this package's test. A line is a type and
-// those of its fields that lead to a string: "field" is one, "field=Type" has
-// some, and "field.*" is a map. A list counts as its item. The line of a kind
-// is "group/Kind =Type".
+// those of its fields that lead to a scalar: "field" is a string, "field=integer" and
+// "field=boolean" are those, "field=Type" has some, and "field.*" is a map. A list
+// counts as its item. The line of a kind is "group/Kind =Type".
 //
 //go:embed kubernetes.txt
 var table string
@@ -52,7 +53,33 @@ func Required(group, kind string, schema *yamltree.Node, path []yamltree.PathSte
 	return requiredByConvention(path)
 }
 
-func leadsToString(current string, path []yamltree.PathStep) bool {
+// Forbidden reports whether a field must hold the number or boolean that a text spells, and not the text.
+func Forbidden(group, kind string, schema *yamltree.Node, path []yamltree.PathStep, text string) bool {
+	declared := declaredType(schema, path)
+	if root := types()[group+"/"+kind+" "]; root != "" {
+		declared = typeAt(root, path)
+	}
+	switch yamltree.Plain(text).Type() {
+	case yamltree.IntType:
+		// To YAML 010 is 8, which the text does not say.
+		return (declared == "integer" || declared == "number") && isDecimal(text)
+	case yamltree.FloatType:
+		return declared == "number"
+	default:
+		return declared == "boolean" && (text == "true" || text == "false")
+	}
+}
+
+func isDecimal(text string) bool {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return err == nil && strconv.FormatInt(n, 10) == text
+}
+
+func leadsToString(root string, path []yamltree.PathStep) bool {
+	return typeAt(root, path) == stringType
+}
+
+func typeAt(current string, path []yamltree.PathStep) string {
 	for _, step := range path {
 		switch {
 		case step.Index >= 0:
@@ -62,7 +89,7 @@ func leadsToString(current string, path []yamltree.PathStep) bool {
 			current = types()[current+" "+step.Key]
 		}
 	}
-	return current == stringType
+	return current
 }
 
 func declaredType(schema *yamltree.Node, path []yamltree.PathStep) string {

@@ -53,7 +53,7 @@ func TestTableIsCurrent(t *testing.T) {
 // typeLines has the words of each type's line.
 type typeLines map[string][]string
 
-// add returns the name of a struct, or "" if no string is found in it.
+// add returns the name of a struct, or "" if no scalar is found in it.
 func (lines typeLines) add(goType reflect.Type) string {
 	folders := strings.Split(goType.PkgPath(), "/")
 	name := strings.Join(folders[max(0, len(folders)-2):], "/") + "." + goType.Name()
@@ -84,8 +84,14 @@ func (lines typeLines) fields(goType reflect.Type) (words []string) {
 		switch item.Kind() {
 		case reflect.String, reflect.Uint8: // bytes are written in base64
 			words = append(words, key)
+		case reflect.Int32, reflect.Int64:
+			words = append(words, key+"=integer")
+		case reflect.Bool:
+			words = append(words, key+"=boolean")
 		case reflect.Struct:
-			if name := lines.add(item); name != "" {
+			if item.Name() == "IntOrString" { // whose string is a name or a percentage, and never a number
+				words = append(words, key+"=integer")
+			} else if name := lines.add(item); name != "" {
 				words = append(words, key+"="+name)
 			}
 		}
