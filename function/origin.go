@@ -24,8 +24,15 @@ type Origin struct {
 	Root string
 	// Program is the folder of the function's own source, for an input that names none.
 	Program string
+	// Script is the file that the input's script was read from, as messages name it.
+	Script string
 	// Folders are those that the user has named for paths of the function's image, by the path. That under "" stands for any other.
 	Folders map[string]string
+}
+
+// IsScriptFile reports whether the source of a starlark step is the name of a file, which no script could be.
+func IsScriptFile(source string) bool {
+	return strings.HasSuffix(source, ".star") && !strings.ContainsAny(source, "\n#=(")
 }
 
 type originKey struct{}

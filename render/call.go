@@ -27,6 +27,8 @@ type Report struct {
 	Stderr   string
 	// Deleted names the resources that the step removed, with their files.
 	Deleted []string
+	// Skipped is set if the step's when was false.
+	Skipped bool
 	// Err is nil if the step passed.
 	Err error
 }
@@ -71,7 +73,14 @@ func Eval(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 // call runs a step. If it fails, the resources may have been edited in part.
 func call(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, dir string, secrets *sensitive.Values) ([]*resource.Resource, Report) {
 	start := time.Now()
-	list := &function.ResourceList{Config: step.currentConfig(resources), Dir: dir}
+	config, configErr := step.currentConfig(resources)
+	if due, err := step.isDue(ctx, resources); !due || configErr != nil {
+		if err = errors.Join(configErr, err); err != nil {
+			secrets.AddResources(resources)
+		}
+		return resources, Report{Step: step, Choice: choice, Duration: time.Since(start), Skipped: err == nil, Err: secrets.Error(err)}
+	}
+	list := &function.ResourceList{Config: config, Dir: dir}
 	for _, r := range resources {
 		if !step.selects(r) {
 			continue
@@ -123,21 +132,6 @@ func kptfilePaths(resources []*resource.Resource) map[*resource.Resource]string 
 		}
 	}
 	return paths
-}
-
-// currentConfig returns a copy of the step's config, with earlier steps' edits to it.
-func (s Step) currentConfig(resources []*resource.Resource) *resource.Resource {
-	if s.Config == nil {
-		return nil
-	}
-	if s.Config.Path != "" {
-		for _, r := range resources {
-			if r.Path == s.Config.Path && r.Package == s.Config.Package {
-				return r.Clone()
-			}
-		}
-	}
-	return s.Config.Clone()
 }
 
 func deleted(sent, output []*resource.Resource) (names []string) {

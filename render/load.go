@@ -7,11 +7,9 @@ package render
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -166,45 +164,19 @@ func (p *Package) readKptfile(n *node, imagePrefix string) (err error) {
 		specs []kpt.Step
 	}{{"mutators", kptfile.Pipeline.Mutators}, {"validators", kptfile.Pipeline.Validators}} {
 		for i, spec := range list.specs {
-			position := fmt.Sprintf("%s:%d", name, n.kptfile.Root.Get("pipeline", list.key).Item(i).Line())
+			written := n.kptfile.Root.Get("pipeline", list.key).Item(i)
+			position := fmt.Sprintf("%s:%d", name, written.Line())
 			step, err := NewStep(spec, imagePrefix)
-			if err == nil && spec.ConfigPath != "" {
-				step.Config, err = p.configAt(n, spec.ConfigPath)
+			step.Position, step.Package, step.Validator = position, n.dir, list.key == "validators"
+			step.Prefer = cmp.Or(step.Prefer, n.prefer)
+			if err == nil {
+				err = p.configure(&step, n, written)
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", position, err)
-			}
-			step.Position, step.Package, step.Validator = position, n.dir, list.key == "validators"
-			step.Prefer = cmp.Or(step.Prefer, n.prefer)
-			if spec.ConfigPath != "" {
-				file := path.Join(n.dir, spec.ConfigPath)
-				step.Origin = &function.Origin{File: file, Input: step.Config.Root, Dir: filepath.Join(p.Tree.Dir, path.Dir(file)), Root: p.Tree.Dir}
 			}
 			n.steps = append(n.steps, step)
 		}
 	}
 	return nil
-}
-
-func (p *Package) configAt(n *node, configPath string) (*resource.Resource, error) {
-	name := path.Clean(configPath)
-	if !filepath.IsLocal(name) {
-		return nil, fmt.Errorf("configPath %q must be a relative path inside the package", configPath)
-	}
-	found := inFile(n.resources, name)
-	if len(found) == 1 {
-		return found[0].Clone(), nil
-	}
-	if len(found) > 1 {
-		return nil, fmt.Errorf("configPath %q holds %d resources, but must hold one", configPath, len(found))
-	}
-	file := path.Join(n.dir, name)
-	if _, err := p.Tree.ReadText(file); err != nil {
-		return nil, fmt.Errorf("configPath: %w", err)
-	}
-	problem := errors.New("holds no resource with an apiVersion and kind, or is left out by .krmignore or its file extension")
-	if owner := p.enclosing(path.Dir(file)); owner != n {
-		problem = fmt.Errorf("belongs to the subpackage %s", owner.dir)
-	}
-	return nil, fmt.Errorf("configPath %q %w", configPath, problem)
 }

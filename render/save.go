@@ -64,6 +64,9 @@ func ForKpt(ctx context.Context, planner *plan.Planner, step Step, chosen plan.C
 	if spec := step.Spec; spec.Prefer != "" || spec.Timeout != "" || spec.Resources != (kpt.Resources{}) {
 		return step, errors.New("kpt refuses a step that has " + strings.Join(ownFields, ", "))
 	}
+	if step.script != "" {
+		return step, errors.New("kpt cannot read a script from a .star file")
+	}
 	if !step.Function.IsID() {
 		return step, nil
 	}

@@ -56,7 +56,9 @@ func recordsSuccessOf(kptfile *resource.Resource, status kpt.RenderStatus) bool 
 	if renderedCondition(kptfile).Get("status").Text() != "True" || kptfile.Root.Get("status", "renderStatus").Decode(&recorded) != nil {
 		return false
 	}
-	same := func(a, b kpt.StepResult) bool { return a.Name == b.Name && a.Image == b.Image && a.Exec == b.Exec }
+	same := func(a, b kpt.StepResult) bool {
+		return a.Name == b.Name && a.Image == b.Image && a.Exec == b.Exec && a.When == b.When
+	}
 	return slices.EqualFunc(recorded.MutationSteps, status.MutationSteps, same) &&
 		slices.EqualFunc(recorded.ValidationSteps, status.ValidationSteps, same)
 }
@@ -64,7 +66,7 @@ func recordsSuccessOf(kptfile *resource.Resource, status kpt.RenderStatus) bool 
 func statusOf(outcome Outcome) (status kpt.RenderStatus) {
 	for _, report := range outcome.Reports {
 		result := report.result()
-		result.Name = report.Step.Name
+		result.Name, result.When = report.Step.Name, report.Step.Spec.When
 		for _, r := range result.Results {
 			if r.Severity == kpt.SeverityError {
 				result.ErrorResults = append(result.ErrorResults, r)
@@ -84,7 +86,7 @@ func statusOf(outcome Outcome) (status kpt.RenderStatus) {
 
 func (r Report) result() kpt.StepResult {
 	ref := r.Step.Function
-	result := kpt.StepResult{Exec: ref.Exec, Stderr: r.Stderr, ExitCode: r.ExitCode(), Results: r.Results}
+	result := kpt.StepResult{Exec: ref.Exec, Stderr: r.Stderr, ExitCode: r.ExitCode(), Results: r.Results, Skipped: r.Skipped}
 	switch {
 	case ref.IsID():
 		result.Image = strings.TrimSuffix(ref.ID+":"+r.Choice.Version(), ":")

@@ -2,6 +2,7 @@ package render
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -21,10 +22,14 @@ type Step struct {
 	Validator bool
 	// Config is the functionConfig as it was read, or nil.
 	Config *resource.Resource
+
+	when *condition
+	// script is the text of the .star file that the config names, if it names one.
+	script string
 }
 
 // NewStep checks a step. imagePrefix is for an image whose name has no "/". The
-// caller sets Config if the step has a configPath.
+// caller sets Config if the step has a configPath or a configRef.
 func NewStep(spec kpt.Step, imagePrefix string) (step Step, err error) {
 	step = Step{Step: plan.Step{Name: spec.Name, Protocol: function.ProtocolKRM}, Spec: spec, Package: "."}
 	if step.Function, err = referenceOf(spec, imagePrefix); err != nil {
@@ -35,6 +40,12 @@ func NewStep(spec kpt.Step, imagePrefix string) (step Step, err error) {
 	}
 	if step.Prefer, err = plan.ParsePreference(spec.Prefer); err != nil {
 		return step, err
+	}
+	if step.when, err = compileCondition(spec.When); err != nil {
+		return step, fmt.Errorf("when: %w", err)
+	}
+	if spec.ConfigRef != nil && (len(spec.ConfigMap) > 0 || spec.ConfigPath != "") {
+		return step, errors.New("a step with a configRef may have no configMap or configPath")
 	}
 	if len(spec.ConfigMap) > 0 {
 		if spec.ConfigPath != "" {

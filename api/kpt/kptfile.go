@@ -61,9 +61,12 @@ type Step struct {
 
 	ConfigPath string            `json:"configPath,omitempty"`
 	ConfigMap  map[string]string `json:"configMap,omitempty"`
+	ConfigRef  *ResourceRef      `json:"configRef,omitempty"`
 
 	Selectors []Selector `json:"selectors,omitempty"`
 	Exclude   []Selector `json:"exclude,omitempty"`
+	// When is a CEL expression over the selected resources. The step is skipped if it is false.
+	When string `json:"when,omitempty"`
 
 	Resources Resources `json:"resources,omitzero"`
 	// Timeout is a duration such as "30s".

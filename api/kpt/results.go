@@ -20,7 +20,7 @@ type Result struct {
 	Tags        map[string]string `json:"tags,omitempty"`
 }
 
-// ResourceRef names the resource that a [Result] is about.
+// ResourceRef names the resource that a [Result] is about, or that is the config of a [Step].
 type ResourceRef struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
@@ -60,4 +60,6 @@ type StepResult struct {
 	ExitCode       int      `json:"exitCode"`
 	Results        []Result `json:"results,omitempty"`
 	ErrorResults   []Result `json:"errorResults,omitempty"`
+	When           string   `json:"when,omitempty"`
+	Skipped        bool     `json:"skipped,omitempty"`
 }

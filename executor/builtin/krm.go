@@ -9,6 +9,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/applysetters"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/ensurenamesubstring"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/kclrun"
+	"github.com/fnpipe/fnpipe/internal/builtin/krm/removelocalconfig"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/searchreplace"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/setannotations"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/setimage"
@@ -20,8 +21,11 @@ import (
 var krmFunctions = []definition.Definition{
 	applyreplacements.Definition,
 	applysetters.Definition,
+	applysetters.CreateDefinition,
+	applysetters.ListDefinition,
 	ensurenamesubstring.Definition,
 	kclrun.Definition,
+	removelocalconfig.Definition,
 	searchreplace.Definition,
 	setannotations.Definition,
 	setimage.Definition,

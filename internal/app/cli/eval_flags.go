@@ -35,7 +35,8 @@ func (f *evalFlags) register(cmd *cobra.Command) {
 	flags.StringVarP(&f.spec.Image, "image", "i", "", "run this `image`")
 	flags.StringVar(&f.spec.Exec, "exec", "", "run this `command`")
 	flags.StringVar(&f.spec.Tag, "tag", "", "the release: a version, a semver constraint or a `tag`")
-	flags.StringVar(&f.configFile, "fn-config", "", "read the function's config from `FILE`")
+	flags.StringVar(&f.configFile, "fn-config", "", "read the function's config, or a .star script, from `FILE`")
+	flags.StringVar(&f.spec.When, "condition", "", "run only if this CEL `expression` over resources is true, as a step's when")
 	flags.StringVar(&f.spec.Resources.Memory, "memory", "", "the memory that the function needs, a `quantity` such as 1Gi")
 	flags.StringVar(&f.spec.Resources.CPU, "cpu", "", "the CPU that the function needs, a `quantity` such as 500m")
 	flags.StringVar(&f.spec.Timeout, "timeout", "", "stop the function after this `duration` (default 5m)")
@@ -98,14 +99,28 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 		return step, err
 	}
 	step.Config = render.InlineConfig(kind, spec.ConfigMap)
-	if f.configFile != "" {
+	switch {
+	case f.configFile == "":
+		return step, nil
+	case step.RunsScriptFile(f.configFile):
+		step.Config = render.ScriptConfig(filepath.Base(f.configFile))
+	default:
 		if step.Config, err = readConfig(f.configFile); err != nil {
 			return step, err
 		}
-		dir := filepath.Dir(f.configFile)
-		step.Origin = &function.Origin{File: f.configFile, Input: step.Config.Root, Dir: dir, Root: dir}
 	}
-	return step, nil
+	dir := filepath.Dir(f.configFile)
+	origin := &function.Origin{File: f.configFile, Input: step.Config.Root, Dir: dir, Root: dir}
+	step.Origin = origin
+	err = step.LoadScript(func(name string) (file, text string, err error) {
+		location, err := origin.Resolve(name)
+		if err != nil {
+			return "", "", fmt.Errorf("%s %w", name, err)
+		}
+		text, err = resource.ReadText(location)
+		return filepath.Join(dir, name), text, err
+	})
+	return step, err
 }
 
 func readConfig(name string) (*resource.Resource, error) {

@@ -45,6 +45,8 @@ func (p stepPrinter) Finished(report render.Report) {
 	mark := p.console.Paint(console.Green, "ok  ")
 	if report.Err != nil {
 		mark = p.console.Paint(console.Red, "FAIL")
+	} else if report.Skipped {
+		mark = p.console.Paint(console.Faint, "skip")
 	}
 	details := fmt.Sprintf("%-9s %7s", report.Choice.Executor, formatDuration(report.Duration))
 	if report.Step.Package != "." {

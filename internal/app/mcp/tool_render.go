@@ -39,6 +39,7 @@ type renderedStep struct {
 	Version  string            `json:"version,omitempty"`
 	Executor string            `json:"executor"`
 	ExitCode int               `json:"exitCode"`
+	Skipped  bool              `json:"skipped,omitempty" jsonschema:"whether its when was false"`
 	Results  []function.Result `json:"results,omitempty"`
 	Stderr   string            `json:"stderr,omitempty"`
 	Deleted  []string          `json:"deleted,omitempty"`
@@ -102,6 +103,6 @@ func (r stepRecorder) Started(choice plan.Choice, done, total int) {
 func (r stepRecorder) Finished(report render.Report) {
 	r.out.Steps = append(r.out.Steps, renderedStep{
 		Name: report.Step.Name, Package: report.Step.Package, Function: report.Step.Label(), Version: report.Choice.Version(),
-		Executor: report.Choice.Executor, ExitCode: report.ExitCode(), Results: report.Results, Stderr: report.Stderr, Deleted: report.Deleted,
+		Executor: report.Choice.Executor, ExitCode: report.ExitCode(), Skipped: report.Skipped, Results: report.Results, Stderr: report.Stderr, Deleted: report.Deleted,
 	})
 }

@@ -35,7 +35,7 @@ func TestGuardsChangeNoResult(t *testing.T) {
 				t.Fatal(err)
 			}
 			globals, err := program.Init(&starlark.Thread{}, predeclared)
-			return fmt.Sprint(globals["x"], withPosition(err))
+			return fmt.Sprint(globals["x"], withTrace(err, syntax.Position.String))
 		}
 		if got, want := run(true), run(false); got != want {
 			t.Errorf("%s\ngives %s\n want %s", source, got, want)

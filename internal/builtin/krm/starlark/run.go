@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -92,18 +91,6 @@ func execute(thread *starlark.Thread, source string, view starlark.Value) (err e
 		return err
 	}
 	_, err = program.Init(thread, predeclared)
-	return withPosition(err)
-}
-
-// withPosition puts the script's line before a failure at run time.
-func withPosition(err error) error {
-	if failure, ok := errors.AsType[*starlark.EvalError](err); ok {
-		for _, frame := range slices.Backward(failure.CallStack) {
-			if frame.Pos.Line > 0 {
-				return fmt.Errorf("%s: %w", frame.Pos, err)
-			}
-		}
-	}
 	return err
 }
 

@@ -42,13 +42,14 @@ func (in interpreter) Process(ctx context.Context, list *function.ResourceList) 
 
 func (in interpreter) process(ctx context.Context, step *krm.Step) error {
 	list := step.ResourceList
-	source, err := readSource(list.Config)
+	source, field, err := readSource(list.Config)
 	if err != nil {
 		return err
 	}
 	list.Config.Root.QuoteBooleanWords() // a config is no Kubernetes object, and its yes is a word
 	view := fromNode(list.Export())
 	list.Stderr, err = in.run(ctx, cmp.Or(list.Config.Name(), "script"), source, view)
+	err = withTrace(err, placesOf(function.OriginOf(ctx), source, field))
 	if ctx.Err() == nil { // an interrupted script may still be running
 		err = cmp.Or(err, takeResults(step, view.(*starlark.Dict)))
 	}
@@ -68,20 +69,22 @@ func (in interpreter) process(ctx context.Context, step *krm.Step) error {
 	return nil
 }
 
-func readSource(config *resource.Resource) (string, error) {
-	var source *yamltree.Node
+// readSource returns the script, and its path in the config.
+func readSource(config *resource.Resource) (source string, field []string, err error) {
 	switch {
 	case krm.IsConfigMap(config):
-		source = config.Root.Get("data", "source")
+		field = []string{"data", "source"}
 	case krm.IsConfig(config, configKind):
-		source = config.Root.Get("source")
+		field = []string{"source"}
 	default:
-		return "", krm.WrongConfig(config, configKind)
+		return "", nil, krm.WrongConfig(config, configKind)
 	}
-	if source.Text() == "" {
-		return "", krm.ConfigError(config, errors.New(`"source" must hold the script, as a string`))
+	if source = config.Root.Get(field...).Text(); source == "" {
+		err = errors.New(`"source" must hold the script, as a string`)
+	} else if function.IsScriptFile(source) {
+		err = errors.New(`"source" names a file, which only a step of a Kptfile or --fn-config can do`)
 	}
-	return source.Text(), nil
+	return source, field, krm.ConfigError(config, err)
 }
 
 // returnedItems returns a ResourceList of the items alone; the script's changes to its config are dropped.
