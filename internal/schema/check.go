@@ -27,7 +27,9 @@ func (s *Store) Check(ctx context.Context, o *structpb.Struct) (faults []string,
 		return nil, false, err
 	}
 	if v == nil {
-		if faults, known = checkNative(o); known {
+		if faults, known = checkNative(o); known && len(faults) == 0 && id.Kind == crdKind {
+			return checkCRD(ctx, o), true, nil
+		} else if known {
 			return faults, true, nil
 		}
 		return CheckMetadata(o), false, nil

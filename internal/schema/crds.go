@@ -21,6 +21,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 const crdKind = "CustomResourceDefinition"
@@ -193,32 +194,46 @@ func parseDefinitions(file string, firstLine int, document []byte) (found []defi
 		fault.Line += firstLine - 1
 	}
 	for _, d := range documents {
-		id := object.Identify(d.Object)
-		if id.Kind != crdKind && id.Kind != crossplane.DefinitionKind {
-			continue
+		one, defines, err := definitionIn(d.Tree, fmt.Sprintf("%s:%d", file, d.Tree.Line()+firstLine-1), func() (*structpb.Struct, error) { return d.Object, nil })
+		if err != nil {
+			return nil, err
+		} else if defines {
+			found = append(found, one)
 		}
-		key := groupKind{object.Text(d.Object, "spec", "group"), object.Text(d.Object, "spec", "names", "kind")}
-		position := fmt.Sprintf("%s:%d", file, d.Tree.Line()+firstLine-1)
-		if key.group == "" || key.kind == "" {
-			return nil, fmt.Errorf("%s: %s needs spec.group and spec.names.kind", position, id)
-		}
-		found = append(found, definition{key, sync.OnceValues(func() (*kind, error) {
-			k, err := fromDocument(d)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %s: %w", position, id, err)
-			}
-			return k, nil
-		})})
 	}
 	return found, err
 }
 
-func fromDocument(d manifest.Document) (*kind, error) {
-	if object.Text(d.Object, "kind") == crdKind {
-		return fromCRD(d.Object)
+// definitionIn recognises a CRD or an XRD, which is converted when its kind is first used.
+func definitionIn(tree *yamltree.Node, position string, convert func() (*structpb.Struct, error)) (_ definition, defines bool, _ error) {
+	id := object.Identity{Kind: tree.Get("kind").Text(), Name: tree.Get("metadata", "name").Text()}
+	if !isDefinitionKind(id.Kind) {
+		return definition{}, false, nil
+	}
+	key := groupKind{tree.Get("spec", "group").Text(), tree.Get("spec", "names", "kind").Text()}
+	if key.group == "" || key.kind == "" {
+		return definition{}, false, fmt.Errorf("%s: %s needs spec.group and spec.names.kind", position, id)
+	}
+	return definition{key, sync.OnceValues(func() (k *kind, err error) {
+		o, err := convert()
+		if err == nil {
+			k, err = fromObject(o)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", position, id, err)
+		}
+		return k, nil
+	})}, true, nil
+}
+
+func isDefinitionKind(kind string) bool { return kind == crdKind || kind == crossplane.DefinitionKind }
+
+func fromObject(o *structpb.Struct) (*kind, error) {
+	if object.Text(o, "kind") == crdKind {
+		return fromCRD(o)
 	}
 	var xrd crossplane.Definition
-	if err := decode(d.Object, &xrd); err != nil {
+	if err := decode(o, &xrd); err != nil {
 		return nil, err
 	}
 	return definedBy(&xrd)

@@ -182,16 +182,34 @@ func checkVersion(ctx context.Context, o *structpb.Struct, d *crossplane.Definit
 			Schema: &extv1.CustomResourceValidation{OpenAPIV3Schema: whole},
 		}},
 	}
-	extv1.SetDefaults_CustomResourceDefinition(crd)
+	return judgeCRD(ctx, crd, path)
+}
+
+// checkCRD has the API server judge a CRD whose fields are of the right types.
+func checkCRD(ctx context.Context, o *structpb.Struct) []string {
+	crd := &extv1.CustomResourceDefinition{}
+	if err := decode(o, crd); err != nil {
+		return []string{"spec: Invalid value: " + err.Error()}
+	}
+	// A client sends none of these, or the server takes them off.
+	crd.ObjectMeta = metav1.ObjectMeta{Name: crd.Name, Annotations: crd.Annotations}
+	return (&walker{faults: judgeCRD(ctx, crd, "spec.versions[0]")}).sorted()
+}
+
+// judgeCRD is given the path under which the CRD's first version is written.
+func judgeCRD(ctx context.Context, crd *extv1.CustomResourceDefinition, path string) (faults []string) {
+	extv1.SetObjectDefaults_CustomResourceDefinition(crd)
 	var internal apiextensions.CustomResourceDefinition
 	if err := extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil); err != nil {
 		return []string{path + ": " + err.Error()}
 	}
 	// What all versions of a CRD share has a path of its own.
 	paths := strings.NewReplacer("spec.validation.", path+".schema.", "spec.additionalPrinterColumns", path+".additionalPrinterColumns",
-		"spec.versions[0]", path, "spec.version:", path+".name:")
+		"spec.subresources", path+".subresources", "spec.versions[0]", path, "spec.version:", path+".name:")
 	for _, fault := range crdvalidation.ValidateCustomResourceDefinition(ctx, &internal) {
-		faults = append(faults, paths.Replace(describeWithoutValue(fault)))
+		if !strings.HasPrefix(fault.Field, "status.") { // which only repeats a fault of the spec
+			faults = append(faults, paths.Replace(describeWithoutValue(fault)))
+		}
 	}
 	return faults
 }

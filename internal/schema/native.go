@@ -40,6 +40,7 @@ var nativeGroups = map[string][]registration{
 	"":                             {corev1.AddToScheme},
 	"admissionregistration.k8s.io": {admissionv1.AddToScheme},
 	"apiextensions.k8s.io":         {extv1.AddToScheme},
+	"apiregistration.k8s.io":       {},
 	"apps":                         {appsv1.AddToScheme},
 	"autoscaling":                  {autoscalingv1.AddToScheme, autoscalingv2.AddToScheme},
 	"batch":                        {batchv1.AddToScheme},
@@ -57,6 +58,21 @@ var nativeGroups = map[string][]registration{
 	"scheduling.k8s.io":            {schedulingv1.AddToScheme},
 	"storage.k8s.io":               {storagev1.AddToScheme},
 }
+
+// apiService has the fields of the aggregator's one kind, whose module brings a whole server.
+type apiService manifestOf[struct {
+	Service *struct {
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+		Port      int32  `json:"port"`
+	} `json:"service"`
+	Group                 string `json:"group"`
+	Version               string `json:"version"`
+	InsecureSkipTLSVerify bool   `json:"insecureSkipTLSVerify"`
+	CABundle              []byte `json:"caBundle"`
+	GroupPriorityMinimum  int32  `json:"groupPriorityMinimum"`
+	VersionPriority       int32  `json:"versionPriority"`
+}]
 
 // nativeKind has a kind's Go type in each apiVersion.
 type nativeKind map[string]reflect.Type
@@ -78,6 +94,9 @@ func nativeKindOf(id object.Identity) nativeKind {
 				kinds[gvk.Kind] = nativeKind{}
 			}
 			kinds[gvk.Kind][gvk.GroupVersion().String()] = t
+		}
+		if id.Group() == "apiregistration.k8s.io" {
+			kinds["APIService"] = nativeKind{id.Group() + "/v1": reflect.TypeFor[apiService]()}
 		}
 		known, _ = nativeKinds.LoadOrStore(id.Group(), kinds)
 	}

@@ -81,6 +81,7 @@ var nativeRules = sync.OnceValue(func() rules {
 		reflect.TypeFor[rbacv1.Subject]():            all(required("kind", "name"), enum("kind", "ServiceAccount", "User", "Group")),
 		reflect.TypeFor[rbacv1.RoleBinding]():        all(required("roleRef.kind", "roleRef.name"), enum("roleRef.kind", "Role", "ClusterRole")),
 		reflect.TypeFor[rbacv1.ClusterRoleBinding](): all(required("roleRef.kind", "roleRef.name"), enum("roleRef.kind", "ClusterRole")),
+		reflect.TypeFor[apiService]():                required("spec.version", "spec.groupPriorityMinimum", "spec.versionPriority"),
 		reflect.TypeFor[storagev1.StorageClass]():    required("provisioner"),
 	}
 })

@@ -204,9 +204,37 @@ func ParseValue(data []byte) (*structpb.Value, error) {
 	return valueOf(root)
 }
 
+// ObjectOf returns what Kubernetes reads in a tree, which it leaves as it is. It returns nil if that is no mapping.
+func ObjectOf(root *yamltree.Node) (*structpb.Struct, error) {
+	value, err := valueOf(root.Clone())
+	return value.GetStructValue(), err
+}
+
 func valueOf(root *yamltree.Node) (*structpb.Value, error) {
 	if err := root.Canonicalize(); err != nil {
 		return nil, err
 	}
-	return object.FromGo(root.Value())
+	return convertNode(root)
+}
+
+func convertNode(n *yamltree.Node) (_ *structpb.Value, err error) {
+	switch n.Kind() {
+	case yamltree.Mapping:
+		fields := make(object.Fields, n.Len())
+		for key, child := range n.Entries() {
+			if fields[key], err = convertNode(child); err != nil {
+				return nil, err
+			}
+		}
+		return object.Map(fields), nil
+	case yamltree.Sequence:
+		items := make([]*structpb.Value, n.Len())
+		for i, child := range n.Items() {
+			if items[i], err = convertNode(child); err != nil {
+				return nil, err
+			}
+		}
+		return object.List(items...), nil
+	}
+	return object.FromGo(n.Value())
 }
