@@ -1,18 +1,14 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
@@ -67,20 +63,27 @@ func Eval(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 			r.Package, r.Path = ".", r.File()
 		}
 	}
-	return call(ctx, step, choice, resources, "", &sensitive.Values{})
+	return new(caller).call(ctx, step, choice, resources)
+}
+
+// caller holds what the steps of one run share.
+type caller struct {
+	dir     string
+	secrets sensitive.Values
+	placer
 }
 
 // call runs a step. If it fails, the resources may have been edited in part.
-func call(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, dir string, secrets *sensitive.Values) ([]*resource.Resource, Report) {
+func (c *caller) call(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource) ([]*resource.Resource, Report) {
 	start := time.Now()
 	config, configErr := step.currentConfig(resources)
 	if due, err := step.isDue(ctx, resources); !due || configErr != nil {
 		if err = errors.Join(configErr, err); err != nil {
-			secrets.AddResources(resources)
+			c.secrets.AddResources(resources)
 		}
-		return resources, Report{Step: step, Choice: choice, Duration: time.Since(start), Skipped: err == nil, Err: secrets.Error(err)}
+		return resources, Report{Step: step, Choice: choice, Duration: time.Since(start), Skipped: err == nil, Err: c.secrets.Error(err)}
 	}
-	list := &function.ResourceList{Config: config, Dir: dir}
+	list := &function.ResourceList{Config: config, Dir: c.dir, Items: make([]*resource.Resource, 0, len(resources))}
 	for _, r := range resources {
 		if !step.selects(r) {
 			continue
@@ -91,12 +94,11 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 		list.Items = append(list.Items, r)
 	}
 	sent := slices.Clone(list.Items)
-	selected := setOf(sent)
 	kptfiles := kptfilePaths(sent)
 
 	fn, err := choice.KRM(ctx)
 	if err == nil {
-		err = secrets.Process(ctx, fn, list, resources)
+		err = c.secrets.Process(ctx, fn, list, resources)
 	}
 	if step.Validator && errors.Is(err, function.ErrNoItems) {
 		err = nil
@@ -105,7 +107,7 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 		for kptfile, path := range kptfiles {
 			kptfile.Path = path
 		}
-		err = step.place(list.Items, selected)
+		err = c.place(step, sent, list.Items)
 	}
 	report := Report{Step: step, Choice: choice, Results: list.Results, Stderr: list.Stderr, Err: err}
 	if len(sent) == 0 && len(resources) > 0 {
@@ -116,7 +118,7 @@ func call(ctx context.Context, step Step, choice plan.Choice, resources []*resou
 		if len(step.Spec.Selectors)+len(step.Spec.Exclude) == 0 {
 			resources = list.Items
 		} else {
-			resources = merge(resources, list.Items, selected)
+			resources = merge(resources, list.Items, setOf(sent))
 		}
 	}
 	report.Duration = time.Since(start)
@@ -142,60 +144,4 @@ func deleted(sent, output []*resource.Resource) (names []string) {
 		}
 	}
 	return names
-}
-
-// place checks a function's output, and gives new resources a package and a file.
-func (s Step) place(output []*resource.Resource, sent resourceSet) error {
-	type spot struct {
-		pkg, path string
-		index     int
-	}
-	err := parallel.EachIfMany(len(output), func(i int) error {
-		if err := output[i].Validate(); err != nil {
-			return fmt.Errorf("in its output, %s: %w", cmp.Or(output[i].Position(), "an item"), err)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	taken := make(map[spot]*resource.Resource, len(output))
-	for _, r := range output {
-		if r.Package == "" {
-			r.Package = s.Package
-		}
-		needsOwnSpot := r.Index != resource.NoIndex
-		if r.Path == "" {
-			if sent[r] {
-				continue // it came from a stream that gave it none
-			}
-			r.Path, needsOwnSpot = path.Join(s.configDir(), r.DefaultPath()), r.Name() != ""
-		}
-		r.Path = resource.CleanPath(r.Path)
-		if err := resource.CheckPath(r.Path); err != nil {
-			return fmt.Errorf("%s: %w", r, err)
-		}
-		if s.Package != "." && r.Package != s.Package && !strings.HasPrefix(r.Package, s.Package+"/") {
-			return fmt.Errorf("%s: it was moved out of the package %s", r, s.Package)
-		}
-		at := spot{r.Package, r.Path, r.Index}
-		if other := taken[at]; other != nil && needsOwnSpot {
-			return fmt.Errorf("%s and %s both claim %s at index %d", other, r, r.File(), max(r.Index, 0))
-		}
-		taken[at] = r
-	}
-	return nil
-}
-
-// configDir is where new resources go: as in kpt, beside the step's config file,
-// or above a folder named "functions".
-func (s Step) configDir() string {
-	if s.Config == nil {
-		return "."
-	}
-	dir := path.Dir(s.Config.Path)
-	if path.Base(dir) == "functions" {
-		return path.Dir(dir)
-	}
-	return dir
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -34,7 +33,7 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 		return Outcome{Err: fmt.Errorf("the plan has %d steps, but the package has %d", len(choices), steps)}
 	}
 	var outcome Outcome
-	secrets := &sensitive.Values{}
+	calls := &caller{dir: p.Tree.Dir}
 	for _, n := range p.order {
 		if len(n.steps) == 0 {
 			continue
@@ -46,7 +45,7 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 				observer.Started(choices[done], done, len(choices))
 			}
 			var report Report
-			resources, report = p.runStep(ctx, step, choices[done], resources, secrets)
+			resources, report = p.runStep(ctx, step, choices[done], resources, calls)
 			if observer != nil {
 				observer.Finished(report)
 			}
@@ -66,14 +65,14 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 	return outcome
 }
 
-func (p *Package) runStep(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, secrets *sensitive.Values) ([]*resource.Resource, Report) {
+func (p *Package) runStep(ctx context.Context, step Step, choice plan.Choice, resources []*resource.Resource, calls *caller) ([]*resource.Resource, Report) {
 	var before []*resource.Resource
 	if p.saveOnFailure && !step.Validator {
 		for _, r := range resources {
 			before = append(before, r.Clone())
 		}
 	}
-	resources, report := call(ctx, step, choice, resources, p.Tree.Dir, secrets)
+	resources, report := calls.call(ctx, step, choice, resources)
 	if report.Err != nil && before != nil {
 		return before, report
 	}

@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"strings"
@@ -25,33 +24,33 @@ type utf16Order interface {
 // DecodeText returns a file's text as UTF-8 without a byte-order mark. It reads
 // UTF-16 too, which Windows PowerShell writes.
 func DecodeText(data []byte) (string, error) {
-	text, _, err := decode(data)
+	text, _, err := decode(string(data))
 	return text, err
 }
 
 // EncodeText undoes [DecodeText]: it stores a text in the way that like is stored.
 func EncodeText(text string, like []byte) []byte {
-	_, e, _ := decode(like)
+	_, e, _ := decode(string(like))
 	return e.encode(text)
 }
 
-func decode(data []byte) (text string, e encoding, err error) {
+func decode(data string) (text string, e encoding, err error) {
 	switch {
 	case len(data) > MaxFileSize:
 		return "", e, errTooLarge
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), len(data) > 1 && data[0] != 0 && data[1] == 0:
+	case strings.HasPrefix(data, "\xff\xfe"), len(data) > 1 && data[0] != 0 && data[1] == 0:
 		e.utf16 = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), len(data) > 1 && data[0] == 0 && data[1] != 0:
+	case strings.HasPrefix(data, "\xfe\xff"), len(data) > 1 && data[0] == 0 && data[1] != 0:
 		e.utf16 = binary.BigEndian
 	}
 	if e.utf16 == nil {
-		text = string(data)
+		text = data
 	} else {
 		units := make([]uint16, len(data)/2)
 		for i := range units {
-			units[i] = e.utf16.Uint16(data[2*i:])
+			units[i] = e.utf16.Uint16([]byte(data[2*i : 2*i+2]))
 		}
-		if text = string(utf16.Decode(units)); !bytes.Equal(e.encode(text), data) {
+		if text = string(utf16.Decode(units)); string(e.encode(text)) != data {
 			return "", e, errors.New("the text starts as UTF-16 but is not; save it as UTF-8")
 		}
 	}

@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"unsafe"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -103,7 +103,7 @@ func (f *file) read(r io.Reader, size int64) error {
 	}
 	data, err := readAll(io.LimitReader(r, MaxFileSize+1), size)
 	if err == nil {
-		f.text, f.encoding, err = decode(data)
+		f.text, f.encoding, err = decode(unsafe.String(unsafe.SliceData(data), len(data))) // nothing else has data
 	}
 	if err != nil {
 		return AtFile(f.name, err)
@@ -116,16 +116,23 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 	if size == 0 {
 		return io.ReadAll(r) // which wastes less than a buffer that doubles
 	}
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err := data.ReadFrom(r)
-	return data.Bytes(), err
+	data := make([]byte, size+1)
+	read, err := io.ReadFull(r, data)
+	if err == nil { // the file has grown
+		rest, err := io.ReadAll(r)
+		return append(data, rest...), err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:read], err
 }
 
 // parse returns the file's resources, and the lines of its other documents.
 func (f *file) parse(pkg, path string) (resources []*Resource, otherLines []int, err error) {
 	parse := yamltree.Parse
 	if f.budget != nil {
-		parse = f.budget.yaml.Parse
+		parse = f.budget.yaml.ParseLazily
 	}
 	if f.docs, err = parse(f.text); err != nil {
 		return nil, nil, AtFile(f.name, err)

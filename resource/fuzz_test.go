@@ -11,7 +11,7 @@ func FuzzEncoding(f *testing.F) {
 		f.Add([]byte(data))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text, e, err := decode(data); err == nil && !bytes.Equal(e.encode(text), data) {
+		if text, e, err := decode(string(data)); err == nil && !bytes.Equal(e.encode(text), data) {
 			t.Errorf("%q is read as %q, and written as %q", data, text, e.encode(text))
 		}
 	})

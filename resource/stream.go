@@ -115,14 +115,17 @@ func Wrapped(resources []*Resource, config *Resource) *yamltree.Node {
 
 // WriteDocuments writes resources as one YAML stream, each in the form it had in its file.
 func WriteDocuments(w io.Writer, resources []*Resource) error {
-	texts := make([]string, len(resources))
+	// Nothing is written until all is known to be writable.
+	texts := make([][2]string, len(resources))
 	err := parallel.EachIfMany(len(resources), func(i int) error {
 		r := resources[i]
-		text, err := r.partFor(r.Path).Text(true)
+		head, tail, err := r.partFor(r.Path).Halves(true)
 		if err != nil {
 			return AtFile(r.Position(), err)
 		}
-		texts[i] = strings.ReplaceAll(yamltree.WithoutEndMarker(yamltree.WithoutStartMarker(text)), "\r\n", "\n")
+		for half, text := range []string{yamltree.WithoutStartMarker(head), tail} {
+			texts[i][half] = strings.ReplaceAll(yamltree.WithoutEndMarker(text), "\r\n", "\n")
+		}
 		return nil
 	})
 	if err != nil {
@@ -130,10 +133,11 @@ func WriteDocuments(w io.Writer, resources []*Resource) error {
 	}
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
 	for i, text := range texts {
-		if i > 0 && !yamltree.HasStartMarker(text) {
+		if i > 0 && !yamltree.HasStartMarker(text[0]) {
 			_, _ = out.WriteString("---\n")
 		}
-		_, _ = out.WriteString(text)
+		_, _ = out.WriteString(text[0])
+		_, _ = out.WriteString(text[1])
 	}
 	return out.Flush()
 }

@@ -19,7 +19,7 @@ func (n *Node) AddComments(commentFor func(path []PathStep, n *Node) string) {
 			start := value
 			if parent := parents[len(path)-1]; parent.kind == Mapping {
 				if keys[value] == nil {
-					for pair := range slices.Chunk(parent.children, 2) {
+					for pair := range slices.Chunk(parent.children(), 2) {
 						keys[pair[1]] = pair[0]
 					}
 				}
@@ -30,6 +30,7 @@ func (n *Node) AddComments(commentFor func(path []PathStep, n *Node) string) {
 		value.SetComment(comment)
 		for _, parent := range parents[:len(path)] {
 			parent.style = plain
+			parent.mark(inPlace, false)
 		}
 		return true
 	})

@@ -2,6 +2,7 @@ package yamltree
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 )
 
@@ -25,7 +26,31 @@ const (
 
 // Budget holds several texts, such as the files of a package, to the limits of
 // one. Its zero value is ready for use, by several goroutines at once.
-type Budget struct{ documents, nodes, expansion atomic.Int64 }
+type Budget struct {
+	documents, nodes, expansion atomic.Int64
+
+	mu     sync.Mutex
+	arenas []arena // that no parser is using
+}
+
+func (b *Budget) borrowArena() (a arena) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if last := len(b.arenas) - 1; last >= 0 {
+		a, b.arenas = b.arenas[last], b.arenas[:last]
+	}
+	return a
+}
+
+func (b *Budget) returnArena(a arena) {
+	a.stack = a.stack[:0]
+	if cap(a.stack) > maxBlock || cap(a.buffer) > 64<<10 {
+		a.stack, a.buffer = nil, nil // what one huge value needed is not worth keeping
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.arenas = append(b.arenas, a)
+}
 
 func pastLimit(line int, format string, args ...any) *Error {
 	return &Error{Line: line, Message: fmt.Sprintf(format, args...), PastLimit: true}
@@ -38,9 +63,9 @@ func (b *Budget) addDocuments(count int) error {
 	return nil
 }
 
-// chargeNodes also charges for the decor made since its last call, each of which is as large as a node.
+// chargeNodes also charges for the decor made since its last call, each of which is as large as four nodes.
 func (p *parser) chargeNodes(count int) {
-	if p.budget != nil && p.budget.nodes.Add(int64(count+p.decors)) > maxNodes {
+	if p.budget != nil && p.budget.nodes.Add(int64(count+4*p.decors)) > maxNodes {
 		panic(pastLimit(p.line, "the input has more than the limit of %d keys and values", maxNodes))
 	}
 	p.decors = 0

@@ -11,13 +11,15 @@ import (
 // boolean or a number gets JSON's spelling, and !!binary is decoded. An error is an [*Error].
 func (n *Node) Canonicalize() error {
 	if n.Kind() == Scalar && n.decoration().tag == "!!binary" {
-		data, err := base64.StdEncoding.DecodeString(n.text)
+		data, err := base64.StdEncoding.DecodeString(n.text())
 		if err != nil {
 			return &Error{Line: n.Line(), Message: "the !!binary value is not base64"}
 		}
-		n.text, n.style, n.decor = string([]rune(string(data))), doubleQuoted, nil
+		n.SetText(string([]rune(string(data))))
+		n.style = doubleQuoted
+		n.decorate(func(d *decor) { *d = decor{} })
 	}
-	for i, child := range n.children {
+	for i, child := range n.children() {
 		if err := child.Canonicalize(); err != nil {
 			return err
 		}
@@ -27,13 +29,13 @@ func (n *Node) Canonicalize() error {
 		key := &Node{kind: Scalar, style: doubleQuoted, line: child.line}
 		switch value := child.resolved().scalarValue().(type) {
 		case bool, int64:
-			key.text = fmt.Sprint(value)
+			key.storeText(fmt.Sprint(value))
 		case float64:
-			key.text = strings.NewReplacer("+Inf", ".inf", "Inf", ".inf", "NaN", ".nan").Replace(strconv.FormatFloat(value, 'g', -1, 32))
+			key.storeText(strings.NewReplacer("+Inf", ".inf", "Inf", ".inf", "NaN", ".nan").Replace(strconv.FormatFloat(value, 'g', -1, 32)))
 		default:
 			return &Error{Line: child.Line(), Message: "Kubernetes cannot read this key; put it in quotes"}
 		}
-		n.children[i] = key
+		n.setChild(i, key)
 	}
 	return nil
 }

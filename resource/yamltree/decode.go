@@ -50,7 +50,7 @@ func (d decoder) decode(n *Node, into reflect.Value, path string) error {
 	case kind == reflect.Slice && n.kind == Sequence:
 		return d.decodeSlice(n, into, path)
 	case kind == reflect.String && n.kind == Scalar:
-		into.SetString(n.text)
+		into.SetString(n.text())
 		return nil
 	case kind == reflect.Bool && n.Type() == BoolType,
 		(into.CanInt() || into.CanUint()) && n.Type() == IntType,
@@ -85,9 +85,9 @@ func (d decoder) decodeMap(n *Node, into reflect.Value, path string) error {
 	into.Set(reflect.MakeMap(into.Type()))
 	pairs := n.pairs()
 	for pair := range slices.Chunk(pairs, 2) {
-		key := reflect.ValueOf(pair[0].text).Convert(into.Type().Key())
+		key := reflect.ValueOf(pair[0].text()).Convert(into.Type().Key())
 		value := reflect.New(into.Type().Elem()).Elem()
-		if err := d.decode(pair[1].resolved(), value, path+"."+pair[0].text); err != nil {
+		if err := d.decode(pair[1].resolved(), value, path+"."+pair[0].text()); err != nil {
 			return err
 		}
 		into.SetMapIndex(key, value)
@@ -105,7 +105,7 @@ func (d decoder) decodeStruct(n *Node, into reflect.Value, path string) error {
 		}
 	}
 	for pair := range slices.Chunk(n.pairs(), 2) {
-		name := pair[0].text
+		name := pair[0].text()
 		field, known := fields[name]
 		switch {
 		case d.strict && !known:
@@ -146,7 +146,7 @@ func describeType(v reflect.Value) string {
 
 func describeNode(n *Node) string {
 	if n.kind == Scalar {
-		return fmt.Sprintf("%.40q", n.text)
+		return fmt.Sprintf("%.40q", n.text())
 	}
 	return n.kind.String()
 }

@@ -37,6 +37,8 @@ type Document struct {
 
 	repeat            *Repeat
 	collectionKeyLine int
+	// lengthened is set if text has a final line break that Root was not read from.
+	lengthened bool
 }
 
 // CollectionKeyLine returns the line of the first key that is a mapping or a list, or 0.
@@ -50,7 +52,15 @@ func (d *Document) Text() string { return d.text }
 func Parse(text string) ([]*Document, error) { return new(Budget).Parse(text) }
 
 // Parse is [Parse] within what is left of the budget.
-func (b *Budget) Parse(text string) ([]*Document, error) {
+func (b *Budget) Parse(text string) ([]*Document, error) { return b.parse(text, spanRule{}) }
+
+// ParseLazily is [Budget.Parse] for text of which much may never be looked at. It finds the same
+// errors, but builds a large and deep collection, such as a CRD's schema, only on first use.
+func (b *Budget) ParseLazily(text string) ([]*Document, error) {
+	return b.parse(text, spanRule{spanDepth, minSpan})
+}
+
+func (b *Budget) parse(text string, spans spanRule) ([]*Document, error) {
 	if err := checkCharacters(text); err != nil {
 		return nil, err
 	}
@@ -58,7 +68,7 @@ func (b *Budget) Parse(text string) ([]*Document, error) {
 	if err := b.addDocuments(len(docs)); err != nil {
 		return nil, err
 	}
-	if err := parallel.EachIfMany(len(docs), func(i int) error { return docs[i].parse(b) }); err != nil {
+	if err := parallel.EachIfMany(len(docs), func(i int) error { return docs[i].parse(b, spans) }); err != nil {
 		return nil, err
 	}
 	return docs, nil

@@ -22,7 +22,11 @@ func Plain(text string) *Node {
 }
 
 // SingleQuoted is like [String], but is written in single quotes where they can hold the text.
-func SingleQuoted(text string) *Node { return &Node{kind: Scalar, style: singleQuoted, text: text} }
+func SingleQuoted(text string) *Node {
+	n := Plain(text)
+	n.style = singleQuoted
+	return n
+}
 
 // Null returns a null scalar.
 func Null() *Node { return Plain("null") }
@@ -31,7 +35,7 @@ func Null() *Node { return Plain("null") }
 func Map() *Node { return &Node{kind: Mapping} }
 
 // List returns a sequence of the given items.
-func List(items ...*Node) *Node { return &Node{kind: Sequence, children: items} }
+func List(items ...*Node) *Node { return newCollection(Sequence, items) }
 
 // SetText makes the node this string. It keeps its comment, its anchor and, where
 // that can hold the text, its quoting.
@@ -49,13 +53,11 @@ func (n *Node) SetPlain(text string) {
 }
 
 func (n *Node) becomeScalar(text string) {
-	if n.kind != Scalar {
-		n.kind, n.style, n.children = Scalar, plain, nil
-	}
-	if n.decor != nil && n.tag != "" && (text != n.text || n.Type() != StringType) {
+	if n.decoration().tag != "" && (text != n.text() || n.Type() != StringType) {
 		n.decorate(func(d *decor) { d.tag = "" })
 	}
-	n.text = text
+	n.storeText(text)
+	n.mark(rewritten, true)
 }
 
 // SetComment sets the comment that ends the node's line. A "#" is added if it is
@@ -80,7 +82,7 @@ func (n *Node) Comments() (comments []string) {
 	}
 	d := n.decoration()
 	comments = strings.FieldsFunc(d.head+d.comment, func(r rune) bool { return r == '\n' })
-	for _, child := range n.children {
+	for _, child := range n.children() {
 		comments = append(comments, child.Comments()...)
 	}
 	return comments
@@ -89,8 +91,7 @@ func (n *Node) Comments() (comments []string) {
 // Replace gives n a copy of other's value. It keeps its own comments and anchor.
 func (n *Node) Replace(other *Node) {
 	value := other.Copy()
-	n.kind, n.style, n.text, n.children = value.kind, value.style, value.text, value.children
-	n.repeats, n.mayMerge = value.repeats, value.mayMerge
+	n.takeValue(value)
 	if tag := value.decoration().tag; tag != n.decoration().tag {
 		n.decorate(func(d *decor) { d.tag = tag })
 	}
@@ -105,28 +106,29 @@ func (n *Node) Set(key string, value *Node) {
 		return
 	}
 	if n.winningIndex(key) < 0 { // below the "<<" that overrides it
-		entry := slices.Clone(n.children[i : i+2])
+		entry := slices.Clone(n.children()[i : i+2])
 		n.deleteOwn(key)
-		i, n.children = len(n.children), append(n.children, entry...)
+		i = len(n.children())
+		n.appendChildren(entry...)
 	}
-	if comment := n.children[i+1].Comment(); comment != "" && value.Comment() == "" {
+	if comment := n.children()[i+1].Comment(); comment != "" && value.Comment() == "" {
 		value.decorate(func(d *decor) { d.comment = comment })
 	}
-	n.children[i+1] = value
+	n.setChild(i+1, value)
 }
 
 // Add appends a key that the mapping is known not to have, in constant time.
 func (n *Node) Add(key string, value *Node) {
-	n.children = append(n.children, String(key), value)
+	n.appendChildren(String(key), value)
 }
 
 // AddAfter is like [Node.Add], but puts the key after another if the mapping has that one.
 func (n *Node) AddAfter(other, key string, value *Node) {
-	at := len(n.children)
+	at := len(n.children())
 	if i := n.ownIndex(other); i >= 0 {
 		at = i + 2
 	}
-	n.children = slices.Insert(n.children, at, String(key), value)
+	n.setChildren(slices.Insert(n.children(), at, String(key), value))
 }
 
 // RenameKey changes a key of a mapping, if it is there, and leaves its value and comments in place.
@@ -137,14 +139,14 @@ func (n *Node) RenameKey(from, to string) {
 	n.Delete(to)
 	n.flatten()
 	i := n.ownIndex(from)
-	n.children[i] = n.children[i].Copy()
-	n.children[i].SetText(to)
+	n.setChild(i, n.children()[i].Copy())
+	n.children()[i].SetText(to)
 }
 
 // SetString gives a mapping's key a string value, keeping the old value's
 // comment, anchor and quoting.
 func (n *Node) SetString(key, text string) {
-	if old := n.Get(key); old.Type() == StringType && old.text == text && (old.style != plain || !ambiguous(text)) {
+	if old := n.Get(key); old.Type() == StringType && old.text() == text && (old.style != plain || !ambiguous(text)) {
 		return
 	}
 	if old := n.Edit(key); old != nil {
@@ -166,7 +168,7 @@ func (n *Node) Delete(key string) bool {
 
 func (n *Node) deleteOwn(key string) {
 	for i := n.ownIndex(key); i >= 0; i = n.ownIndex(key) {
-		n.children = slices.Delete(n.children, i, i+2)
+		n.setChildren(slices.Delete(n.children(), i, i+2))
 	}
 }
 
@@ -175,8 +177,8 @@ func (n *Node) flatten() {
 	if !n.isLayered() {
 		return
 	}
-	own := make(map[*Node]bool, len(n.children))
-	for _, child := range n.children {
+	own := make(map[*Node]bool, len(n.children()))
+	for _, child := range n.children() {
 		own[child] = true
 	}
 	pairs := n.pairs()
@@ -185,11 +187,15 @@ func (n *Node) flatten() {
 			pairs[i] = child.Copy()
 		}
 	}
-	n.children, n.repeats = pairs, false
+	n.setChildren(pairs)
+	n.mark(repeats, false)
 }
 
 // Append adds items to the end of a sequence.
-func (n *Node) Append(items ...*Node) { n.children = append(n.children, items...) }
+func (n *Node) Append(items ...*Node) {
+	n.appendChildren(items...)
+	n.mark(inPlace, false)
+}
 
 // SetItems makes the node a sequence of these items. It keeps its comment and,
 // if it was a sequence, its style.
@@ -197,7 +203,7 @@ func (n *Node) SetItems(items []*Node) {
 	if n.kind != Sequence {
 		n.Replace(List())
 	}
-	n.children = items
+	n.setChildren(items)
 }
 
 // Edit is [Node.Get] for a caller that will change the result. Where the path
@@ -210,7 +216,7 @@ func (n *Node) Edit(path ...string) *Node {
 		i := n.winningIndex(key)
 		if i < 0 {
 			n.Set(key, n.Get(key).Copy())
-			i = len(n.children) - 2
+			i = len(n.children()) - 2
 		}
 		n = n.unshare(i + 1)
 	}
@@ -226,13 +232,13 @@ func (n *Node) EditItem(i int) *Node {
 }
 
 func (n *Node) unshare(i int) *Node {
-	if child := n.children[i]; child.kind == alias {
-		own := child.target.Copy()
-		own.afterBlank = child.afterBlank
-		own.decorate(func(d *decor) { d.head, d.comment = child.head, child.comment })
-		n.children[i] = own
+	if child := n.children()[i]; child.kind == alias {
+		own := child.decoration().target.Copy()
+		own.mark(afterBlank, child.has(afterBlank))
+		own.decorate(func(d *decor) { d.head, d.comment = child.decoration().head, child.decoration().comment })
+		n.setChild(i, own)
 	}
-	return n.children[i]
+	return n.children()[i]
 }
 
 // EnsureMap is like [Node.Edit], but creates each mapping on the path that is
@@ -269,26 +275,29 @@ func (n *Node) clone(anchored map[*Node]*Node) *Node {
 	}
 	c := *n
 	if n.kind == alias {
-		if target := anchored[n.target]; target != nil {
+		if target := anchored[n.decoration().target]; target != nil {
 			c.decorate(func(d *decor) { d.target = target })
 			return &c
 		}
-		expanded := n.target.Copy()
-		expanded.decorate(func(d *decor) { d.head, d.comment = n.head, n.comment })
+		expanded := n.decoration().target.Copy()
+		expanded.decorate(func(d *decor) { d.head, d.comment = n.decoration().head, n.decoration().comment })
 		return expanded
 	}
-	if n.decor != nil && n.anchor != "" {
+	if n.decoration().anchor != "" {
 		if anchored == nil {
 			c.decorate(func(d *decor) { d.anchor = "" })
 		} else {
 			anchored[n] = &c
 		}
 	}
-	if n.children != nil {
-		c.children = make([]*Node, len(n.children))
-		for i, child := range n.children {
-			c.children[i] = child.clone(anchored)
+	if s := n.unopened(); s != nil {
+		c.setSpan(&span{origin: s.origin})
+	} else if n.isCollection() {
+		children := slices.Clone(n.children())
+		for i, child := range children {
+			children[i] = child.clone(anchored)
 		}
+		c.setChildren(children)
 	}
 	return &c
 }

@@ -71,10 +71,10 @@ func newAnchorNames() *anchorNames {
 }
 
 func (a *anchorNames) define(n *Node) string {
-	name := n.anchor
+	name := n.decoration().anchor
 	for a.uses[name] > 0 {
-		a.uses[n.anchor]++
-		name = n.anchor + "-" + strconv.Itoa(a.uses[n.anchor])
+		a.uses[n.decoration().anchor]++
+		name = n.decoration().anchor + "-" + strconv.Itoa(a.uses[n.decoration().anchor])
 	}
 	a.of[n], a.uses[name] = name, 1
 	return name
@@ -91,7 +91,7 @@ func (e *encoder) breakLine(column int) {
 
 func (e *encoder) comment(n *Node) {
 	if comment := n.Comment(); comment != "" && !e.bare {
-		e.write(strings.Repeat(" ", max(int(n.gap), 1)))
+		e.write(strings.Repeat(" ", max(int(n.decoration().gap), 1)))
 		e.write(comment)
 	}
 }
@@ -109,31 +109,33 @@ func (e *encoder) head(comments string, column int) {
 
 // aliasName returns the alias to write for n, or "" if it must be written out.
 func (e *encoder) aliasName(n *Node) string {
-	if n.kind != alias || e.anchors == nil || e.anchors.of[n.target] == "" {
+	if n.kind != alias || e.anchors == nil || e.anchors.of[n.decoration().target] == "" {
 		return ""
 	}
-	return "*" + e.anchors.of[n.target]
+	return "*" + e.anchors.of[n.decoration().target]
 }
 
 // properties returns a node's anchor and tag, each followed by a space.
 func (e *encoder) properties(n *Node) string {
-	if n.decor == nil || e.json {
+	if !n.has(decorated) || e.json {
 		return ""
 	}
 	text := ""
-	if n.anchor != "" && e.anchors != nil {
+	if n.decoration().anchor != "" && e.anchors != nil {
 		text = "&" + e.anchors.define(n) + " "
 	}
-	if n.tag != "" {
-		text += n.tag + " "
+	if n.decoration().tag != "" {
+		text += n.decoration().tag + " "
 	}
 	return text
 }
 
-func isBlockCollection(n *Node) bool { return len(n.children) > 0 && n.style == plain }
+func isBlockCollection(n *Node) bool {
+	return n.style == plain && (n.has(unread) || len(n.children()) > 0)
+}
 
 func (e *encoder) document(n *Node) {
-	if n.kind == Mapping && len(n.children) > 0 && !e.json {
+	if n.kind == Mapping && len(n.children()) > 0 && !e.json {
 		if props := e.properties(n); props != "" {
 			e.write(strings.TrimSpace(props) + e.newline)
 		}
@@ -150,12 +152,14 @@ func (e *encoder) document(n *Node) {
 // entries writes a block collection, starting at the current position.
 func (e *encoder) entries(n *Node, column int) {
 	if e.onlyWinners && n.kind == Mapping && n.isLayered() {
-		n = &Node{kind: Mapping, children: n.ownPairs(), decor: n.decor}
+		winners := *n
+		winners.setChildren(n.ownPairs())
+		n = &winners
 	}
-	for i := 0; i < len(n.children); i += n.stride() {
-		first := n.children[i]
+	for i := 0; i < len(n.children()); i += n.stride() {
+		first := n.children()[i]
 		if i > 0 {
-			if first.afterBlank && !e.openEnded {
+			if first.has(afterBlank) && !e.openEnded {
 				e.write(e.newline)
 			}
 			e.breakLine(column)
@@ -163,7 +167,7 @@ func (e *encoder) entries(n *Node, column int) {
 		e.head(first.decoration().head, column)
 		e.entry(n, i, column)
 	}
-	if n.decor != nil {
+	if n.has(decorated) {
 		e.foot(n, column)
 	}
 }
@@ -180,11 +184,11 @@ func (n *Node) stride() int {
 func (e *encoder) entry(parent *Node, i, column int) {
 	if parent.kind == Sequence {
 		e.write("-")
-		e.value(parent.children[i], column, Sequence, "")
+		e.value(parent.children()[i], column, Sequence, "")
 		return
 	}
 	const longestImplicitKey = 1000
-	if key := parent.children[i]; len(key.text) > longestImplicitKey/6 && len(inlineText(key)) > longestImplicitKey {
+	if key := parent.children()[i]; len(key.text()) > longestImplicitKey/6 && len(inlineText(key)) > longestImplicitKey {
 		e.write("? ")
 		e.key(key, false)
 		e.breakLine(column)
@@ -192,16 +196,16 @@ func (e *encoder) entry(parent *Node, i, column int) {
 		e.key(key, false)
 	}
 	e.write(":")
-	e.value(parent.children[i+1], column, Mapping, "")
+	e.value(parent.children()[i+1], column, Mapping, "")
 }
 
 func (e *encoder) key(key *Node, inFlow bool) {
 	switch key = key.resolved(); {
 	case e.json:
-		e.doubleQuoted(key.text)
+		e.doubleQuoted(key.text())
 	case key.kind != Scalar:
 		e.write(inlineText(key))
-	case key.text == "" && key.IsNull():
+	case key.text() == "" && key.IsNull():
 		e.write("!!null ")
 	default:
 		e.write(e.properties(key))
@@ -234,7 +238,7 @@ func (e *encoder) value(written *Node, column int, parent Kind, anchor string) {
 		column += e.childIndent(n, parent)
 		e.breakLine(column)
 		e.entries(n, column)
-	case n.kind == Scalar && n.style == plain && n.text == "":
+	case n.kind == Scalar && n.style == plain && n.text() == "":
 		e.comment(written)
 	case n.kind == Scalar && e.wantsBlockScalar(n):
 		e.write(" ")
@@ -275,7 +279,7 @@ func (e *encoder) flowContent(n *Node, column int, lines, inFlow bool) {
 		e.scalar(n, inFlow)
 		return
 	}
-	brackets, children := "[]", n.children
+	brackets, children := "[]", n.children()
 	if n.kind == Mapping {
 		brackets = "{}"
 		if e.json {
@@ -317,7 +321,7 @@ func (e *encoder) flowEntry(entry []*Node, column int, lines bool) *Node {
 }
 
 func (n *Node) holdsComments() bool {
-	for _, child := range n.children {
+	for _, child := range n.children() {
 		if d := child.decoration(); d.head != "" || d.comment != "" || child.holdsComments() {
 			return true
 		}

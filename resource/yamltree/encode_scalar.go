@@ -54,25 +54,25 @@ func validPlain(text string, inFlow bool) bool {
 
 // scalar writes a scalar on one line.
 func (e *encoder) scalar(n *Node, inFlow bool) {
-	unquoted := n.style == plain || n.style >= literal && !ambiguous(n.text)
+	unquoted := n.style == plain || n.style >= literal && !ambiguous(n.text())
 	switch {
 	case e.json:
 		e.jsonScalar(n)
-	case n.isBare() && n.text == "":
+	case n.isBare() && n.text() == "":
 		e.write("null")
-	case unquoted && validPlain(n.text, inFlow):
-		e.write(n.text)
-	case (n.style == singleQuoted || unquoted && strings.ContainsAny(n.text, `"\`)) && allPrintable(n.text, ""):
-		e.write("'" + strings.ReplaceAll(n.text, "'", "''") + "'")
+	case unquoted && validPlain(n.text(), inFlow):
+		e.write(n.text())
+	case (n.style == singleQuoted || unquoted && strings.ContainsAny(n.text(), `"\`)) && allPrintable(n.text(), ""):
+		e.write("'" + strings.ReplaceAll(n.text(), "'", "''") + "'")
 	default:
-		e.doubleQuoted(n.text)
+		e.doubleQuoted(n.text())
 	}
 }
 
 func (e *encoder) jsonScalar(n *Node) {
 	if n.Type() != StringType {
-		if json.Valid([]byte(n.text)) {
-			e.write(n.text)
+		if json.Valid([]byte(n.text())) {
+			e.write(n.text())
 			return
 		}
 		if text, err := json.Marshal(n.Value()); err == nil {
@@ -80,7 +80,7 @@ func (e *encoder) jsonScalar(n *Node) {
 			return
 		}
 	}
-	e.doubleQuoted(n.text)
+	e.doubleQuoted(n.text())
 }
 
 // doubleQuoted writes a string that is both YAML and JSON.
@@ -106,10 +106,10 @@ func (e *encoder) doubleQuoted(text string) {
 }
 
 func (e *encoder) wantsBlockScalar(n *Node) bool {
-	if e.noBlockScalars || n.style < literal && (n.style != plain || !strings.Contains(n.text, "\n")) {
+	if e.noBlockScalars || n.style < literal && (n.style != plain || !strings.Contains(n.text(), "\n")) {
 		return false
 	}
-	return strings.TrimSpace(n.text) != "" && allPrintable(n.text, "\n\t")
+	return strings.TrimSpace(n.text()) != "" && allPrintable(n.text(), "\n\t")
 }
 
 // blockScalar writes the header, the comment of written and the lines.
@@ -118,7 +118,7 @@ func (e *encoder) blockScalar(n, written *Node, column int) {
 	if n.indent > 1 && n.style >= literal {
 		indent = int(n.indent) - 1
 	}
-	body := strings.TrimRight(n.text, "\n")
+	body := strings.TrimRight(n.text(), "\n")
 	if n.style == folded && !strings.Contains(body, "\n") {
 		e.write(">")
 	} else {
@@ -128,7 +128,7 @@ func (e *encoder) blockScalar(n, written *Node, column int) {
 		indent = min(indent, 9)
 		e.out = append(e.out, '0'+byte(indent))
 	}
-	switch len(n.text) - len(body) {
+	switch len(n.text()) - len(body) {
 	case 0:
 		e.write("-")
 	case 1:
@@ -137,7 +137,7 @@ func (e *encoder) blockScalar(n, written *Node, column int) {
 		e.openEnded = true
 	}
 	e.comment(written)
-	for line := range strings.SplitSeq(strings.TrimSuffix(n.text, "\n"), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSuffix(n.text(), "\n"), "\n") {
 		if line == "" {
 			e.write(e.newline)
 			continue

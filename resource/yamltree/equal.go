@@ -15,11 +15,11 @@ func Equal(a, b *Node) bool {
 		return equalScalars(a, b)
 	case a.kind == Mapping:
 		return equalPairs(a.pairs(), b.pairs())
-	case len(a.children) != len(b.children):
+	case len(a.children()) != len(b.children()):
 		return false
 	}
-	for i, item := range a.children {
-		if !Equal(item, b.children[i]) {
+	for i, item := range a.children() {
+		if !Equal(item, b.children()[i]) {
 			return false
 		}
 	}
@@ -27,23 +27,23 @@ func Equal(a, b *Node) bool {
 }
 
 func equalScalars(a, b *Node) bool {
-	if a.text != b.text {
+	if a.text() != b.text() {
 		return a.IsNull() && b.IsNull()
 	}
-	if a.isBare() == b.isBare() && a.decor == nil && b.decor == nil {
+	if a.isBare() == b.isBare() && !a.has(decorated) && !b.has(decorated) {
 		return true
 	}
 	// Quoting a date is a change, since some readers would not take it for a string.
-	return a.Type() == b.Type() && (a.isBare() == b.isBare() || a.Type() != StringType || !ambiguous(a.text))
+	return a.Type() == b.Type() && (a.isBare() == b.isBare() || a.Type() != StringType || !ambiguous(a.text()))
 }
 
-func (n *Node) isBare() bool { return n.style == plain && (n.decor == nil || n.tag == "") }
+func (n *Node) isBare() bool { return n.style == plain && (n.decoration().tag == "") }
 
 func equalPairs(a, b []*Node) bool {
 	if len(a) != len(b) {
 		return false
 	}
-	for len(a) > 0 && a[0].text == b[0].text {
+	for len(a) > 0 && a[0].text() == b[0].text() {
 		if !Equal(a[1], b[1]) {
 			return false
 		}
@@ -66,10 +66,10 @@ func fingerprint(seed maphash.Seed, n *Node) uint64 {
 	case Mapping:
 		pairs := n.pairs()
 		for i := 0; i < len(pairs); i += 2 {
-			sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, pairs[i].text), fingerprint(seed, pairs[i+1])})
+			sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, pairs[i].text()), fingerprint(seed, pairs[i+1])})
 		}
 	case Sequence:
-		for _, item := range n.children {
+		for _, item := range n.children() {
 			sum = sum*prime + fingerprint(seed, item)
 		}
 	default:

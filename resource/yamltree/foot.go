@@ -63,7 +63,7 @@ func (d *Document) AttachFeet(list *Node) {
 	if list.Kind() != Sequence || !isBlockCollection(list) {
 		return
 	}
-	for i, item := range list.children {
+	for i, item := range list.children() {
 		if item.kind != Mapping || !isBlockCollection(item) {
 			continue
 		}
@@ -84,8 +84,8 @@ func (d *Document) AttachFeet(list *Node) {
 		}
 		foot := commentLines(d.text[from:end], column)
 		item.decorate(func(d *decor) { d.foot = foot })
-		if i+1 < len(list.children) {
-			list.children[i+1].decorate(func(d *decor) { d.head = withoutLines(d.head, strings.Count(strings.TrimLeft(foot, "\n"), "\n")) })
+		if i+1 < len(list.children()) {
+			list.children()[i+1].decorate(func(d *decor) { d.head = withoutLines(d.head, strings.Count(strings.TrimLeft(foot, "\n"), "\n")) })
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package yamltree
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Shallow returns a new mapping that shares n's keys and values. Entries can be
 // added to it or replaced without changing n. For anything else it is empty.
@@ -9,8 +12,8 @@ func (n *Node) Shallow() *Node {
 		return Map()
 	}
 	c := *n
-	c.children = append(make([]*Node, 0, len(n.children)+2), n.children...)
-	if c.decor != nil {
+	c.setChildren(slices.Clone(n.children()))
+	if c.has(decorated) {
 		c.decorate(func(d *decor) { d.anchor = "" })
 	}
 	return &c
@@ -20,14 +23,14 @@ func (n *Node) Shallow() *Node {
 // shares nothing with other items, and the comments at its "-" are above its first key.
 func (n *Node) Lifted() *Node {
 	root := n.Clone()
-	own := root.decoration()
-	if root.kind != Mapping || len(root.children) == 0 || own.head+own.comment == "" {
+	own := *root.decoration()
+	if root.kind != Mapping || len(root.children()) == 0 || own.head+own.comment == "" {
 		return root
 	}
-	first := root.children[0]
+	first := root.children()[0]
 	if own.comment != "" {
 		own.head += own.comment + "\n"
-		if first.afterBlank {
+		if first.has(afterBlank) {
 			own.head += "\n"
 		}
 	}
@@ -41,7 +44,7 @@ func (n *Node) IndentsLists() bool { return n.firstIndent(Sequence) > 0 }
 
 // IndentLists makes every list in the tree be written indented under its key.
 func (n *Node) IndentLists() {
-	for _, child := range n.children {
+	for _, child := range n.children() {
 		if child.kind == Sequence && child.indent <= 1 {
 			child.indent = uint8(defaultLayout.indent + 1)
 		}
@@ -51,7 +54,7 @@ func (n *Node) IndentLists() {
 
 // firstIndent returns how far the first block collection of a kind stands from its key, or -1.
 func (n *Node) firstIndent(kind Kind) int {
-	for _, child := range n.children {
+	for _, child := range n.children() {
 		if n.kind == Mapping && child.kind == kind && child.indent > 0 {
 			return int(child.indent) - 1
 		}
@@ -71,7 +74,7 @@ func layoutOf(text string, root *Node) layout {
 	}
 	if isJSON(root) {
 		l.json = true
-		if first := root.children[0]; root.style == flowLines {
+		if first := root.children()[0]; root.style == flowLines {
 			l.indent = max(columnOf(text, int(first.start)), 1)
 		}
 	}
@@ -83,7 +86,7 @@ func layoutOf(text string, root *Node) layout {
 }
 
 func isJSON(root *Node) bool {
-	return root.kind == Mapping && root.style != plain && len(root.children) > 0 && root.children[0].style == doubleQuoted
+	return root.kind == Mapping && root.style != plain && len(root.children()) > 0 && root.children()[0].style == doubleQuoted
 }
 
 func newlineOf(text string) string {

@@ -39,15 +39,15 @@ func traitsOf(seed maphash.Seed, item *Node) (values [][]trait) {
 		switch n = n.resolved(); n.kind {
 		case Mapping:
 			for pair := range slices.Chunk(n.pairs(), 2) {
-				visit(at(place, pair[0].text).hash, pair[1])
+				visit(at(place, pair[0].text()).hash, pair[1])
 			}
 		case Sequence:
-			for _, child := range n.children {
+			for _, child := range n.children() {
 				visit(place+1, child)
 			}
 		default:
 			traits := []trait{{place, 1}}
-			for word := range strings.FieldsFuncSeq(n.text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			for word := range strings.FieldsFuncSeq(n.text(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 				traits = append(traits, at(place, word))
 			}
 			values = append(values, traits)

@@ -8,8 +8,8 @@ import "slices"
 // ownIndex returns the position among the children of the last key with this
 // text, or -1. It does not look into merged mappings.
 func (n *Node) ownIndex(key string) int {
-	for i := len(n.children) - 2; i >= 0; i -= 2 {
-		if n.children[i].text == key && !n.isMerge(i) {
+	for i := len(n.children()) - 2; i >= 0; i -= 2 {
+		if n.children()[i].text() == key && !n.isMerge(i) {
 			return i
 		}
 	}
@@ -18,11 +18,11 @@ func (n *Node) ownIndex(key string) int {
 
 // isMerge reports whether the key at position i is a "<<" that names mappings.
 func (n *Node) isMerge(i int) bool {
-	key := n.children[i]
-	if key.text != "<<" || key.style != plain {
+	key := n.children()[i]
+	if key.text() != "<<" || key.style != plain {
 		return false
 	}
-	for _, source := range mergeSources(n.children[i+1]) {
+	for _, source := range mergeSources(n.children()[i+1]) {
 		if source.resolved().kind != Mapping {
 			return false
 		}
@@ -33,13 +33,13 @@ func (n *Node) isMerge(i int) bool {
 // mergeSources returns the mappings that a "<<" names. The first that has a key gives it.
 func mergeSources(value *Node) []*Node {
 	if list := value.resolved(); list.kind == Sequence {
-		return list.children
+		return list.children()
 	}
 	return []*Node{value}
 }
 
 func (n *Node) hasMerge() bool {
-	for i := 0; n.mayMerge && i < len(n.children); i += 2 {
+	for i := 0; n.has(mayMerge) && i < len(n.children()); i += 2 {
 		if n.isMerge(i) {
 			return true
 		}
@@ -48,28 +48,29 @@ func (n *Node) hasMerge() bool {
 }
 
 // isLayered reports whether one entry of a mapping may override another.
-func (n *Node) isLayered() bool { return n.repeats || n.hasMerge() }
+func (n *Node) isLayered() bool { return n.has(repeats) || n.hasMerge() }
 
 // lookup returns the value for a key, which may be an alias or belong to a merged
 // mapping, and the position of the key or of the "<<" that gives it.
 func (n *Node) lookup(key string) (value *Node, at int) {
-	if !n.repeats && !n.mayMerge {
-		for i := 0; i < len(n.children); i += 2 {
-			if n.children[i].text == key {
-				return n.children[i+1], i
+	if !n.has(repeats | mayMerge) {
+		children := n.children()
+		for i := 0; i+1 < len(children); i += 2 {
+			if children[i].text() == key {
+				return children[i+1], i
 			}
 		}
 		return nil, -1
 	}
-	for i := len(n.children) - 2; i >= 0; i -= 2 {
-		text := n.children[i].text
+	for i := len(n.children()) - 2; i >= 0; i -= 2 {
+		text := n.children()[i].text()
 		if text != "<<" || !n.isMerge(i) {
 			if text == key {
-				return n.children[i+1], i
+				return n.children()[i+1], i
 			}
 			continue
 		}
-		for _, source := range mergeSources(n.children[i+1]) {
+		for _, source := range mergeSources(n.children()[i+1]) {
 			if value, _ := source.resolved().lookup(key); value != nil {
 				return value, i
 			}
@@ -89,7 +90,7 @@ func (n *Node) winningIndex(key string) int {
 // pairs returns the keys and values that count, in turn, with each "<<" replaced by what it brings.
 func (n *Node) pairs() []*Node {
 	if !n.isLayered() {
-		return n.children
+		return n.children()
 	}
 	return n.winners(true)
 }
@@ -97,28 +98,28 @@ func (n *Node) pairs() []*Node {
 // ownPairs returns the children without the entries that a later one overrides.
 func (n *Node) ownPairs() []*Node {
 	if !n.isLayered() {
-		return n.children
+		return n.children()
 	}
 	return n.winners(false)
 }
 
 func (n *Node) winners(expandMerges bool) []*Node {
-	taken := make(map[string]bool, len(n.children))
+	taken := make(map[string]bool, len(n.children()))
 	take := func(pairs []*Node) (fresh []*Node) {
 		for pair := range slices.Chunk(pairs, 2) {
-			if !taken[pair[0].text] {
-				taken[pair[0].text], fresh = true, append(fresh, pair...)
+			if !taken[pair[0].text()] {
+				taken[pair[0].text()], fresh = true, append(fresh, pair...)
 			}
 		}
 		return fresh
 	}
-	entries := make([][]*Node, len(n.children)/2)
+	entries := make([][]*Node, len(n.children())/2)
 	for i := len(entries) - 1; i >= 0; i-- {
 		if !n.isMerge(2 * i) {
 			entries[i] = take(entryOf(n, i))
 			continue
 		}
-		for _, source := range mergeSources(n.children[2*i+1]) {
+		for _, source := range mergeSources(n.children()[2*i+1]) {
 			entries[i] = append(entries[i], take(source.resolved().pairs())...)
 		}
 		if !expandMerges {

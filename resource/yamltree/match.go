@@ -21,7 +21,7 @@ func newMatching(size int) matching {
 func matchKeys(before, after []*Node) matching {
 	m := newMatching(len(after) / 2)
 	common := 0
-	for common < len(m) && 2*common < len(before) && before[2*common].text == after[2*common].text {
+	for common < len(m) && 2*common < len(before) && before[2*common].text() == after[2*common].text() {
 		m[common] = common
 		common++
 	}
@@ -30,10 +30,10 @@ func matchKeys(before, after []*Node) matching {
 	}
 	positions := map[string][]int{}
 	for i := common; 2*i < len(before); i++ {
-		positions[before[2*i].text] = append(positions[before[2*i].text], i)
+		positions[before[2*i].text()] = append(positions[before[2*i].text()], i)
 	}
 	for j := common; j < len(m); j++ {
-		key := after[2*j].text
+		key := after[2*j].text()
 		if free := positions[key]; len(free) > 0 {
 			m[j], positions[key] = free[0], free[1:]
 		}

@@ -32,9 +32,10 @@ func TestCommentsFollowTheirItems(t *testing.T) {
 		}
 		list, removed := root.Get("list"), ""
 		if i := r.IntN(len(ids)); len(ids) > 1 && r.IntN(2) == 0 {
-			removed, list.children, ids = ids[i], slices.Delete(list.children, i, i+1), slices.Delete(slices.Clone(ids), i, i+1)
+			removed, ids = ids[i], slices.Delete(slices.Clone(ids), i, i+1)
+			list.setChildren(slices.Delete(list.children(), i, i+1))
 		}
-		for _, item := range list.children {
+		for _, item := range list.children() {
 			if r.IntN(2) == 0 {
 				item.Walk(func(_ []PathStep, n *Node) bool {
 					if strings.HasSuffix(n.Text(), "80") {
@@ -45,7 +46,7 @@ func TestCommentsFollowTheirItems(t *testing.T) {
 			}
 		}
 		if removed == "" {
-			list.children = slices.Insert(list.children, r.IntN(len(ids)+1), remade(t, parseOne(t, "- "+shape("added")).Root.Item(0)))
+			list.setChildren(slices.Insert(list.children(), r.IntN(len(ids)+1), remade(t, parseOne(t, "- "+shape("added")).Root.Item(0))))
 		}
 		if byScript {
 			root = Reconcile(doc.Root, root)
@@ -56,7 +57,7 @@ func TestCommentsFollowTheirItems(t *testing.T) {
 		}
 		want := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id == removed })
 		var got []string
-		for _, item := range parseOne(t, text).Root.Get("list").children {
+		for _, item := range parseOne(t, text).Root.Get("list").children() {
 			id := regexp.MustCompile(`item\d|added`).FindString(fmt.Sprint(item.Value()))
 			if comments := strings.Join(item.Comments(), ""); id != "added" && comments == "# above "+id+"# of "+id {
 				got = append(got, id)

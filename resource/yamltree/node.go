@@ -13,7 +13,10 @@
 // [Node.Edit] and [Node.EnsureMap] change only the place that they name.
 package yamltree
 
-import "iter"
+import (
+	"iter"
+	"sync"
+)
 
 // Kind is the shape of a node.
 type Kind uint8
@@ -43,58 +46,9 @@ const (
 	flowLines // flow style with one entry on each line
 )
 
-// Node is a scalar, a mapping or a sequence. Its reading methods accept a nil
-// receiver, so look-ups can be chained. A node may have only one parent: use
-// [Node.Clone] to put it in a second place.
-type Node struct {
-	kind  Kind
-	style style
-	// indent is one more than the distance from the parent's column, or 0 if unknown.
-	indent     uint8
-	afterBlank bool
-	// repeats is set for a mapping that was read with a key twice, and mayMerge for one with a "<<".
-	// With neither, a look-up can stop at the first key that fits.
-	repeats, mayMerge bool
-
-	line int32
-	// Offsets in the document's text: of the "-", ":" or "?" before the node
-	// (or -1), and of the node's content, which follows any anchor and tag.
-	indicator, start, end int32
-
-	text     string
-	children []*Node // for a mapping, keys and values in turn
-	*decor
-}
-
-// decor holds what few nodes have. It is never changed once it is set, so
-// nodes may share one.
-type decor struct {
-	anchor, tag string
-	propsStart  int32
-	gap         uint8  // the spaces before comment
-	head        string // the comment lines above a key or list item
-	comment     string // the comment that ends the node's line
-	foot        string // the comment lines that end an item, indented as from its keys
-	target      *Node  // of an alias
-}
-
-// decoration returns a copy of the node's decor, which may be empty.
-func (n *Node) decoration() decor {
-	if n.decor == nil {
-		return decor{}
-	}
-	return *n.decor
-}
-
-func (n *Node) decorate(change func(*decor)) {
-	d := n.decoration()
-	change(&d)
-	n.decor = &d
-}
-
 func (n *Node) resolved() *Node {
 	if n != nil && n.kind == alias {
-		return n.target
+		return n.decoration().target
 	}
 	return n
 }
@@ -121,7 +75,7 @@ func (n *Node) KeyLine(key string) int {
 		return 0
 	}
 	if _, i := n.lookup(key); i >= 0 {
-		return n.children[i].Line()
+		return n.children()[i].Line()
 	}
 	return 0
 }
@@ -132,7 +86,7 @@ func (n *Node) Text() string {
 	if n.Kind() != Scalar || n.IsNull() {
 		return ""
 	}
-	return n.text
+	return n.text()
 }
 
 // IsQuoted reports whether a scalar is written in quotes or as a block.
@@ -157,7 +111,7 @@ func (n *Node) Comment() string {
 func (n *Node) Len() int {
 	switch n.Kind() {
 	case Sequence:
-		return len(n.children)
+		return len(n.children())
 	case Mapping:
 		return len(n.pairs()) / 2
 	default:
@@ -179,10 +133,10 @@ func (n *Node) Get(path ...string) *Node {
 
 // Item returns item i of a sequence, or nil.
 func (n *Node) Item(i int) *Node {
-	if n.Kind() != Sequence || i < 0 || i >= len(n.children) {
+	if n.Kind() != Sequence || i < 0 || i >= len(n.children()) {
 		return nil
 	}
-	return n.children[i].resolved()
+	return n.children()[i].resolved()
 }
 
 // Items iterates over a sequence. Any other node has no items.
@@ -191,7 +145,7 @@ func (n *Node) Items() iter.Seq2[int, *Node] {
 		if n.Kind() != Sequence {
 			return
 		}
-		for i, item := range n.children {
+		for i, item := range n.children() {
 			if !yield(i, item.resolved()) {
 				return
 			}
@@ -207,7 +161,7 @@ func (n *Node) Entries() iter.Seq2[string, *Node] {
 		}
 		pairs := n.pairs()
 		for i := 0; i < len(pairs); i += 2 {
-			if !yield(pairs[i].text, pairs[i+1].resolved()) {
+			if !yield(pairs[i].text(), pairs[i+1].resolved()) {
 				return
 			}
 		}
@@ -224,15 +178,21 @@ type PathStep struct {
 // while visit returns true. It does not follow aliases, so it meets each node
 // once, and it skips an entry that a later one overrides. The path is only valid during the call.
 func (n *Node) Walk(visit func(path []PathStep, n *Node) bool) {
-	if n != nil {
-		n.walk(make([]PathStep, 0, 12), false, visit)
-	}
+	n.walkFromTop(false, visit)
 }
 
 // WalkWritten is [Node.Walk] over all that the text shows, overridden entries too.
 func (n *Node) WalkWritten(visit func(path []PathStep, n *Node) bool) {
+	n.walkFromTop(true, visit)
+}
+
+var pathPool = sync.Pool{New: func() any { return new([32]PathStep) }}
+
+func (n *Node) walkFromTop(overridden bool, visit func([]PathStep, *Node) bool) {
 	if n != nil {
-		n.walk(make([]PathStep, 0, 12), true, visit)
+		path := pathPool.Get().(*[32]PathStep)
+		n.walk(path[:0], overridden, visit)
+		pathPool.Put(path)
 	}
 }
 
@@ -240,7 +200,7 @@ func (n *Node) walk(path []PathStep, overridden bool, visit func([]PathStep, *No
 	if n.kind == alias || !visit(path, n) {
 		return
 	}
-	children := n.children
+	children := n.children()
 	if n.kind == Mapping && !overridden {
 		children = n.ownPairs()
 	}
@@ -249,7 +209,7 @@ func (n *Node) walk(path []PathStep, overridden bool, visit func([]PathStep, *No
 		case n.kind == Sequence:
 			child.walk(append(path, PathStep{Index: i}), overridden, visit)
 		case i%2 == 1:
-			child.walk(append(path, PathStep{Key: children[i-1].text, Index: -1}), overridden, visit)
+			child.walk(append(path, PathStep{Key: children[i-1].text(), Index: -1}), overridden, visit)
 		}
 	}
 }

@@ -5,18 +5,30 @@ import (
 	"strings"
 )
 
-func (d *Document) parse(budget *Budget) error {
+func (d *Document) parse(budget *Budget, spans spanRule) error {
 	if line := jsonCommentLine(d.text); line > 0 {
 		return &Error{Line: d.line + line - 1, Message: "JSON has no comments, and Kubernetes refuses this one; remove it"}
 	}
-	return d.parseWith(parser{budget: budget, children: make([]*Node, 0, 32)})
+	p := parser{budget: budget, spans: spans, arena: budget.borrowArena()}
+	defer func() { budget.returnArena(p.arena) }()
+	return d.parseWith(&p)
 }
 
 // parseWith takes a parser for the memory that it brings.
-func (d *Document) parseWith(p parser) (err error) {
+func (d *Document) parseWith(p *parser) error {
 	if len(d.text) > maxDocumentSize {
 		return pastLimit(d.line, "the document is larger than %d bytes", maxDocumentSize)
 	}
+	p.src, p.line = d.text, d.line
+	if err := catch(func() { d.Root = p.document() }); err != nil {
+		return err
+	}
+	d.foot, d.repeat, d.collectionKeyLine = p.pending, p.repeat, p.collectionKeyLine
+	return nil
+}
+
+// catch returns the error with which a parser gives up.
+func catch(parse func()) (err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
@@ -26,9 +38,7 @@ func (d *Document) parseWith(p parser) (err error) {
 			panic(fault)
 		}
 	}()
-	p.src, p.line = d.text, d.line
-	d.Root = p.document()
-	d.foot, d.repeat, d.collectionKeyLine = p.pending, p.repeat, p.collectionKeyLine
+	parse()
 	return nil
 }
 
@@ -60,6 +70,7 @@ func (p *parser) document() *Node {
 	if !p.atEnd() {
 		p.failf("unexpected %.20q: check the indentation, or start a new document with \"---\"", p.restOfLine())
 	}
+	root.mark(inPlace, true)
 	return root
 }
 
@@ -98,7 +109,12 @@ func (p *parser) blockRest(place blockPlace, props properties) *Node {
 		p.apply(props, n)
 	} else {
 		place.sameLine = false
-		n = p.blockContent(place, props)
+		if !props.present() {
+			n = p.skim(place)
+		}
+		if n == nil {
+			n = p.blockContent(place, props)
+		}
 	}
 	p.gap = gap
 	p.attachComment(n, comment)
@@ -155,8 +171,8 @@ func (p *parser) blockContent(place blockPlace, own properties) *Node {
 	if own.present() {
 		p.apply(p.combine(own, inline), n)
 	}
-	if n.kind == Mapping && len(n.children) > 0 && n.children[0].decor == nil && place.indent < 0 {
-		above.attachTo(n.children[0])
+	if place.indent < 0 && n.kind == Mapping && len(n.children()) > 0 && !n.children()[0].has(decorated) {
+		above.attachTo(n.children()[0])
 	} else {
 		p.pending = above.comments + p.pending
 	}
@@ -186,13 +202,20 @@ func (p *parser) keyOrValue(props properties) *Node {
 // asKey gives a collection that is used as a key a text to be known by.
 func (p *parser) asKey(n *Node) *Node {
 	if key := n.resolved(); key.kind != Scalar {
-		n.text, p.collectionKeyLine = inlineText(key), cmp.Or(p.collectionKeyLine, n.Line())
-		p.chargeExpansion(len(n.text))
+		p.refuseToSkim()
+		text := inlineText(key)
+		if n.kind == alias {
+			n.storeText(text)
+		} else {
+			n.decorate(func(d *decor) { d.keyText = text })
+		}
+		p.collectionKeyLine = cmp.Or(p.collectionKeyLine, n.Line())
+		p.chargeExpansion(len(text))
 	}
 	return n
 }
 
-func (p *parser) openBlock(kind Kind, place blockPlace, start mark) (n *Node, column, opened int) {
+func (p *parser) openBlock(kind Kind, place blockPlace, start mark) (n *Node, column int, opened opening) {
 	column = start.pos - start.lineStart
 	if strings.IndexByte(p.src[start.lineStart:start.pos], '\t') >= 0 {
 		p.failf("a tab is used for indentation; YAML needs spaces")
@@ -226,7 +249,7 @@ func (p *parser) blockSequence(place blockPlace) *Node {
 		above := p.takePreamble()
 		item := p.blockValue(blockPlace{indent: column})
 		above.attachTo(item)
-		p.children = append(p.children, item)
+		p.stack = append(p.stack, item)
 		n.end = item.end
 	}
 	p.close(n, opened)
@@ -246,7 +269,7 @@ func (p *parser) blockMapping(place blockPlace, start mark, key *Node) *Node {
 			}
 			value = p.blockValue(blockPlace{indent: column, inMap: true, sameLine: true})
 		}
-		p.children = append(p.children, key, value)
+		p.stack = append(p.stack, key, value)
 		n.end, key = value.end, nil
 	}
 	p.close(n, opened)
@@ -269,6 +292,7 @@ func (p *parser) implicitKey() *Node {
 }
 
 func (p *parser) explicitEntry(column int) (key, value *Node) {
+	p.refuseToSkim()
 	above := p.takePreamble()
 	key = p.asKey(p.blockValue(blockPlace{indent: column, inMap: true}))
 	above.attachTo(key)

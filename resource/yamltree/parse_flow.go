@@ -21,13 +21,14 @@ func (p *parser) flowContent(inFlow bool) *Node {
 		}
 	}
 	n := p.newNode(Scalar)
-	n.text = p.plainLine(inFlow)
+	n.storeText(p.plainLine(inFlow))
 	n.end = int32(p.pos)
 	return n
 }
 
 func (p *parser) flowCollection(kind Kind, closer byte) *Node {
-	n, opened := p.newNode(kind), p.open()
+	n := p.newNode(kind)
+	opened := p.open()
 	opener := p.at(0)
 	p.pos++
 	for p.skipToToken(); p.at(0) != closer; p.skipToToken() {
@@ -73,7 +74,7 @@ func (p *parser) flowEntry(kind Kind) *Node {
 	}
 	if p.at(0) != ':' && kind == Sequence && !explicit {
 		above.attachTo(first)
-		p.children = append(p.children, first)
+		p.stack = append(p.stack, first)
 		return first
 	}
 
@@ -83,14 +84,15 @@ func (p *parser) flowEntry(kind Kind) *Node {
 	}
 	if kind == Mapping {
 		above.attachTo(key)
-		p.children = append(p.children, key, value)
+		p.stack = append(p.stack, key, value)
 		return value
 	}
 	pair := p.newNode(Mapping) // as in [a: b]
 	pair.style, pair.line, pair.start, pair.end = flow, int32(start.line), int32(start.pos), value.end
-	pair.children, pair.mayMerge = []*Node{key, value}, key.text == "<<"
+	pair.setChildren([]*Node{key, value})
+	pair.mark(mayMerge, key.text() == "<<")
 	above.attachTo(pair)
-	p.children = append(p.children, pair)
+	p.stack = append(p.stack, pair)
 	return pair
 }
 

@@ -39,7 +39,7 @@ scan:
 
 // continuePlain adds the lines that continue a plain scalar.
 func (p *parser) continuePlain(n *Node, indent int, inFlow bool) {
-	var text []byte
+	text := p.buffer[:0]
 	for {
 		before := p.mark()
 		breaks := p.skipBreaks()
@@ -54,14 +54,22 @@ func (p *parser) continuePlain(n *Node, indent int, inFlow bool) {
 			p.rewind(before)
 			break
 		}
-		if text == nil {
-			text = append(text, n.text...)
+		if len(text) == 0 {
+			text = append(text, n.text()...)
 		}
 		text = append(appendFold(text, breaks), line...)
 		n.end = int32(p.pos)
 	}
-	if text != nil {
-		n.text = string(text)
+	if len(text) > 0 {
+		p.storeBuilt(n, text)
+	}
+}
+
+// storeBuilt gives a value the text that was put together in the parser's buffer.
+func (p *parser) storeBuilt(n *Node, text []byte) {
+	p.buffer = text
+	if !p.skimming {
+		n.storeText(string(text))
 	}
 }
 
@@ -101,13 +109,13 @@ func (p *parser) quoted() *Node {
 		p.pos++
 	}
 	if p.at(0) == quote && (quote == '"' || p.at(1) != quote) {
-		n.text = p.src[start:p.pos]
+		n.storeText(p.src[start:p.pos])
 	} else {
 		p.pos = start
-		n.text = p.unquote(quote)
+		n.storeText(p.unquote(quote))
 	}
 	p.pos++
-	p.size += len(n.text)
+	p.size += len(n.text())
 	n.end = int32(p.pos)
 	return n
 }
@@ -197,7 +205,7 @@ func (p *parser) blockScalar(parentIndent int) *Node {
 		p.failf("the text of a block scalar starts on the line after %q", p.src[n.start:n.end])
 	}
 
-	var text []byte
+	text := p.buffer[:0]
 	widestBlank := 0
 	last, breaks, started, indented := p.mark(), -1, false, false
 	for !p.atEnd() {
@@ -242,7 +250,7 @@ func (p *parser) blockScalar(parentIndent int) *Node {
 	if distance := indent - max(parentIndent, 0); started && distance < 32 {
 		n.indent = uint8(distance + 1)
 	}
-	n.text = string(text)
+	p.storeBuilt(n, text)
 	p.size += len(text)
 	return n
 }

@@ -46,7 +46,7 @@ func shapeOf(n *Node) shape {
 	if n.kind == Scalar {
 		s.Type, s.Text = n.Type(), n.Text()
 	}
-	for _, child := range n.children {
+	for _, child := range n.children() {
 		s.Children = append(s.Children, shapeOf(child))
 	}
 	return s
@@ -168,6 +168,9 @@ func FuzzParse(f *testing.F) {
 }
 
 func checkParse(text string) error {
+	if _, err := checkSpans(text); err != nil {
+		return err
+	}
 	docs, err := Parse(text)
 	if err != nil {
 		return nil

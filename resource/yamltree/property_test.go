@@ -115,11 +115,11 @@ func editAtRandom(r *rand.Rand, root *Node) *Node {
 		n.SetText(pick(r, awkwardTexts...))
 	case n != root && (n.kind == Scalar || choice == 0):
 		n.Replace(randomValue(r, 0))
-	case len(n.children) > n.stride() && choice == 1:
-		i := r.IntN(len(n.children)/n.stride()) * n.stride()
-		n.children = slices.Delete(n.children, i, i+n.stride())
+	case len(n.children()) > n.stride() && choice == 1:
+		i := r.IntN(len(n.children())/n.stride()) * n.stride()
+		n.setChildren(slices.Delete(n.children(), i, i+n.stride()))
 	case n.kind == Sequence:
-		n.children = slices.Insert(n.children, r.IntN(len(n.children)+1), randomValue(r, 0))
+		n.setChildren(slices.Insert(n.children(), r.IntN(len(n.children())+1), randomValue(r, 0)))
 	case n.kind == Mapping:
 		wasBlock := isBlockCollection(n)
 		n.Set("new "+pick(r, awkwardTexts...), randomValue(r, 0))
@@ -210,9 +210,18 @@ func checkRender(source string, seed uint64) error {
 		return nil
 	}
 	r, root := rand.New(rand.NewPCG(seed, 3)), docs[0].Root
+	if seed%2 == 1 {
+		editSimply(r, root)
+		editSimply(r, root)
+		_, err := checkPatch(docs[0])
+		return err
+	}
 	isJSON := layoutOf(docs[0].text, root).json
 	for range 1 + r.IntN(3) {
 		editAtRandom(r, root)
+	}
+	if _, err := checkPatch(docs[0]); err != nil {
+		return err
 	}
 	text, err := docs[0].Render(root)
 	switch {

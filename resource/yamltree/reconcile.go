@@ -41,14 +41,14 @@ type reconciler struct {
 }
 
 func (r *reconciler) countComments(n *Node, delta int) {
-	if n.decor != nil {
-		for line := range strings.SplitSeq(n.head+n.comment, "\n") {
+	if n.has(decorated) {
+		for line := range strings.SplitSeq(n.decoration().head+n.decoration().comment, "\n") {
 			if line != "" {
 				r.gained[line] += delta
 			}
 		}
 	}
-	for _, child := range n.children {
+	for _, child := range n.children() {
 		r.countComments(child, delta)
 	}
 }
@@ -67,8 +67,10 @@ func (r *reconciler) reconcile(before, after *Node) {
 	if before == after {
 		return
 	}
-	after.afterBlank, after.line, after.start = before.afterBlank, before.line, before.start
-	if before.decor != nil || after.decor != nil {
+	after.line, after.start = before.line, before.start
+	after.mark(afterBlank, before.has(afterBlank))
+	after.mark(inPlace, false)
+	if before.has(decorated) || after.has(decorated) {
 		old := before.decoration()
 		after.decorate(func(d *decor) {
 			d.head, d.comment, d.gap = r.choose(old.head, d.head), r.choose(old.comment, d.comment), old.gap
@@ -84,11 +86,12 @@ func (r *reconciler) reconcile(before, after *Node) {
 		r.reconcileScalar(before, after)
 	case Sequence:
 		after.style = before.style
-		for j, i := range matchItems(before.children, after.children) {
+		for j, i := range matchItems(before.children(), after.children()) {
 			if i >= 0 {
-				r.reconcile(before.children[i], after.children[j])
+				r.reconcile(before.children()[i], after.children()[j])
 			} else {
-				after.children[j].start = -1 // which is no item's of the source
+				after.children()[j].mark(inPlace, false)
+				after.children()[j].start = -1 // which is no item's of the source
 			}
 		}
 	default:
@@ -102,17 +105,17 @@ func (r *reconciler) reconcileMapping(before, after *Node) {
 	if !after.hasMerge() {
 		old = before.pairs()
 	}
-	m := matchKeys(old, after.children)
+	m := matchKeys(old, after.children())
 	if r.reencoded {
-		m.restoreKeys(old, after.children)
+		m.restoreKeys(old, after.children())
 	}
 	order := make([]int, len(m))
 	for j, i := range m {
 		order[j] = j
 		if i >= 0 {
-			r.reconcile(old[2*i], after.children[2*j])
-			after.children[2*j].style = old[2*i].resolved().style
-			r.reconcile(old[2*i+1], after.children[2*j+1])
+			r.reconcile(old[2*i], after.children()[2*j])
+			after.children()[2*j].style = old[2*i].resolved().style
+			r.reconcile(old[2*i+1], after.children()[2*j+1])
 		} else {
 			m[j] = math.MaxInt
 		}
@@ -121,11 +124,11 @@ func (r *reconciler) reconcileMapping(before, after *Node) {
 		return
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return m[a] - m[b] })
-	sorted := make([]*Node, 0, len(after.children))
+	sorted := make([]*Node, 0, len(after.children()))
 	for _, j := range order {
-		sorted = append(sorted, after.children[2*j], after.children[2*j+1])
+		sorted = append(sorted, after.children()[2*j], after.children()[2*j+1])
 	}
-	after.children = sorted
+	after.setChildren(sorted)
 }
 
 func (r *reconciler) reconcileScalar(before, after *Node) {
@@ -134,11 +137,12 @@ func (r *reconciler) reconcileScalar(before, after *Node) {
 	}
 	switch {
 	case sameValue(before, after), r.reencoded && survivedAs(before, after):
-		after.text, after.style = before.text, before.style
+		after.storeText(before.text())
+		after.style = before.style
 		if tag := before.decoration().tag; tag != after.decoration().tag {
 			after.decorate(func(d *decor) { d.tag = tag })
 		}
-	case after.Type() == StringType && before.Type() == StringType && (before.style != plain || !ambiguous(after.text)):
+	case after.Type() == StringType && before.Type() == StringType && (before.style != plain || !ambiguous(after.text())):
 		after.style = before.style
 	}
 }

@@ -4,17 +4,31 @@ import (
 	"errors"
 	"reflect"
 	"strings"
-	"sync"
 )
 
 // Render returns the document's text, edited so that it holds root. If nothing
 // differs, that is [Document.Text] itself.
-//
-// Each edited text is parsed again and compared with root. Where no splice
-// passes that check, the document is encoded afresh, with its comments.
 func (d *Document) Render(root *Node) (string, error) {
+	head, tail, err := d.render(root)
+	return head + tail, err
+}
+
+// render may return the last lines apart, if they are the source's own.
+func (d *Document) render(root *Node) (head, tail string, err error) {
 	room := scratchPool.Get().(*scratch)
 	defer scratchPool.Put(room)
+	if root == d.Root && root != nil {
+		if head, tail, ok := d.patch(room); ok {
+			return head, tail, nil
+		}
+	}
+	head, err = d.spliceAndCheck(room, root)
+	return head, "", err
+}
+
+// spliceAndCheck parses each edited text again, and compares it with root. Where no
+// splice passes that check, the document is encoded afresh, with its comments.
+func (d *Document) spliceAndCheck(room *scratch, root *Node) (string, error) {
 	for _, attempt := range []struct{ noBlockScalars, terminated bool }{{}, {noBlockScalars: true}, {terminated: true}} {
 		source := d
 		if attempt.terminated {
@@ -36,23 +50,14 @@ func (d *Document) Terminated() *Document {
 		return d
 	}
 	c := *d
-	c.text += newlineOf(d.text)
+	c.text, c.lengthened = d.text+newlineOf(d.text), true
 	return &c
 }
-
-// scratch is room for a tree that is needed only briefly. Parsing a document
-// again into it costs less than keeping a copy of the tree as it was read.
-type scratch struct {
-	nodes           [2048]Node
-	slots, children [2048]*Node
-}
-
-var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
 // parse returns a tree that is valid until the next call, or nil.
 func (s *scratch) parse(text string, line int, noRepeats bool) *Node {
 	doc := Document{text: text, line: line}
-	if doc.parseWith(parser{noRepeats: noRepeats, nodes: s.nodes[:], slots: s.slots[:], children: s.children[:0]}) != nil {
+	if doc.parseWith(&parser{noRepeats: noRepeats, arena: s.arena()}) != nil {
 		return nil
 	}
 	return doc.Root

@@ -11,16 +11,17 @@ func (d *Document) Repeat() *Repeat { return d.repeat }
 
 // Repeats returns each key of a mapping that it has had before, in order.
 func (n *Node) Repeats() []Repeat {
-	if n.Kind() != Mapping || !n.repeats {
+	if n.Kind() != Mapping || !n.has(repeats) {
 		return nil
 	}
-	return repeatsIn(n.children)
+	return repeatsIn(n.children())
 }
 
 func (p *parser) noteRepeats(n *Node) {
-	repeats := repeatsIn(n.children)
-	if n.repeats = len(repeats) > 0; n.repeats && (p.repeat == nil || repeats[0].Line < p.repeat.Line) {
-		p.repeat = &repeats[0]
+	found := repeatsIn(n.children())
+	n.mark(repeats, len(found) > 0)
+	if len(found) > 0 && (p.repeat == nil || found[0].Line < p.repeat.Line) {
+		p.repeat = &found[0]
 	}
 }
 
@@ -35,16 +36,16 @@ func repeatsIn(pairs []*Node) (repeats []Repeat) {
 		key := pairs[i]
 		var first *Node
 		if seen != nil {
-			first = seen[key.text]
-			seen[key.text] = key
+			first = seen[key.text()]
+			seen[key.text()] = key
 		}
 		for j := 0; seen == nil && j < i; j += 2 {
-			if pairs[j].text == key.text {
+			if pairs[j].text() == key.text() {
 				first = pairs[j]
 			}
 		}
-		if first != nil && (key.text != "<<" || pairs[i+1].resolved().kind == Scalar || key.style != plain) {
-			repeats = append(repeats, Repeat{key.text, key.Line(), first.Line()})
+		if first != nil && (key.text() != "<<" || pairs[i+1].resolved().kind == Scalar || key.style != plain) {
+			repeats = append(repeats, Repeat{key.text(), key.Line(), first.Line()})
 		}
 	}
 	return repeats

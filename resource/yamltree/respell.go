@@ -43,20 +43,20 @@ func exactNumber(value any) *big.Float {
 func survivedAs(before, after *Node) bool {
 	if oldNumber, ok := asFloat(before.Value()); ok {
 		newNumber, ok := asFloat(after.Value())
-		return ok && oldNumber == newNumber && (after.Type() == FloatType || before.Type() == FloatType || isRounded(after.text, newNumber))
+		return ok && oldNumber == newNumber && (after.Type() == FloatType || before.Type() == FloatType || isRounded(after.text(), newNumber))
 	}
 	switch {
 	case before.hasBooleanWord():
-		return after.text == before.text // a string to YAML 1.2, which a careful writer quotes
+		return after.text() == before.text() // a string to YAML 1.2, which a careful writer quotes
 	case before.Type() != StringType:
 		return false
 	case before.decoration().tag == "!!binary":
-		return after.decoration().tag == "!!binary" && withoutSpace(before.text) == withoutSpace(after.text)
+		return after.decoration().tag == "!!binary" && withoutSpace(before.text()) == withoutSpace(after.text())
 	case !before.isBare():
 		// A YAML 1.1 writer sees no need to quote "1234e56" or "089".
-		return after.isBare() && after.text == before.text && after.text != "" && startsLikeNumber(after.text) && !yaml11Number().MatchString(after.text)
+		return after.isBare() && after.text() == before.text() && after.text() != "" && startsLikeNumber(after.text()) && !yaml11Number().MatchString(after.text())
 	}
-	return ambiguous(before.text) && readByYAML11As(before.text, after)
+	return ambiguous(before.text()) && readByYAML11As(before.text(), after)
 }
 
 // yaml11Number matches the integers and floats of YAML 1.1, apart from those in base 60.
@@ -71,7 +71,7 @@ func readByYAML11As(text string, value *Node) bool {
 		return isNumber && math.Abs(read-number) < 1e-9
 	}
 	oldTime, ok := parseTime(text)
-	newTime, ok2 := parseTime(value.text)
+	newTime, ok2 := parseTime(value.text())
 	return ok && ok2 && oldTime.Equal(newTime)
 }
 
@@ -108,15 +108,16 @@ func (m matching) restoreKeys(before, after []*Node) {
 	}
 	gone := map[string]int{}
 	for i := range kept {
-		if key := before[2*i]; !kept[i] && key.kind == Scalar && key.isBare() && ambiguous(key.text) {
+		if key := before[2*i]; !kept[i] && key.kind == Scalar && key.isBare() && ambiguous(key.text()) {
 			gone[decodedKey(key)] = i
 		}
 	}
 	for j := range m {
 		key := after[2*j]
-		if i, ok := gone[key.text]; ok && m[j] < 0 {
-			delete(gone, key.text)
-			m[j], key.text, key.style = i, before[2*i].text, plain
+		if i, ok := gone[key.text()]; ok && m[j] < 0 {
+			delete(gone, key.text())
+			m[j] = i
+			key.SetPlain(before[2*i].text())
 		}
 	}
 }

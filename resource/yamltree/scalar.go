@@ -24,13 +24,13 @@ func (n *Node) Type() Type {
 	if n.Kind() != Scalar {
 		return NotScalar
 	}
-	if n.decor != nil && n.tag != "" {
-		return taggedType(n.tag, n.text)
+	if n.decoration().tag != "" {
+		return taggedType(n.decoration().tag, n.text())
 	}
 	if n.style != plain {
 		return StringType
 	}
-	return plainType(n.text)
+	return plainType(n.text())
 }
 
 // IsNull reports whether the node is null or missing.
@@ -38,7 +38,7 @@ func (n *Node) IsNull() bool {
 	if n == nil {
 		return true
 	}
-	return n.kind == Scalar && len(n.text) <= len("null") && n.Type() == NullType
+	return n.kind == Scalar && len(n.text()) <= len("null") && n.Type() == NullType
 }
 
 func taggedType(tag, text string) Type {
@@ -94,13 +94,15 @@ func parseBool(text string) bool {
 func (n *Node) QuoteBooleanWords() {
 	n.Walk(func(_ []PathStep, n *Node) bool {
 		if n.hasBooleanWord() {
-			n.style = doubleQuoted
+			n.SetText(n.text())
 		}
 		return true
 	})
 }
 
-func (n *Node) hasBooleanWord() bool { return n.kind == Scalar && n.isBare() && isBooleanWord(n.text) }
+func (n *Node) hasBooleanWord() bool {
+	return n.kind == Scalar && n.isBare() && isBooleanWord(n.text())
+}
 
 func startsLikeNumber(text string) bool {
 	c := text[0]

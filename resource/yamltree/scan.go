@@ -7,7 +7,7 @@ import (
 )
 
 // parser reads one document. Its methods panic with an *Error, which
-// [Document.parse] recovers.
+// [catch] recovers.
 type parser struct {
 	src       string
 	pos       int
@@ -29,11 +29,14 @@ type parser struct {
 	// collectionKeyLine is that of the first key that is no scalar, or 0.
 	collectionKeyLine int
 
-	anchors  map[string]anchored
-	size     int     // of the data so far, with aliases expanded
-	nodes    []Node  // allocated but not yet used
-	slots    []*Node // likewise
-	children []*Node // of the collections being read, innermost last
+	anchors map[string]anchored
+	size    int // of the data so far, with aliases expanded
+
+	arena
+	made  int // nodes
+	spans spanRule
+	// skimming is set for a parser that only checks, and keeps no collection's children.
+	skimming bool
 }
 
 type anchored struct {
@@ -180,7 +183,7 @@ func (p *parser) takePreamble() preamble {
 }
 
 func (above preamble) attachTo(n *Node) {
-	n.afterBlank = above.blank
+	n.mark(afterBlank, above.blank)
 	if above.comments != "" {
 		n.decorate(func(d *decor) { d.head = above.comments })
 	}
@@ -194,50 +197,6 @@ func (p *parser) attachComment(n *Node, comment string) {
 		n.decorate(func(d *decor) { d.comment, d.gap = comment, p.gap })
 	default:
 		p.pending += comment + "\n"
-	}
-}
-
-// newNode allocates in blocks, sized by the text that is left.
-func (p *parser) newNode(kind Kind) *Node {
-	if len(p.nodes) == 0 {
-		p.chargeNodes(p.blockSize())
-		p.nodes = make([]Node, p.blockSize())
-	}
-	n := &p.nodes[0]
-	p.nodes = p.nodes[1:]
-	*n = Node{kind: kind, line: int32(p.line), indicator: -1, start: int32(p.pos), end: int32(p.pos)}
-	p.size += nodeSize
-	return n
-}
-
-func (p *parser) blockSize() int { return min((len(p.src)-p.pos)/10+3, 512) }
-
-// open starts a collection, and returns what [parser.close] needs to finish it.
-func (p *parser) open() int {
-	p.depth++
-	if p.depth > MaxDepth {
-		panic(pastLimit(p.line, "nested more than %d levels deep", MaxDepth))
-	}
-	return len(p.children)
-}
-
-func (p *parser) close(n *Node, opened int) {
-	p.depth--
-	children := p.children[opened:]
-	if len(p.slots) < len(children) {
-		p.slots = make([]*Node, len(children)+p.blockSize())
-	}
-	n.children, p.slots = p.slots[:len(children):len(children)], p.slots[len(children):]
-	copy(n.children, children)
-	p.children = p.children[:opened]
-	if n.kind != Mapping {
-		return
-	}
-	for i := 0; i < len(children); i += 2 {
-		n.mayMerge = n.mayMerge || n.children[i].text == "<<"
-	}
-	if !p.noRepeats {
-		p.noteRepeats(n)
 	}
 }
 
@@ -271,6 +230,7 @@ func (p *parser) properties(props properties) properties {
 }
 
 func (p *parser) anchorName() string {
+	p.refuseToSkim()
 	start := p.pos + 1
 	for p.pos++; !isBlank(p.at(0)) && !isFlowIndicator(p.at(0)) && !p.atIndicator(':'); {
 		p.pos++
@@ -321,6 +281,9 @@ func (p *parser) alias() *Node {
 	}
 	p.size += target.size
 	p.chargeExpansion(target.size)
-	n.end, n.text, n.decor = int32(p.pos), target.node.text, &decor{target: target.node}
+	n.end = int32(p.pos)
+	n.storeText(target.node.text())
+	n.decorate(func(d *decor) { d.target = target.node })
+	p.decors++
 	return n
 }

@@ -60,7 +60,7 @@ func (s *splicer) cut(from, to int) {
 }
 
 func (s *splicer) noteAnchor(old, now *Node) {
-	if old.decor == nil || old.anchor == "" {
+	if old.decoration().anchor == "" {
 		return
 	}
 	if s.anchored == nil {
@@ -74,9 +74,9 @@ func (s *splicer) value(old, written *Node, at slot) {
 	s.noteAnchor(old, n)
 	switch {
 	case old == written:
-	case old.kind == alias && Equal(s.anchored[old.target], n),
+	case old.kind == alias && Equal(s.anchored[old.decoration().target], n),
 		old.kind == Scalar && n.kind == Scalar && equalScalars(old, n),
-		old.kind == n.kind && old.kind != Scalar && len(old.children)+len(n.children) == 0:
+		old.kind == n.kind && old.kind != Scalar && len(old.children())+len(n.children()) == 0:
 		s.lineComment(old, written)
 	case old.kind == n.kind && old.kind != Scalar && s.collection(old, written, at):
 	default:
@@ -122,8 +122,8 @@ func (s *splicer) lineComment(old, written *Node) {
 
 // startOf returns the offset of a node's anchor or tag, or else of its content.
 func startOf(n *Node) int {
-	if n.decor != nil && (n.anchor != "" || n.tag != "") {
-		return int(n.propsStart)
+	if n.has(decorated) && (n.decoration().anchor != "" || n.decoration().tag != "") {
+		return int(n.decoration().propsStart)
 	}
 	return int(n.start)
 }
@@ -136,7 +136,7 @@ func (s *splicer) replace(old, written *Node, at slot) {
 		anchor = "&" + name + " "
 	}
 	wasBlock := isBlockCollection(old) || isBlockScalar(old)
-	isBlock := isBlockCollection(n) || n.kind == Scalar && (s.wantsBlockScalar(n) || n.isBare() && n.text == "")
+	isBlock := isBlockCollection(n) || n.kind == Scalar && (s.wantsBlockScalar(n) || n.isBare() && n.text() == "")
 	switch {
 	case at.parent == Missing || !at.inFlow && old.indicator < 0:
 		s.unsafe = true

@@ -20,7 +20,7 @@ type revision struct {
 
 func (r *revision) oldEntry(i int) []*Node { return entryOf(r.old, i) }
 
-func entryOf(n *Node, i int) []*Node { return n.children[i*n.stride() : (i+1)*n.stride()] }
+func entryOf(n *Node, i int) []*Node { return n.children()[i*n.stride() : (i+1)*n.stride()] }
 
 func (r *revision) start(i int) int {
 	first := r.oldEntry(i)[0]
@@ -30,29 +30,30 @@ func (r *revision) start(i int) int {
 	return startOf(first)
 }
 
-func (r *revision) end(i int) int { return int(r.old.children[(i+1)*r.old.stride()-1].end) }
+func (r *revision) end(i int) int { return int(r.old.children()[(i+1)*r.old.stride()-1].end) }
 
 func (s *splicer) revise(old, n *Node) revision {
-	r := revision{old: old, now: Node{kind: n.kind, children: n.children}}
+	r, entries := revision{old: old, now: Node{kind: n.kind}}, n.children()
 	var m matching
 	switch {
 	case n.kind == Mapping && old.isLayered():
-		r.now.children, m = s.settleLayers(old, n)
+		entries, m = s.settleLayers(old, n)
 	case n.kind == Mapping:
-		r.now.children = n.pairs()
-		m = matchKeys(old.children, r.now.children)
-		m.matchRenamed(old.children, r.now.children)
+		entries = n.pairs()
+		m = matchKeys(old.children(), entries)
+		m.matchRenamed(old.children(), entries)
 	default:
-		m = matchEditedItems(old.children, n.children)
+		m = matchEditedItems(old.children(), n.children())
 		if !slices.IsSorted(m) {
 			m.keepInOrder()
 		}
 	}
-	if count := len(old.children) / old.stride(); len(m) == count && (count == 0 || m[0] == 0) && slices.IsSorted(m) {
+	r.now.setChildren(entries)
+	if count := len(old.children()) / old.stride(); len(m) == count && (count == 0 || m[0] == 0) && slices.IsSorted(m) {
 		r.kept, r.first = m, min(count, 1)-1 // every entry is where it was
 		return r
 	}
-	r.kept = newMatching(len(old.children) / old.stride())
+	r.kept = newMatching(len(old.children()) / old.stride())
 	previous := -1
 	for j, i := range m {
 		if i >= 0 {
@@ -96,7 +97,7 @@ func (s *splicer) keptEntry(r *revision, i int, at slot) {
 	old, now := r.oldEntry(i), entryOf(&r.now, r.kept[i])
 	if len(old) == 2 {
 		s.noteAnchor(old[0], old[0])
-		if old[0].text != now[0].text {
+		if old[0].text() != now[0].text() {
 			s.cut(startOf(old[0]), int(old[0].end))
 			s.key(now[0], at.inFlow)
 		}

@@ -8,13 +8,13 @@ import "slices"
 func (s *splicer) settleLayers(old, n *Node) (entries []*Node, m matching) {
 	wanted := map[string][]*Node{}
 	for pair := range slices.Chunk(n.pairs(), 2) {
-		wanted[pair[0].text] = pair
+		wanted[pair[0].text()] = pair
 	}
 	brought, keepMerges := s.broughtByMerges(old, wanted)
 	lastOwn := map[string]int{}
-	for i := 0; i < len(old.children); i += 2 {
+	for i := 0; i < len(old.children()); i += 2 {
 		if !old.isMerge(i) {
-			lastOwn[old.children[i].text] = i
+			lastOwn[old.children()[i].text()] = i
 		}
 	}
 	keep := func(i int, entry []*Node) { entries, m = append(entries, entry...), append(m, i/2) }
@@ -31,14 +31,16 @@ func (s *splicer) settleLayers(old, n *Node) (entries []*Node, m matching) {
 			settled[key] = Equal(merged.value, wanted[key][1])
 		}
 	}
-	for i := 0; i < len(old.children); i += 2 {
-		entry, key := old.children[i:i+2], old.children[i].text
+	for i := 0; i < len(old.children()); i += 2 {
+		entry, key := old.children()[i:i+2], old.children()[i].text()
 		_, overridden := brought[key]
 		switch {
 		case old.isMerge(i) && keepMerges:
 			keep(i, entry)
 		case old.isMerge(i): // what it brought is spelt out in its place
-			for key := range (&Node{kind: Mapping, mayMerge: true, children: entry}).Entries() {
+			merge := newCollection(Mapping, entry)
+			merge.mark(mayMerge, true)
+			for key := range merge.Entries() {
 				if _, has := lastOwn[key]; !has {
 					add(key)
 				}
@@ -54,7 +56,7 @@ func (s *splicer) settleLayers(old, n *Node) (entries []*Node, m matching) {
 		}
 	}
 	for pair := range slices.Chunk(n.pairs(), 2) {
-		add(pair[0].text)
+		add(pair[0].text())
 	}
 	return entries, m
 }
@@ -69,13 +71,13 @@ type mergedValue struct {
 // are edited. They cannot be kept if an anchor is gone, or they bring a key that is.
 func (s *splicer) broughtByMerges(old *Node, wanted map[string][]*Node) (brought map[string]mergedValue, keep bool) {
 	brought = map[string]mergedValue{}
-	for i := 0; i < len(old.children); i += 2 {
+	for i := 0; i < len(old.children()); i += 2 {
 		if !old.isMerge(i) {
 			continue
 		}
-		for _, source := range slices.Backward(mergeSources(old.children[i+1])) {
-			if source.kind == alias && source.target.start < old.start {
-				source = s.anchored[source.target]
+		for _, source := range slices.Backward(mergeSources(old.children()[i+1])) {
+			if source.kind == alias && source.decoration().target.start < old.start {
+				source = s.anchored[source.decoration().target]
 			}
 			if source.resolved().Kind() != Mapping {
 				return nil, false
@@ -97,6 +99,6 @@ func withCommentOf(other, n *Node) *Node {
 		return n
 	}
 	commented := *n
-	commented.decorate(func(d *decor) { d.comment, d.gap = other.comment, other.gap })
+	commented.decorate(func(d *decor) { d.comment, d.gap = other.decoration().comment, other.decoration().gap })
 	return &commented
 }

@@ -12,17 +12,23 @@ type Part struct {
 
 // Text returns the part's text. followed says that another document comes after it.
 func (p Part) Text(followed bool) (string, error) {
+	head, tail, err := p.Halves(followed)
+	return head + tail, err
+}
+
+// Halves is [Part.Text] cut after some line, so that the lines below the last edit need no copy.
+func (p Part) Halves(followed bool) (head, tail string, err error) {
 	source := p.Source
 	switch {
 	case source == nil:
-		return string(Encode(p.Root)), nil
+		return string(Encode(p.Root)), "", nil
 	case followed:
 		source = source.Terminated()
 	}
 	if p.Root == nil {
-		return source.text, nil
+		return source.text, "", nil
 	}
-	return source.Render(p.Root)
+	return source.render(p.Root)
 }
 
 // Preamble returns the comments at the top of the document that a blank line

@@ -15,13 +15,13 @@ import (
 func (n *Node) Value() any {
 	switch n.Kind() {
 	case Mapping:
-		value := make(map[string]any, len(n.children)/2)
+		value := make(map[string]any, len(n.children())/2)
 		for key, child := range n.Entries() {
 			value[key] = child.Value()
 		}
 		return value
 	case Sequence:
-		value := make([]any, len(n.children))
+		value := make([]any, len(n.children()))
 		for i, child := range n.Items() {
 			value[i] = child.Value()
 		}
@@ -34,15 +34,15 @@ func (n *Node) Value() any {
 func (n *Node) scalarValue() any {
 	switch n.Type() {
 	case BoolType:
-		return parseBool(n.text)
+		return parseBool(n.text())
 	case IntType:
-		value, _ := parseInt(n.text)
+		value, _ := parseInt(n.text())
 		return value
 	case FloatType:
-		value, _ := parseFloat(n.text)
+		value, _ := parseFloat(n.text())
 		return value
 	case StringType:
-		return n.text
+		return n.text()
 	default:
 		return nil
 	}
@@ -102,13 +102,14 @@ func fromJSON(value any) (*Node, error) {
 
 // ResetStyle drops the quoting and flow style of a tree, as for one that was read as JSON.
 func (n *Node) ResetStyle() {
-	if n.IsQuoted() && ambiguous(n.text) {
+	if n.IsQuoted() && ambiguous(n.text()) {
 		n.style = doubleQuoted
 	} else {
 		n.style = plain
 	}
 	n.line = 0
-	for _, child := range n.children {
+	n.mark(inPlace, false)
+	for _, child := range n.children() {
 		child.ResetStyle()
 	}
 }

@@ -64,16 +64,21 @@ func catching(work func(i int) error, i int) (err error) {
 
 // EachIfMany is [Each] for small pieces of work, a few of which are not worth a goroutine.
 func EachIfMany(count int, work func(i int) error) error {
-	const many = 64
-	if count >= many {
-		return Each(count, work)
-	}
-	for i := range count {
-		if err := work(i); err != nil {
-			return err
+	const many, mostInBatch = 64, 64
+	each := func(from, to int) error {
+		for i := from; i < min(to, count); i++ {
+			if err := work(i); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return nil
+	if count < many {
+		return each(0, count)
+	}
+	// Neighbours share memory, so each core takes a run of them.
+	batch := min(count/many, mostInBatch)
+	return Each((count+batch-1)/batch, func(i int) error { return each(i*batch, (i+1)*batch) })
 }
 
 // Filter returns the items that pass a test, in order. It suits a test that mostly waits for memory.

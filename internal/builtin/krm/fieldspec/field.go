@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
@@ -25,11 +26,13 @@ type Field struct {
 }
 
 // Root returns the field that is a whole resource.
-func Root(step *krm.Step, r *resource.Resource) Field { return root(step, r, 12) }
-
-func root(step *krm.Step, r *resource.Resource, depth int) Field {
-	return Field{r.Root, step, r, make([]yamltree.PathStep, 0, depth)}
+func Root(step *krm.Step, r *resource.Resource) Field {
+	return Field{r.Root, step, r, make([]yamltree.PathStep, 0, usualDepth)}
 }
+
+const usualDepth = 12
+
+var pathPool = sync.Pool{New: func() any { return new([usualDepth]yamltree.PathStep) }}
 
 // Current returns the field's node as it is after an edit.
 func (f Field) Current() *yamltree.Node {

@@ -95,7 +95,9 @@ func VisitAll(step *krm.Step, r *resource.Resource, rules []Rule, visit func(Fie
 // Visit calls visit for each of the rule's fields in a resource, whatever its
 // type. A field that is missing or null is visited only if the rule creates it.
 func (r Rule) Visit(step *krm.Step, in *resource.Resource, visit func(Field) error) error {
-	return r.descend(root(step, in, len(r.keys)+2), 0, visit)
+	path := pathPool.Get().(*[usualDepth]yamltree.PathStep)
+	defer pathPool.Put(path)
+	return r.descend(Field{in.Root, step, in, path[:0]}, 0, visit)
 }
 
 func (r Rule) descend(at Field, depth int, visit func(Field) error) error {

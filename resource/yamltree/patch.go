@@ -1,0 +1,119 @@
+package yamltree
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// patcher writes the two edits that make up most of a render: a new value for a scalar on one
+// line, and new last entries for a block mapping. The tree's flags say where they are, so the
+// source is not parsed again. Nor is the result, since neither edit can change how the text
+// around it reads. TestPatchesAreSplices and FuzzRender hold it to the text of a checked splice.
+type patcher struct {
+	encoder
+	src    string
+	root   *Node
+	copied int // the source up to here has been copied or cut
+	// openEnded is set while the last value that was passed may be a block scalar, which would take in what follows.
+	openEnded bool
+	room      *scratch
+}
+
+// patch returns the text of the document with the edits to its own tree, as the lines up to the
+// last edit and the rest. It reports false if there is an edit of another kind.
+func (d *Document) patch(room *scratch) (head, tail string, ok bool) {
+	p := patcher{src: d.text, root: d.Root, room: room}
+	p.out, p.uniform = room.out[:0], true
+	if d.lengthened || !d.Root.isCollection() || !p.value(d.Root, false) {
+		return "", "", false
+	}
+	if p.copied == 0 {
+		return d.text, "", true
+	}
+	end := nextLine(p.src, p.copied)
+	p.cut(end, end)
+	return string(p.out), p.src[end:], true
+}
+
+func (p *patcher) cut(from, to int) {
+	if p.copied == 0 {
+		p.layout = layout{newline: newlineOf(p.src), indent: defaultLayout.indent}
+		if indent := p.root.firstIndent(Mapping); indent > 0 {
+			p.indent = indent
+		}
+	}
+	p.write(p.src[p.copied:from])
+	p.copied = to
+}
+
+func (p *patcher) value(n *Node, inFlow bool) bool {
+	switch {
+	case !n.has(inPlace), n.kind == alias, n.has(repeats | mayMerge):
+		return false
+	case n.kind == Scalar:
+		p.openEnded = isBlockScalar(n)
+		return !n.has(rewritten) || !inFlow && p.scalar(n)
+	case n.unopened() != nil:
+		p.openEnded = true
+		return true
+	}
+	children := n.children()
+	inFlow = inFlow || !isBlockCollection(n)
+	p.openEnded = false
+	for i, child := range children {
+		isKey := n.kind == Mapping && i%2 == 0
+		if isKey && child.end == 0 { // it is not of the source
+			return !inFlow && i > 0 && !p.openEnded && p.append(n, i)
+		}
+		if isKey && child.indicator >= 0 || !p.value(child, inFlow || isKey) {
+			return false
+		}
+	}
+	return true
+}
+
+// scalar writes a new value over one that stands on one line.
+func (p *patcher) scalar(n *Node) bool {
+	start, end := int(n.start), int(n.end)
+	if start == end || !isOneLine(n) || n.decoration().tag+n.decoration().anchor != "" ||
+		strings.ContainsAny(p.src[start:start+1], "|>") || strings.Contains(p.src[start:end], "\n") || end < len(p.src) && !isBlank(p.src[end]) {
+		return false
+	}
+	reader := parser{src: p.src[:end], pos: start, arena: p.room.arena()}
+	if !equalScalars(reader.flowContent(false), n) {
+		p.cut(start, end)
+		p.encoder.scalar(n, false)
+	}
+	return true
+}
+
+// append writes the entries of a mapping from child first on.
+func (p *patcher) append(n *Node, first int) bool {
+	children := n.children()
+	if !areSimple(children[first:]) {
+		return false
+	}
+	end, column := lineEnd(p.src, int(n.end)), columnOf(p.src, int(n.start))
+	p.cut(end, end)
+	for i := first; i < len(children); i += 2 {
+		p.breakLine(column)
+		p.entry(n, i, column)
+	}
+	return true
+}
+
+// areSimple reports whether nodes are scalars of one line or new mappings of such, with no comments.
+func areSimple(nodes []*Node) bool {
+	for _, n := range nodes {
+		isNewMapping := n.kind == Mapping && n.line == 0 && n.indent == 0 && n.style == plain && !n.has(repeats|mayMerge)
+		if n.has(decorated|afterBlank) || !isOneLine(n) && (!isNewMapping || !areSimple(n.children())) {
+			return false
+		}
+	}
+	return true
+}
+
+func isOneLine(n *Node) bool {
+	text := n.text()
+	return n.kind == Scalar && n.style < literal && (text != "" || n.style != plain) && !strings.Contains(text, "\n") && utf8.ValidString(text)
+}

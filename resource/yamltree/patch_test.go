@@ -1,0 +1,76 @@
+package yamltree
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+// editSimply makes an edit of the kinds that may be patched, or one that must not be taken for them.
+func editSimply(r *rand.Rand, root *Node) {
+	var nodes []*Node
+	root.Walk(func(_ []PathStep, n *Node) bool { nodes = append(nodes, n); return true })
+	n, text := pick(r, nodes...), pick(r, append(awkwardTexts, "v", "0644", "bad\xff")...)
+	switch choice := r.IntN(20); {
+	case choice == 0:
+		n.SetComment("new")
+	case choice == 1:
+		pick(r, (*Node).ResetStyle, (*Node).IndentLists, (*Node).QuoteBooleanWords)(n)
+	case choice == 2 && n.kind == Sequence:
+		n.Append(String(text))
+	case n.kind == Scalar:
+		pick(r, n.SetText, n.SetText, n.SetPlain)(text)
+	case n.kind == Mapping && choice < 10:
+		n.SetString(pick(r, awkwardTexts...), text)
+	case n.kind == Mapping:
+		if added, err := n.EnsureMap(pick(r, "new", "k1"), text); err == nil {
+			added.Set(pick(r, awkwardTexts...), randomValue(r, 1))
+		}
+	}
+}
+
+// checkPatch demands of a patch the very text that a checked splice gives.
+func checkPatch(doc *Document) (patched bool, err error) {
+	room := scratchPool.Get().(*scratch)
+	defer scratchPool.Put(room)
+	head, tail, patched := doc.patch(room)
+	if !patched {
+		return false, nil
+	}
+	want, err := doc.spliceAndCheck(room, doc.Root)
+	if err == nil && head+tail != want {
+		err = fmt.Errorf("the source %q was patched to %q, but is spliced to %q", doc.text, head+tail, want)
+	}
+	return true, err
+}
+
+func TestPatchesAreSplices(t *testing.T) {
+	const rounds = 10000
+	count := 0
+	for seed := range uint64(rounds) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		doc := parseOne(t, randomDocument(r))
+		for range 1 + r.IntN(3) {
+			editSimply(r, doc.Root)
+		}
+		patched, err := checkPatch(doc)
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		if patched {
+			count++
+		}
+	}
+	if count < rounds/10 {
+		t.Errorf("only %d of %d edits were patched, which shows too little", count, rounds)
+	}
+}
+
+func TestAFinalLineBreakIsNotAddedToABlockScalar(t *testing.T) {
+	doc := parseOne(t, "a: old\nb: |\n  x")
+	doc.Root.SetString("a", "new")
+	text, err := Part{doc, doc.Root}.Text(true)
+	if want := "a: new\nb: |-\n  x\n"; err != nil || text != want {
+		t.Errorf("got %q, %v; want %q", text, err, want)
+	}
+}
