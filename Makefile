@@ -26,7 +26,8 @@ lint:
 lint-scripts:
 	ruff check --no-cache .
 	mypy --strict --cache-dir=/dev/null hack/*.py
-	shellcheck --severity=warning .ci/* hack/e2e-fetch hack/fuzz hack/pin-api hack/testcluster
+	shellcheck --severity=warning .ci/* hack/e2e-fetch hack/fuzz hack/pin-api hack/testcluster \
+		integrations/github-action/check integrations/helm/post-render
 
 # For example: make fuzz FUZZ=Path FUZZTIME=10s
 fuzz:

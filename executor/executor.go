@@ -95,7 +95,12 @@ type Offer struct {
 	Remote bool
 	// IgnoresTag says that a composition function never reads its request's tag, which then need not be computed.
 	IgnoresTag bool
+	// Deterministic says that the function is known to use neither the clock nor random numbers.
+	Deterministic bool
 
+	// Fingerprint names the program that would run, and its terms. It is nil if the function can learn
+	// more than its input, the time and random numbers. It fetches and verifies as KRM would.
+	Fingerprint func(context.Context) (string, error)
 	// Modules fetches those that a step's input names. It is nil if the function fetches its own.
 	Modules func(context.Context, *function.Origin) ([]Module, error)
 

@@ -35,6 +35,9 @@ type ResourceList struct {
 	Results []Result
 	// Stderr is what the function logged.
 	Stderr string
+	// Stdout is what a function outside the engine printed. Cached says that it did so in an earlier run.
+	Stdout []byte
+	Cached bool
 }
 
 // ExitError is the failure of a function that ran as a process.

@@ -76,7 +76,7 @@ func (l *ResourceList) Marshal() []byte { return yamltree.EncodeUnambiguous(l.Ex
 // Unmarshal takes in what a function left behind when it exited: its results,
 // its log and, if its exit code is 0, its items.
 func (l *ResourceList) Unmarshal(stdout, stderr []byte, exitCode int) error {
-	l.Stderr = string(stderr)
+	l.Stdout, l.Stderr = stdout, string(stderr)
 	output, err := parseOutput(string(stdout))
 	if err == nil {
 		if l.Results, err = DecodeResults(output.Get("results")); err != nil {

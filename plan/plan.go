@@ -24,6 +24,8 @@ type Step struct {
 	Prefer Preference
 	// Lock, unless it is nil, holds for the step in place of the policy's, as a subpackage's own does.
 	Lock *Lock
+	// Deterministic is the package's word that the function's output depends only on its input.
+	Deterministic bool
 	// Origin says where its input is written. It may be nil.
 	Origin *function.Origin
 }

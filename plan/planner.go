@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/executor"
-	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/progress"
 )
@@ -26,35 +26,31 @@ type Planner struct {
 	Packages module.Store
 	// Progress, which may be nil, is warned of each stand-in.
 	Progress progress.Reporter
+	// Memo, which may be nil, keeps choices from one call of [Planner.Plan] to the next.
+	Memo *Memo
+
+	borrowed bool
 }
 
 // Plan returns a choice for each step. If some step cannot run, it also returns
 // an error that has an [*UnplannedError] for each such step.
 func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
-	type question struct {
-		function.Reference
-		function.Protocol
-		function.Limits
-		Preference
-		env  string
-		lock *Lock
-	}
-	answered := map[question]Choice{}
+	memo, asked := cmp.Or(p.Memo, &Memo{}), map[question]bool{}
 	choices := make([]Choice, len(steps))
 	var errs []error
 	for i, step := range steps {
-		key := question{step.Function, step.Protocol, step.Limits, step.Prefer, step.Env, step.Lock}
-		choice, known := answered[key]
-		if !known {
-			choice = p.choose(ctx, step)
-			answered[key] = choice
-			errs = append(errs, choice.Err())
+		q := p.question(step)
+		choices[i] = memo.answer(q, func() Choice {
+			choice := p.choose(ctx, step)
 			if choice.Offer != nil && choice.Offer.StandIn != "" {
 				progress.OrSilent(p.Progress).Warnf("the %s %s %s stands in for %s, whose results may differ", choice.Executor, step.Label(), choice.Version(), step.Function)
 			}
+			return choice
+		})
+		choices[i].Step = step
+		if !asked[q] {
+			asked[q], errs = true, append(errs, choices[i].Err())
 		}
-		choice.Step = step
-		choices[i] = choice
 	}
 	if err := context.Cause(ctx); err != nil {
 		return choices, err
@@ -112,6 +108,9 @@ func refused(e executor.Executor, err error) Candidate {
 
 // Close stops whatever the executors have started.
 func (p *Planner) Close() error {
+	if p.borrowed {
+		return nil
+	}
 	var errs []error
 	for _, e := range p.Executors {
 		if closer, ok := e.(io.Closer); ok {

@@ -2,19 +2,11 @@ package project
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
-)
-
-const (
-	watchInterval = 200 * time.Millisecond
-	// unwatched is what tools and editors write.
-	unwatched = "node_modules/\n__pycache__/\n.venv/\n.*_cache/\n/target/\n.idea/\n*.sw?\n*~\n.#*\n"
+	"github.com/fnpipe/fnpipe/internal/base/watch"
 )
 
 // Watch runs a function until ctx ends, and starts it again at the same address whenever its files
@@ -29,19 +21,15 @@ func (p *Project) Watch(ctx context.Context, options RunOptions, report func(*In
 	options.Address = reserved.address
 	w := &watcher{dir: p.Dir, options: options, reserved: reserved}
 	defer w.stop()
-	ticker := time.NewTicker(watchInterval)
+	ticker := time.NewTicker(watch.Interval)
 	defer ticker.Stop()
-	// A change is acted on once it has stood for one interval.
-	seen, built := p.fingerprint(), ""
+	var trigger watch.Trigger
 	for {
-		now := p.fingerprint()
-		if now == seen && now != built {
-			built = now
+		if trigger.Due(map[string]string{p.Dir: p.fingerprint()}) {
 			if instance, err := w.restart(ctx); ctx.Err() == nil {
 				report(instance, err)
 			}
 		}
-		seen = now
 		var ended <-chan struct{}
 		if w.running != nil {
 			ended = w.running.done
@@ -87,15 +75,11 @@ func (w *watcher) stop() {
 	}
 }
 
-// fingerprint differs after any change to the files, or to why they cannot be listed.
 func (p *Project) fingerprint() string {
-	var text strings.Builder
-	files, err := p.files(unwatched)
-	fmt.Fprintln(&text, err)
-	for _, name := range append(files, funcyaml.FileName) {
-		if info, err := os.Stat(filepath.Join(p.Dir, name)); err == nil {
-			fmt.Fprintln(&text, name, info.Size(), info.ModTime().UnixNano())
-		}
+	files, err := p.files(watch.Unwatched)
+	files = append(files, funcyaml.FileName)
+	for i, name := range files {
+		files[i] = filepath.Join(p.Dir, name)
 	}
-	return text.String()
+	return watch.Fingerprint(files, err)
 }

@@ -25,6 +25,10 @@ type Report struct {
 	Deleted []string
 	// Skipped is set if the step's when was false.
 	Skipped bool
+	// Cached says that the function was not called, since an earlier run had its result.
+	Cached bool
+	// Resources are those of the pipeline after the step. Later steps edit them.
+	Resources []*resource.Resource
 	// Err is nil if the step passed.
 	Err error
 }
@@ -121,7 +125,7 @@ func (c *caller) call(ctx context.Context, step Step, choice plan.Choice, resour
 			resources = merge(resources, list.Items, setOf(sent))
 		}
 	}
-	report.Duration = time.Since(start)
+	report.Duration, report.Cached, report.Resources = time.Since(start), list.Cached, resources
 	return resources, report
 }
 

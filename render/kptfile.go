@@ -2,7 +2,9 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/resource"
@@ -21,6 +23,15 @@ func decodeKptfile(r *resource.Resource) (kptfile kpt.Kptfile, err error) {
 		return kptfile, err
 	}
 	return kptfile, checkNoStrayPipeline(r.Root)
+}
+
+// deterministicAnnotation lists the functions of a Kptfile's own steps whose results may be cached.
+// It is no field of a step, which kpt would refuse.
+const deterministicAnnotation = "fnpipe.dev/deterministic"
+
+func declaresDeterministic(kptfile kpt.Kptfile, step Step) bool {
+	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+	return slices.Contains(strings.FieldsFunc(kptfile.Metadata.Annotations[deterministicAnnotation], isSeparator), step.Label())
 }
 
 // checkNoStrayPipeline finds steps that are indented under a section which a render does not read.

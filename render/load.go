@@ -168,7 +168,7 @@ func (p *Package) readKptfile(n *node, imagePrefix string) (err error) {
 			position := fmt.Sprintf("%s:%d", name, written.Line())
 			step, err := NewStep(spec, imagePrefix)
 			step.Position, step.Package, step.Validator = position, n.dir, list.key == "validators"
-			step.Prefer = cmp.Or(step.Prefer, n.prefer)
+			step.Prefer, step.Deterministic = cmp.Or(step.Prefer, n.prefer), declaresDeterministic(kptfile, step)
 			if err == nil {
 				err = p.configure(&step, n, written)
 			}

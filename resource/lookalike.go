@@ -35,14 +35,12 @@ func checkIsNoTemplate(doc *yamltree.Document) error {
 	return nil
 }
 
-const localConfigAnnotation = "config.kubernetes.io/local-config"
-
 // Clashes returns a warning for each resource that is the same object in a cluster as an earlier one.
 func Clashes(resources []*Resource) (warnings []string) {
 	type identity struct{ group, kind, namespace, name string }
 	identities := make([]identity, len(resources))
 	_ = parallel.EachIfMany(len(resources), func(i int) error {
-		if r := resources[i]; r.isForACluster() {
+		if r := resources[i]; r.IsForACluster() {
 			group, _ := r.GroupVersion()
 			identities[i] = identity{group, r.Kind(), r.Namespace(), r.Name()}
 		}
@@ -57,11 +55,6 @@ func Clashes(resources []*Resource) (warnings []string) {
 		}
 	}
 	return warnings
-}
-
-func (r *Resource) isForACluster() bool {
-	local := r.Annotation(localConfigAnnotation)
-	return (local == "" || local == "false") && !r.IsKptfile() && !r.isKustomization()
 }
 
 // where returns the resource's position if it is still in the file that it was read from, and otherwise its file.

@@ -67,6 +67,10 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	}
 	if req.Protocol == function.ProtocolKRM {
 		offer.KRM = func(ctx context.Context) (function.KRM, error) { return open(ctx) }
+		offer.Fingerprint = imageoffer.Fingerprint(req, e.Access, func(ctx context.Context) (string, error) {
+			image, err := e.finder.Fetch(ctx, image)
+			return e.engine.Name + " " + image.ID, err
+		})
 	} else {
 		offer.Composition = func(ctx context.Context) (function.Composition, error) {
 			j, err := open(ctx)

@@ -78,6 +78,13 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	}
 	if req.Protocol == function.ProtocolKRM {
 		offer.KRM = func(ctx context.Context) (function.KRM, error) { return open(ctx) }
+		offer.Fingerprint = imageoffer.Fingerprint(req, e.Access, func(ctx context.Context) (string, error) {
+			j, err := open(ctx) // which keeps the image from looking unused
+			if err != nil {
+				return "", err
+			}
+			return fmt.Sprint("sandbox ", j.image.Root, " ", isolation.noNamespaces == nil), nil // the folder is named by the digest
+		})
 	} else {
 		offer.Composition = func(ctx context.Context) (function.Composition, error) {
 			j, err := open(ctx)

@@ -25,6 +25,7 @@ var suites = []struct {
 }{
 	{"render", benchRender},
 	{"scale", benchScale},
+	{"packages", benchPackages},
 	{"compose", benchCompose},
 	{"tests", benchTests},
 	{"kcl", benchKCL},

@@ -42,7 +42,7 @@ func benchSandbox(b *bench) error {
 	if err != nil {
 		return err
 	}
-	env := []string{"HOME=" + home, "XDG_CACHE_HOME=" + home, "XDG_CONFIG_HOME=" + home, "XDG_DATA_HOME=" + home, "DOCKER_CONFIG=" + home + "/.docker"}
+	env := homeAt(home)
 	image := fmt.Sprintf("image: %q", registry.Host+"/echo:v1.0.0")
 	direct, err := b.pipelines("binary", fmt.Sprintf("exec: %q", program), env)
 	if err != nil {
@@ -80,6 +80,10 @@ func benchSandbox(b *bench) error {
 	b.show("each further step in the sandbox", ours, fmt.Sprintf("%.1f times faster", theirs.over(ours)))
 	b.hold("time, to podman's", ours.over(theirs), 0.2)
 	return nil
+}
+
+func homeAt(dir string) []string {
+	return []string{"HOME=" + dir, "XDG_CACHE_HOME=" + dir, "XDG_CONFIG_HOME=" + dir, "XDG_DATA_HOME=" + dir, "DOCKER_CONFIG=" + dir + "/.docker"}
 }
 
 // publishEcho returns a home that is logged in to the registry, and the program in its image echo:v1.0.0.

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package tutorial types along with the tutorial, and compares what it sees with the page.
+// Package tutorial types along with the tutorials, and compares what it sees with their pages.
 package tutorial
 
 import (
@@ -17,14 +17,12 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/cli"
 )
 
-const page = "../../docs/tutorial-compositions.md"
-
 var (
 	update = flag.Bool("update", false, "rewrite the output on the page")
 
 	// block is a file to save, or commands with their output.
 	block    = regexp.MustCompile("(?s)as `([^`\n]+)`:\n\n```yaml\n(.*?)```|```console\n(.*?)```")
-	duration = regexp.MustCompile(`\d+\.\d+s\b`)
+	duration = regexp.MustCompile(` *\d+\.\d+m?s\b`)
 )
 
 func TestMain(m *testing.M) {
@@ -41,7 +39,12 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestTutorial(t *testing.T) {
+func TestCompositions(t *testing.T) { typeAlong(t, "../../docs/tutorial-compositions.md") }
+
+func TestPackages(t *testing.T) { typeAlong(t, "../../docs/tutorial-packages.md") }
+
+func typeAlong(t *testing.T, page string) {
+	t.Parallel()
 	written, err := os.ReadFile(page)
 	must(t, err)
 	self, err := os.Executable()
@@ -57,6 +60,7 @@ func TestTutorial(t *testing.T) {
 	seen := block.ReplaceAllStringFunc(string(written), func(text string) string {
 		parts := block.FindStringSubmatch(text)
 		if parts[1] != "" {
+			must(t, os.MkdirAll(filepath.Join(dir, filepath.Dir(parts[1])), 0o777))
 			must(t, os.WriteFile(filepath.Join(dir, parts[1]), []byte(parts[2]), 0o666))
 			return text
 		}

@@ -119,7 +119,7 @@ func (f *Finder) repositories(req executor.Request) []string {
 // Offer returns the part of an image's offer that does not depend on the executor.
 func (f *Finder) Offer(image Image) executor.Offer {
 	offer := executor.Offer{Origin: image.String(), NeedsNetwork: !f.ready(image), SetsEnv: true, Contained: true}
-	offer.Version = image.Version
+	offer.Version, offer.Deterministic = image.Version, isDeterministic(image.Repository)
 	if image.Tag != "" && image.Tag != image.Version {
 		offer.Aliases = []string{image.Tag}
 	}

@@ -63,6 +63,13 @@ func exclusiveFlags(cmd *cobra.Command, names ...string) {
 	}
 }
 
+// exclusiveWith refuses one flag together with any of the others.
+func exclusiveWith(cmd *cobra.Command, name string, others ...string) {
+	for _, other := range others {
+		exclusiveFlags(cmd, other, name)
+	}
+}
+
 func completeDirs(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return nil, cobra.ShellCompDirectiveFilterDirs
 }

@@ -8,31 +8,42 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
+	"github.com/fnpipe/fnpipe/internal/run/resultcache"
 	"github.com/fnpipe/fnpipe/progress"
 )
 
 func (a *app) cacheCommand() *cobra.Command {
 	cmd := a.listingCache(&cobra.Command{
 		Use:   "cache",
-		Short: "List and remove the images that the sandbox has pulled",
+		Short: "List and remove the images that the sandbox has pulled, and steps' cached results",
 		Example: `  fnpipe cache list
   fnpipe cache prune --unused-for 720h`,
 	})
-	var unusedFor time.Duration
+	var (
+		unusedFor   time.Duration
+		onlyResults bool
+	)
 	prune := &cobra.Command{
 		Use:     "prune",
-		Short:   "Remove cached images, except those that are running",
-		Example: "  fnpipe cache prune\n  fnpipe cache prune --unused-for 720h",
+		Short:   "Remove cached results and images, except images that are running",
+		Example: "  fnpipe cache prune\n  fnpipe cache prune --unused-for 720h\n  fnpipe cache prune --results",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if unusedFor < 0 {
 				return errors.New("--unused-for cannot be negative")
 			}
-			return withCache(func(cache imagecache.Cache) error { return a.pruneCache(cache, unusedFor) })
+			return withCache(func(cache imagecache.Cache) error {
+				err := a.pruneResults(unusedFor)
+				if onlyResults {
+					return err
+				}
+				return errors.Join(err, a.pruneImages(cache, unusedFor))
+			})
 		},
 	}
-	prune.Flags().DurationVar(&unusedFor, "unused-for", 0, "keep images that were used within this `duration`")
-	cmd.AddCommand(prune, a.listingCache(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List cached images", Example: "  fnpipe cache list -o json"}))
+	prune.Flags().DurationVar(&unusedFor, "unused-for", 0, "keep what was used within this `duration`")
+	prune.Flags().BoolVar(&onlyResults, "results", false, "remove only the results of steps, and no image")
+	cmd.AddCommand(prune, a.listingCache(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List cached images, and count cached results", Example: "  fnpipe cache list -o json"}))
 	return cmd
 }
 
@@ -67,6 +78,11 @@ func (a *app) listCache(cache imagecache.Cache, output formatFlag) error {
 	if err != nil {
 		return err
 	}
+	results := resultcache.Default()
+	held, err := results.Usage()
+	if err != nil {
+		return err
+	}
 	images, rows := []cachedImage{}, [][]string{{"IMAGE", "DIGEST", "SIZE", "LAST USED"}}
 	for _, entry := range entries {
 		names := namesOf(entry)
@@ -78,12 +94,21 @@ func (a *app) listCache(cache imagecache.Cache, output formatFlag) error {
 	if len(entries) == 0 {
 		rows = nil
 	}
-	err = output.print(a.stdout, map[string]any{"images": images}, rows)
+	err = output.print(a.stdout, map[string]any{"images": images, "results": held}, rows)
 	a.console.Printf("%s, %s, in %s", plural(len(entries), "image"), totalSize(entries), cache.Dir)
+	if held.Count > 0 {
+		a.console.Printf("%s, %s of at most %s, in %s", plural(held.Count, "result"), progress.Size(held.Bytes), progress.Size(results.Limit), results.Dir)
+	}
 	return err
 }
 
-func (a *app) pruneCache(cache imagecache.Cache, unusedFor time.Duration) error {
+func (a *app) pruneResults(unusedFor time.Duration) error {
+	removed, err := resultcache.Default().Prune(time.Now().Add(-unusedFor))
+	a.console.Printf("removed %s, %s", plural(removed.Count, "result"), progress.Size(removed.Bytes))
+	return err
+}
+
+func (a *app) pruneImages(cache imagecache.Cache, unusedFor time.Duration) error {
 	removed, inUse, err := cache.Prune(time.Now().Add(-unusedFor))
 	for _, entry := range removed {
 		fmt.Fprintf(a.stdout, "removed %s %s\n", namesOf(entry)[0], entry.Digest)

@@ -55,16 +55,16 @@ func (a *app) eval(ctx context.Context, f *evalFlags, dir string, arguments []st
 	// The user has named the program, which a package cannot do on their behalf.
 	f.planner.AllowExec = f.planner.AllowExec || f.spec.Exec != ""
 	if dir == "-" {
-		return a.evalStream(ctx, f, step, len(arguments) > 0 || f.configFile != "")
+		return f.saveFailure(a.evalStream(ctx, f, step, len(arguments) > 0 || f.configFile != ""))
 	}
 	if f.inPlace() || f.save && !f.preview() {
 		release, err := frontend.Claim(ctx, a.console, dir)
 		if err != nil {
-			return err
+			return f.saveFailure(err)
 		}
 		defer release()
 	}
-	return a.evalTree(ctx, f, step, dir)
+	return f.saveFailure(a.evalTree(ctx, f, step, dir))
 }
 
 // runStep plans and runs eval's step. The report has the error too if the function ran.
@@ -126,7 +126,7 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 	output = append(output, withheld...)
 	changesFor := tree.Changes
 	if f.output != "" {
-		if err := a.emit(ctx, f.output, tree, output); err != nil || !f.save {
+		if err := a.emit(ctx, &f.outputFlags, tree, output); err != nil || !f.save {
 			return err
 		}
 		output, changesFor = nil, tree.ChangesWithin
@@ -161,12 +161,15 @@ func (a *app) evalStream(ctx context.Context, f *evalFlags, step render.Step, ha
 			return err
 		}
 		resource.Settle(output)
-		return a.emit(ctx, f.output, nil, output)
+		return a.emit(ctx, &f.outputFlags, nil, output)
 	}
 	if err != nil && len(report.Results) == 0 {
 		return err
 	}
 
+	if f.forApply {
+		output = resource.ForApply(output)
+	}
 	list := resource.Wrapped(output, nil)
 	if err != nil {
 		// With no items, a reader that ignores the exit code cannot take this for a package.

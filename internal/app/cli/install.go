@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/install"
@@ -23,7 +22,7 @@ type installFlags struct {
 func (a *app) installCommand() *cobra.Command {
 	var f installFlags
 	cmd := &cobra.Command{
-		Use:   "install [SOURCE... | DIR | XR COMPOSITION [FUNCTIONS]]",
+		Use:   "install [SOURCE... | DIR... | DIR/... | XR COMPOSITION [FUNCTIONS]]",
 		Short: "Add functions to the library, or fetch what a package needs",
 		Long: `Add functions to the library, where steps find them by their ID.
 
@@ -43,6 +42,7 @@ that the trust policy accepts.`,
   fnpipe install ./my-function --name audit
   fnpipe install --prebuilt https://example.com/v1.2.0/audit_1.2.0_{os}_{arch}.tar.gz
   fnpipe install --prebuilt registry.example.com/audit:v1.2.0 --digest sha256:...
+  fnpipe install deploy/...
   fnpipe install`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.install(cmd.Context(), &f, args) },
 	}
@@ -60,10 +60,12 @@ that the trust policy accepts.`,
 }
 
 func (a *app) install(ctx context.Context, f *installFlags, args []string) error {
-	forSteps := !f.Prebuilt && namesSteps(args)
+	forSteps := !f.Prebuilt && (f.planner.namesPackages(args) || namesSteps(args))
 	switch {
 	case f.Prebuilt && len(args) == 0:
 		return errors.New("--prebuilt needs a URL or an image")
+	case !forSteps && (f.planner.batch.selection.since != "" || len(f.planner.batch.reports.files) > 0):
+		return errors.New("--since and --report are for packages, not for a source")
 	case (forSteps || len(args) > 1) && f.Name+f.Version+f.Digest+f.Protocol != "":
 		return errors.New("--name, --version, --digest and --protocol need exactly one source")
 	}
@@ -92,28 +94,26 @@ func (a *app) install(ctx context.Context, f *installFlags, args []string) error
 }
 
 func (a *app) installForSteps(ctx context.Context, installer *install.Installer, f *subjectFlags, args []string) error {
-	s, err := a.subjectOf(ctx, f, args)
-	if err != nil {
+	return a.eachSubject(ctx, f, batch{command: "install"}, args, func(p *packageRun, s frontend.Subject) error {
+		count, err := p.shared.Provide(ctx, p.live, installer, s)
+		if err == nil {
+			p.console.Printf("%s ready", plural(count, "function"))
+		}
 		return err
-	}
-	count, err := f.Provide(ctx, a.console, installer, s)
-	if err == nil {
-		a.console.Printf("%s ready", plural(count, "function"))
-	}
-	return err
+	})
 }
 
 // namesSteps reports whether the arguments are a package or a Composition, and so no sources.
 func namesSteps(args []string) bool {
-	isFile := func(elements ...string) bool {
-		info, err := os.Stat(filepath.Join(elements...))
+	isFile := func(name string) bool {
+		info, err := os.Stat(name)
 		return err == nil && !info.IsDir()
 	}
 	switch len(args) {
 	case 0:
 		return true
 	case 1:
-		return isFile(args[0], kpt.FileName) && !isFile(args[0], "go.mod") && !install.IsProject(args[0])
+		return isPackageOnly(args[0])
 	default:
 		return len(args) <= 3 && (args[0] == "-" || isFile(args[0]) && filepath.Ext(args[0]) != "" ||
 			isManifestFolder(args[0]) && (isFile(args[1]) || isManifestFolder(args[1])))

@@ -29,9 +29,13 @@ func (a *app) lockCommand() *cobra.Command {
 
 Steps that are pinned already stay as they are, unless --update is given.`,
 		Example: `  fnpipe lock deploy/shop
+  fnpipe lock deploy/...
   fnpipe lock --update --prefer newest`,
-		Args: cobra.MaximumNArgs(3),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.lock(cmd.Context(), &f, update, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.eachSubject(cmd.Context(), &f, batch{command: "lock"}, args, func(p *packageRun, s frontend.Subject) error {
+				return p.lock(cmd.Context(), s, update)
+			})
+		},
 	}
 	f.register(cmd)
 	cmd.Flags().BoolVar(&update, "update", false, "choose every release afresh")
@@ -39,16 +43,11 @@ Steps that are pinned already stay as they are, unless --update is given.`,
 	return cmd
 }
 
-func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []string) error {
-	s, err := a.subjectOf(ctx, f, args)
+func (p *packageRun) lock(ctx context.Context, s frontend.Subject, update bool) error {
+	planner, err := p.shared.Planner(s)
 	if err != nil {
 		return err
 	}
-	planner, err := f.Planner(a.console, s)
-	if err != nil {
-		return err
-	}
-	defer planner.Close()
 	planner.Exact = true
 	locks := map[string]*plan.Lock{} // none is written until all are known
 	for _, file := range s.LockFiles {
@@ -66,11 +65,11 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 		if len(steps) == 0 && file.Stored == nil && len(s.LockFiles) > 1 {
 			continue // every step has a nearer lock
 		}
-		lock, err := a.lockSteps(ctx, planner, steps, file)
+		lock, err := p.lockSteps(ctx, planner, steps, file)
 		if err != nil {
 			return err
 		}
-		packages, err := s.FetchPackages(ctx, a.console, planner)
+		packages, err := s.FetchPackages(ctx, p.console, planner)
 		if err != nil {
 			return err
 		}
@@ -86,7 +85,10 @@ func (a *app) lock(ctx context.Context, f *subjectFlags, update bool, args []str
 	}
 	for _, file := range s.LockFiles {
 		if lock := locks[file.Name]; lock != nil {
-			if err := a.saveLock(file, lock); err != nil {
+			if !isStored(file, lock) {
+				p.verdict = changed
+			}
+			if err := p.saveLock(file, lock); err != nil {
 				return err
 			}
 		}
@@ -125,13 +127,13 @@ func (a *app) lockSteps(ctx context.Context, planner *plan.Planner, steps []plan
 
 // saveLock writes a lock, unless it would say the same as before.
 func (a *app) saveLock(file frontend.LockFile, lock *plan.Lock) error {
+	if isStored(file, lock) {
+		a.console.Printf("%s is up to date", file.Name)
+		return nil
+	}
 	text, err := format.Encode(lock)
 	if err != nil {
 		return err
-	}
-	if old, err := format.Encode(file.Stored); err == nil && bytes.Equal(old, text) {
-		a.console.Printf("%s is up to date", file.Name)
-		return nil
 	}
 	const header = "# Written by \"fnpipe lock\". Commit it; \"fnpipe lock --update\" moves it on.\n"
 	if err := filetx.WriteFile(file.Path, append([]byte(header), text...)); err != nil {
@@ -139,4 +141,10 @@ func (a *app) saveLock(file frontend.LockFile, lock *plan.Lock) error {
 	}
 	a.console.Printf("wrote %s", file.Name)
 	return nil
+}
+
+func isStored(file frontend.LockFile, lock *plan.Lock) bool {
+	text, err := format.Encode(lock)
+	old, oldErr := format.Encode(file.Stored)
+	return err == nil && oldErr == nil && bytes.Equal(old, text)
 }

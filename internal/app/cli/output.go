@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,13 +43,19 @@ func (f *previewFlags) preview() bool { return f.diff || f.check }
 type outputFlags struct {
 	previewFlags
 	output     string
+	forApply   bool
 	resultsDir string
+	// saved are the reports in results.yaml. failureTold says that it has no need to be written again.
+	saved       []render.Report
+	failureTold bool
 }
 
 func (f *outputFlags) register(cmd *cobra.Command) {
 	f.previewFlags.register(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write to `stdout|unwrap|DIR` (a ResourceList, plain YAML or a new folder), not in place")
 	cmd.Flags().StringVar(&f.resultsDir, "results-dir", "", "write the functions' results to results.yaml in `DIR`")
+	cmd.Flags().BoolVar(&f.forApply, "for-apply", false, "print what a cluster should get, which is no Kptfile and no local config, and write nothing")
+	exclusiveWith(cmd, "for-apply", "diff", "check")
 	exclusiveFlags(cmd, "output", "diff")
 	exclusiveFlags(cmd, "output", "check")
 	completeFlag(cmd, "output", outputWrapped, outputUnwrapped)
@@ -58,8 +68,13 @@ func (f *outputFlags) toFolder() bool {
 	return f.output != "" && f.output != outputWrapped && f.output != outputUnwrapped
 }
 
-// prepare finds what would keep the output from being written before anything runs.
+// prepare finds what would keep the output from being written before anything runs, and lets --for-apply imply its output.
 func (f *outputFlags) prepare() error {
+	if f.forApply && f.toFolder() {
+		return fmt.Errorf("--for-apply prints, so -o must be %s or %s", outputWrapped, outputUnwrapped)
+	} else if f.forApply {
+		f.output = cmp.Or(f.output, outputUnwrapped)
+	}
 	if f.toFolder() {
 		if err := filetx.CheckAbsent(f.output); err != nil {
 			return err
@@ -78,16 +93,29 @@ func (f *outputFlags) saveResults(reports []render.Report, failure error) error 
 		return nil
 	}
 	text, err := format.Encode(render.ResultList(reports, failure != nil))
-	if err != nil {
-		return err
+	if err == nil {
+		err = filetx.WriteFile(filepath.Join(f.resultsDir, "results.yaml"), text)
 	}
-	return filetx.WriteFile(filepath.Join(f.resultsDir, "results.yaml"), text)
+	f.saved, f.failureTold = reports, failure != nil || err != nil
+	return err
+}
+
+// saveFailure makes results.yaml agree with a command that has failed before or after its steps, as --check does.
+// It returns the command's error.
+func (f *outputFlags) saveFailure(failure error) error {
+	if failure == nil || f.failureTold {
+		return failure
+	}
+	return errors.Join(failure, f.saveResults(f.saved, failure))
 }
 
 // emit writes resources anywhere but in place. Their tree is nil if they came from a stream.
-func (a *app) emit(ctx context.Context, output string, tree *resource.Tree, resources []*resource.Resource) error {
+func (a *app) emit(ctx context.Context, f *outputFlags, tree *resource.Tree, resources []*resource.Resource) error {
 	a.console.Idle()
-	switch output {
+	if f.forApply {
+		resources = resource.ForApply(resources)
+	}
+	switch f.output {
 	case outputWrapped:
 		_, err := a.stdout.Write(yamltree.Encode(resource.Wrapped(resources, nil)))
 		return err
@@ -95,9 +123,9 @@ func (a *app) emit(ctx context.Context, output string, tree *resource.Tree, reso
 		return resource.WriteDocuments(a.stdout, resources)
 	}
 	if tree == nil {
-		return resource.WriteNew(ctx, output, resources)
+		return resource.WriteNew(ctx, f.output, resources)
 	}
-	return tree.CopyTo(ctx, output, resources)
+	return tree.CopyTo(ctx, f.output, resources)
 }
 
 // deliver applies changes to a tree, or previews them.
@@ -109,19 +137,34 @@ func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, 
 	if err := tree.Apply(ctx, changes); err != nil {
 		return err
 	}
-	for _, c := range changes {
+	for _, c := range a.inFolder(changes) {
 		if c.Created || c.Deleted {
 			a.console.Printf("%sd %s", frontend.Verb(c), console.Plain(c.Name))
 		}
 	}
-	a.console.Printf("%s changed", plural(len(changes), "file"))
+	if a.folder == "" || len(changes) > 0 {
+		a.console.Printf("%s changed", plural(len(changes), "file"))
+	}
 	return nil
+}
+
+// inFolder returns changes with the names to show.
+func (a *app) inFolder(changes []resource.Change) []resource.Change {
+	if a.folder == "" {
+		return changes
+	}
+	changes = slices.Clone(changes)
+	for i := range changes {
+		changes[i].Name = path.Join(filepath.ToSlash(a.folder), changes[i].Name)
+	}
+	return changes
 }
 
 func (a *app) preview(f previewFlags, tree *resource.Tree, changes []resource.Change) error {
 	a.console.Idle()
+	changes = a.inFolder(changes)
 	if f.diff {
-		diff := sensitive.Diff{ShowSecrets: f.showSecrets, Colour: console.WantsColour(a.stdout)}
+		diff := sensitive.Diff{ShowSecrets: f.showSecrets, Colour: a.colour}
 		if err := frontend.WriteDiff(a.stdout, diff, tree, changes); err != nil {
 			return err
 		}
@@ -131,8 +174,10 @@ func (a *app) preview(f previewFlags, tree *resource.Tree, changes []resource.Ch
 		}
 	}
 	if f.check && len(changes) > 0 {
-		return fmt.Errorf("%s would change", plural(len(changes), "file"))
+		return staleError(len(changes))
 	}
-	a.console.Printf("%s would change", plural(len(changes), "file"))
+	if a.folder == "" {
+		a.console.Printf("%s would change", plural(len(changes), "file"))
+	}
 	return nil
 }

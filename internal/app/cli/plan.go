@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 )
 
-const subjectUsage = "[DIR | XR COMPOSITION [FUNCTIONS]]"
+const subjectUsage = "[DIR... | DIR/... | XR COMPOSITION [FUNCTIONS]]"
 
 type planFlags struct {
 	planner subjectFlags
@@ -30,9 +31,9 @@ func (a *app) planCommand() *cobra.Command {
 
 It runs no function, and sends nothing of the package anywhere.`,
 		Example: `  fnpipe plan deploy/shop
+  fnpipe plan deploy/...
   fnpipe plan --explain --prefer newest
   fnpipe plan xr.yaml composition.yaml functions.yaml -o json`,
-		Args: cobra.MaximumNArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.plan(cmd.Context(), &f, args) },
 	}
 	f.output.register(cmd)
@@ -48,35 +49,48 @@ It runs no function, and sends nothing of the package anywhere.`,
 }
 
 func (a *app) plan(ctx context.Context, f *planFlags, args []string) error {
-	s, err := a.subjectOf(ctx, &f.planner, args)
-	if err != nil {
-		return err
+	printSteps := func(runs []*packageRun) error {
+		steps := []frontend.PlannedStep{}
+		for _, p := range runs {
+			if p.steps == nil && p.folder == "" {
+				return nil // the one package was not read
+			}
+			steps = append(steps, p.steps...)
+		}
+		a.console.Idle()
+		return f.output.print(a.stdout, map[string]any{"steps": steps}, planRows(steps))
 	}
-	planner, err := f.planner.Planner(a.console, s)
-	if err != nil {
+	return a.eachSubject(ctx, &f.planner, batch{command: "plan", quiet: true, finish: printSteps}, args, func(p *packageRun, s frontend.Subject) error {
+		planner, err := p.shared.Planner(s)
+		if err != nil {
+			return err
+		}
+		planner.Thorough = f.explain
+		p.console.Busy("planning")
+		choices, err := planner.Plan(ctx, s.Steps)
+		p.steps = frontend.PlannedSteps(choices, f.explain)
+		for i := range p.steps {
+			p.steps[i].Package = filepath.ToSlash(p.folder)
+		}
 		return err
-	}
-	defer planner.Close()
-	planner.Thorough = f.explain
-	a.console.Busy("planning")
-	choices, planErr := planner.Plan(ctx, s.Steps)
-	a.console.Idle()
-
-	steps := frontend.PlannedSteps(choices, f.explain)
-	err = f.output.print(a.stdout, map[string]any{"steps": steps}, planRows(steps))
-	return errors.Join(planErr, err)
+	})
 }
 
 func planRows(steps []frontend.PlannedStep) [][]string {
-	rows := [][]string{{"STEP", "FUNCTION", "VERSION", "EXECUTOR", "REASON"}}
+	rows := [][]string{{"PACKAGE", "STEP", "FUNCTION", "VERSION", "EXECUTOR", "REASON"}}
 	for _, s := range steps {
 		reason := strings.Join(append([]string{s.Reason}, s.Notes...), "; ")
-		rows = append(rows, []string{cmp.Or(s.Name, s.Position), s.Function, cmp.Or(s.Version, "-"), cmp.Or(s.Executor, "-"), reason})
+		rows = append(rows, []string{s.Package, cmp.Or(s.Name, s.Position), s.Function, cmp.Or(s.Version, "-"), cmp.Or(s.Executor, "-"), reason})
 		for _, c := range s.Candidates {
 			if c.Origin != "" {
 				c.Reason += " (" + c.Origin + ")"
 			}
-			rows = append(rows, []string{"", "", cmp.Or(c.Version, "-"), c.Executor, c.Reason})
+			rows = append(rows, []string{"", "", "", cmp.Or(c.Version, "-"), c.Executor, c.Reason})
+		}
+	}
+	if len(steps) == 0 || steps[0].Package == "" {
+		for i := range rows {
+			rows[i] = rows[i][1:]
 		}
 	}
 	return rows

@@ -23,6 +23,7 @@ const shownLines = 10
 type stepPrinter struct {
 	*app
 	labelWidth int
+	findings   *frontend.Findings
 }
 
 func (a *app) newStepPrinter(choices []plan.Choice) stepPrinter {
@@ -42,6 +43,10 @@ func (p stepPrinter) Started(choice plan.Choice, done, total int) {
 }
 
 func (p stepPrinter) Finished(report render.Report) {
+	p.findings.Step(report)
+	if p.folder != "" && p.truncate && !isNotable(report) {
+		return
+	}
 	mark := p.console.Paint(console.Green, "ok  ")
 	if report.Err != nil {
 		mark = p.console.Paint(console.Red, "FAIL")
@@ -49,6 +54,9 @@ func (p stepPrinter) Finished(report render.Report) {
 		mark = p.console.Paint(console.Faint, "skip")
 	}
 	details := fmt.Sprintf("%-9s %7s", report.Choice.Executor, formatDuration(report.Duration))
+	if report.Cached {
+		details += "  cached"
+	}
 	if report.Step.Package != "." {
 		details += "  in " + report.Step.Package
 	}
@@ -75,6 +83,13 @@ func (p stepPrinter) Finished(report render.Report) {
 	p.printIndented(notable, false)
 	p.printIndented(informative, report.Err == nil)
 	p.printIndented(logged, report.Err == nil)
+}
+
+// isNotable reports whether a step is worth its lines among many packages.
+func isNotable(report render.Report) bool {
+	return report.Err != nil || len(report.Deleted) > 0 || slices.ContainsFunc(report.Results, func(r function.Result) bool {
+		return r.Severity == kpt.SeverityError || r.Severity == kpt.SeverityWarning || strings.Contains(r.Message, "unlike the image")
+	})
 }
 
 func (a *app) printIndented(lines []string, mayTruncate bool) {

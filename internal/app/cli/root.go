@@ -25,6 +25,10 @@ type app struct {
 	// console is standard error.
 	console  *console.Console
 	truncate bool
+	// colour says that standard output shows colours.
+	colour bool
+	// folder is set in the app of one package among many. The names of its files start with it.
+	folder string
 }
 
 var errInterrupted = errors.New("interrupted")
@@ -32,7 +36,7 @@ var errInterrupted = errors.New("interrupted")
 // Main runs the command line, and returns its exit code.
 func Main() int {
 	klog.SetLogger(logr.Discard()) // client-go logs errors that it also returns
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr)}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), colour: console.WantsColour(os.Stdout)}
 	ctx, stop := untilInterrupted()
 	defer stop()
 	root := a.rootCommand()
@@ -93,7 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Run kpt packages", a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand())
+	group("Run kpt packages", a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand(), a.fnCommand())
 	group("Run Crossplane Compositions", a.composeCommand(), a.diffCommand(), a.serveCommand(), a.traceCommand())
 	group("Choose what runs", a.planCommand(), a.lockCommand(), a.migrateCommand(), a.cacheCommand())
 	group("Test packages and Compositions", a.testCommand())

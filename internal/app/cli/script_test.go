@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -67,12 +68,12 @@ func unescape(ts *testscript.TestScript, _ bool, files []string) {
 	}
 }
 
-// await FILE waits for a background command to create a file.
+// await FILE [PATTERN] waits for a background command to create a file, and to write a match to it.
 func await(ts *testscript.TestScript, _ bool, args []string) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil && (len(args) == 1 || regexp.MustCompile(args[1]).MatchString(ts.ReadFile(args[0]))) {
 			return
 		}
 	}
-	ts.Fatalf("%s never appeared", args[0])
+	ts.Fatalf("%q never appeared", args)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -30,13 +31,17 @@ func (a *app) sinkCommand() *cobra.Command {
 	}
 }
 
-// readStdin gives up on Ctrl-C, which a read from a pipe would not notice.
 func (a *app) readStdin(ctx context.Context) (*resource.Stream, error) {
+	return a.readStream(ctx, "stdin", a.stdin)
+}
+
+// readStream gives up on Ctrl-C, which a read from a pipe would not notice.
+func (a *app) readStream(ctx context.Context, name string, from io.Reader) (*resource.Stream, error) {
 	var stream *resource.Stream
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		stream, err = resource.ReadStream("stdin", a.stdin)
+		stream, err = resource.ReadStream(name, from)
 		done <- err
 	}()
 	select {

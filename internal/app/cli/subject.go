@@ -4,17 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/internal/app/selection"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
 // subjectFlags are those of a command that takes a package or a Composition.
 type subjectFlags struct {
 	plannerFlags
+	batch      batchFlags
 	compose    composeFlags
 	composeSet *pflag.FlagSet
 }
@@ -23,6 +29,7 @@ type subjectFlags struct {
 // It comes after the command's own flags, whose letters win.
 func (f *subjectFlags) register(cmd *cobra.Command) {
 	f.plannerFlags.register(cmd)
+	f.batch.register(cmd)
 	var compose cobra.Command
 	f.compose.registerInputs(&compose)
 	f.compose.registerOutputs(&compose)
@@ -47,16 +54,47 @@ func (f *subjectFlags) refuseComposeFlags() (err error) {
 	return err
 }
 
-// subjectOf reads the arguments [DIR], or XR COMPOSITION [FUNCTIONS].
-func (a *app) subjectOf(ctx context.Context, f *subjectFlags, args []string) (frontend.Subject, error) {
-	if len(args) < 2 {
-		if err := f.refuseComposeFlags(); err != nil {
-			return frontend.Subject{}, err
-		}
-		_, s, err := f.LoadPackage(ctx, a.console, dirArgument(args))
-		return s, err
+// namesPackages tells several packages from XR COMPOSITION [FUNCTIONS], which may be folders too.
+// A name that is mistyped does not make the others a Composition's.
+func (f *subjectFlags) namesPackages(args []string) bool {
+	isOther := func(arg string) bool {
+		_, err := os.Stat(arg)
+		return arg == "-" || err == nil && !isPackageOnly(arg)
 	}
-	return frontend.CompositionSubject(f.compose.sourcesOf(args, a.stdin))
+	return f.batch.selection.since != "" || slices.ContainsFunc(args, isPattern) ||
+		f.refuseComposeFlags() == nil && slices.ContainsFunc(args, isPackageOnly) && !slices.ContainsFunc(args, isOther)
+}
+
+// isPackageOnly reports whether a folder is a package, and not also the source of a function.
+func isPackageOnly(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return selection.IsPackage(dir) && err != nil && !install.IsProject(dir)
+}
+
+// eachSubject runs a batch on packages, or on XR COMPOSITION [FUNCTIONS] as if that were one.
+func (a *app) eachSubject(ctx context.Context, f *subjectFlags, b batch, args []string, work func(*packageRun, frontend.Subject) error) error {
+	b.flags, b.options = &f.batch, &f.Options
+	if (len(args) == 2 || len(args) == 3) && !f.namesPackages(args) {
+		b.work = func(_ context.Context, p *packageRun) error {
+			s, err := frontend.CompositionSubject(f.compose.sourcesOf(args, a.stdin))
+			if err != nil {
+				return err
+			}
+			return work(p, s)
+		}
+		return a.runBatch(ctx, b, nil)
+	}
+	if err := f.refuseComposeFlags(); err != nil {
+		return err
+	}
+	b.work = func(ctx context.Context, p *packageRun) error {
+		_, s, err := p.shared.LoadPackage(ctx, p.console, p.dir)
+		if err != nil {
+			return err
+		}
+		return work(p, s)
+	}
+	return a.runBatch(ctx, b, args)
 }
 
 // planSubject plans steps that are about to run. Unless it fails, the caller closes the planner.

@@ -48,6 +48,9 @@ func New(out io.Writer) *Console {
 	return &Console{out: out, terminal: IsTerminal(out), colour: WantsColour(out), started: time.Now()}
 }
 
+// Like returns a console with c's colours and no bar, for text that is to be written to c later.
+func (c *Console) Like(out io.Writer) *Console { return &Console{out: out, colour: c.colour} }
+
 // IsTerminal reports whether a stream is a terminal that can move its cursor.
 func IsTerminal(stream any) bool {
 	f, ok := stream.(*os.File)

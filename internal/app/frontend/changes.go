@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"io"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/textdiff"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -30,7 +31,8 @@ func WriteDiff(w io.Writer, diff sensitive.Diff, tree *resource.Tree, changes []
 		diff.Known.AddText(c.After)
 	}
 	for _, c := range changes {
-		before, after := textdiff.Side{Name: "a/" + c.Name, Text: c.Before}, textdiff.Side{Name: "b/" + c.Name, Text: c.After}
+		name := strings.TrimPrefix(c.Name, "/")
+		before, after := textdiff.Side{Name: "a/" + name, Text: c.Before}, textdiff.Side{Name: "b/" + name, Text: c.After}
 		if c.Created {
 			before.Name = "/dev/null"
 		} else if c.Deleted {

@@ -53,19 +53,34 @@ func (o *Options) Prefix() string {
 
 // Planner returns a planner that honours the subject's lock. The caller closes it.
 func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
+	if err := o.checkLocked(s); err != nil {
+		return nil, err
+	}
+	planner, err := o.newPlanner(out)
+	if err == nil {
+		planner.Policy.Lock = s.Lock
+	}
+	return planner, err
+}
+
+func (o *Options) checkLocked(s Subject) error {
 	for _, file := range s.LockFiles {
 		if !o.Locked || !s.OwnsLock || file.Stored == nil {
 			continue
 		}
 		if unused := file.Stored.Unused(file.Below); len(unused) > 0 {
-			return nil, fmt.Errorf("--locked: %s is stale: no step names %s with the tag %q; run \"fnpipe lock\"",
+			return fmt.Errorf("--locked: %s is stale: no step names %s with the tag %q; run \"fnpipe lock\"",
 				file.Name, unused[0].Function, unused[0].Tag)
 		}
 	}
 	if o.Locked && s.Lock == nil && len(s.LockFiles) < 2 {
-		return nil, fmt.Errorf("--locked: there is no %s; run \"fnpipe lock\"", v1alpha1.LockFileName)
+		return fmt.Errorf("--locked: there is no %s; run \"fnpipe lock\"", v1alpha1.LockFileName)
 	}
-	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, StandIn: o.StandIn, Lock: s.Lock, Locked: o.Locked}
+	return nil
+}
+
+func (o *Options) newPlanner(out Console) (*plan.Planner, error) {
+	policy := plan.Policy{Executors: o.Executors, Offline: o.Offline, StandIn: o.StandIn, Locked: o.Locked}
 	for _, name := range o.Executors {
 		if !slices.Contains(ExecutorNames, name) {
 			return nil, fmt.Errorf("--executor: there is no executor %q; there are %s", name, strings.Join(ExecutorNames, ", "))

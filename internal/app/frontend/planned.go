@@ -8,6 +8,8 @@ import (
 
 // PlannedStep is a step in the output of "plan -o json".
 type PlannedStep struct {
+	// Package is set in the plan of several.
+	Package    string             `json:"package,omitempty"`
 	Name       string             `json:"name,omitempty"`
 	Position   string             `json:"position,omitempty"`
 	Reference  string             `json:"reference"`

@@ -23,36 +23,43 @@ type provider struct {
 	configs   *functionconfig.Snapshot
 }
 
-// Provide fetches the functions of a subject's steps, and returns how many there are.
-func (o *Options) Provide(ctx context.Context, out Console, installer *install.Installer, s Subject) (int, error) {
-	planner, err := o.Planner(out, s)
+// pinnedFunction is a function, and what a lock demands of it.
+type pinnedFunction struct {
+	function.Reference
+	pins string
+}
+
+// Provide fetches the functions of a subject's steps, and returns how many there are. Each is fetched once for the whole batch.
+func (b *Batch) Provide(ctx context.Context, out Console, installer *install.Installer, s Subject) (int, error) {
+	planner, err := b.Planner(s)
 	if err != nil {
 		return 0, err
 	}
-	defer planner.Close()
-	planner.Progress = nil // A stand-in is for a run to tell of.
-	configs, _, err := o.loadConfigs()
+	// A stand-in is for a run to tell of, and what cannot run now is about to be able to.
+	planner.Progress, planner.Memo = nil, nil
+	configs, err := b.configs()
 	if err != nil {
 		return 0, err
 	}
 	p := provider{out, installer, planner, configs}
 	var errs []error
-	type pinned struct {
-		function.Reference
-		*plan.Lock
-	}
-	seen := map[pinned]bool{}
+	seen := map[pinnedFunction]bool{}
 	for _, step := range s.Steps {
-		key := pinned{step.Function, step.Lock}
+		key := pinnedFunction{step.Function, planner.Policy.LockFor(step).Pins(step)}
 		isProgram := step.Function.Folder != "" && !step.Function.IsScript()
 		if !step.Lockable() && !isProgram || seen[key] || ctx.Err() != nil {
 			continue
 		}
 		seen[key] = true
 		if isProgram {
-			errs = append(errs, p.buildOwn(ctx, o.projectBuilder(out), step))
-		} else {
-			errs = append(errs, p.provide(ctx, step))
+			errs = append(errs, p.buildOwn(ctx, b.options.projectBuilder(out), step))
+			continue
+		}
+		position := step.Position
+		step.Position = "" // since other packages are told of the same failures
+		failures, _ := b.provided.do(key, func() ([]error, error) { return p.provide(ctx, step), nil })
+		for _, err := range failures {
+			errs = append(errs, fmt.Errorf("%s: %w", position, err))
 		}
 	}
 	_, unfetched := s.FetchPackages(ctx, out, planner)
@@ -61,8 +68,8 @@ func (o *Options) Provide(ctx context.Context, out Console, installer *install.I
 }
 
 // provide installs what the lock names. Without that, it builds an ID from the catalog and
-// pulls an image, and tries the other way if the first fails.
-func (p provider) provide(ctx context.Context, step plan.Step) error {
+// pulls an image, and tries the other way if the first fails. It returns why each way failed.
+func (p provider) provide(ctx context.Context, step plan.Step) []error {
 	ref, entry := step.Function, p.planner.Policy.LockFor(step).Entry(step)
 	if entry != nil {
 		req, hasSource, err := install.Locked(ref.ID, *entry)
@@ -73,7 +80,7 @@ func (p provider) provide(ctx context.Context, step plan.Step) error {
 			_, err = Install(ctx, p.console, p.installer, req)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: cannot install %s as it is locked: %w", step.Position, ref, err)
+			return []error{fmt.Errorf("cannot install %s as it is locked: %w", ref, err)}
 		}
 	}
 	ways := []func(context.Context, plan.Step) error{p.pull}
@@ -92,7 +99,7 @@ func (p provider) provide(ctx context.Context, step plan.Step) error {
 		}
 		errs = append(errs, err)
 	}
-	return errors.Join(errs...)
+	return errs
 }
 
 // buildOwn builds a project's own program once, which fetches its dependencies.
@@ -127,7 +134,7 @@ func (p provider) pull(ctx context.Context, step plan.Step) error {
 		_, err = choice.Composition(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", step.Position, err)
+		return err
 	}
 	p.console.Printf("pulled %s", choice.Offer.Origin)
 	return nil
@@ -139,7 +146,7 @@ func (p provider) build(ctx context.Context, step plan.Step) error {
 		_, err = Install(ctx, p.console, p.installer, install.Request{Source: source})
 	}
 	if err != nil {
-		return fmt.Errorf("%s: cannot build %s from the catalog: %w", step.Position, step.Function, err)
+		return fmt.Errorf("cannot build %s from the catalog: %w", step.Function, err)
 	}
 	return p.pull(ctx, step)
 }

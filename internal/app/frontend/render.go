@@ -14,9 +14,14 @@ import (
 
 // Render is one render of a package: claim, read, plan, run and deliver.
 type Render struct {
-	Options *Options
+	// Load is the LoadPackage of [Options] or of a [Batch].
+	Load func(context.Context, Console, string) (*render.Package, Subject, error)
 	Notes
-	Dir string
+	// Live is told that the run waits, since the notes may be shown only afterwards.
+	Live Console
+	Dir  string
+	// Input has resources to add to the package's. It needs Emit.
+	Input []*resource.Resource
 	// InPlace says that Deliver writes to the package. Status records the outcome in its Kptfile.
 	InPlace, Status bool
 	// Planner returns the planner for the package, which Run closes.
@@ -33,7 +38,7 @@ type Render struct {
 // Run renders the package.
 func (r Render) Run(ctx context.Context) error {
 	if r.InPlace {
-		release, err := Claim(ctx, r.Console, r.Dir)
+		release, err := Claim(ctx, r.Live, r.Dir)
 		if err != nil {
 			return err
 		}
@@ -65,11 +70,12 @@ func (r Render) Run(ctx context.Context) error {
 
 // runSteps returns no package if the steps could not be started.
 func (r Render) runSteps(ctx context.Context) (*render.Package, render.Outcome) {
-	pkg, subject, err := r.Options.LoadPackage(ctx, r.Console, r.Dir)
+	pkg, subject, err := r.Load(ctx, r.Console, r.Dir)
 	if err != nil {
 		return nil, render.Outcome{Err: err}
 	}
 	r.Tree(pkg.Tree)
+	pkg.Add(r.Input)
 	planner, err := r.Planner(pkg, subject)
 	if err != nil {
 		return nil, render.Outcome{Err: err}
@@ -98,6 +104,8 @@ type Notes struct {
 	Console Console
 	// Truncate shortens long lists.
 	Truncate bool
+	// Findings, which may be nil, gets every warning.
+	Findings *Findings
 }
 
 // Tree tells what reading a folder has found.
@@ -109,7 +117,10 @@ func (n Notes) Tree(tree *resource.Tree) {
 
 // Warn prints each warning.
 func (n Notes) Warn(warnings []string) {
-	for _, warning := range n.shortened(warnings) {
+	for _, warning := range warnings {
+		n.Findings.Warn(warning)
+	}
+	for _, warning := range n.Shortened(warnings) {
 		n.Console.Warnf("%s", warning)
 	}
 }
@@ -117,11 +128,12 @@ func (n Notes) Warn(warnings []string) {
 // Places prints one note about a number of files, if there are any.
 func (n Notes) Places(what string, places []string) {
 	if len(places) > 0 {
-		n.Console.Printf("note: %s: %s", what, console.Plain(strings.Join(n.shortened(places), ", ")))
+		n.Console.Printf("note: %s: %s", what, console.Plain(strings.Join(n.Shortened(places), ", ")))
 	}
 }
 
-func (n Notes) shortened(list []string) []string {
+// Shortened returns the start of a long list.
+func (n Notes) Shortened(list []string) []string {
 	const shown = 5
 	if n.Truncate && len(list) > shown {
 		return append(list[:shown:shown], fmt.Sprintf("and %d more", len(list)-shown))

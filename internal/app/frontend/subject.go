@@ -27,12 +27,20 @@ type Subject struct {
 
 // LoadPackage reads a package and its locks.
 func (o *Options) LoadPackage(ctx context.Context, out Console, dir string) (*render.Package, Subject, error) {
+	return o.loadPackage(ctx, out, dir, lockAbove)
+}
+
+func (o *Options) loadPackage(ctx context.Context, out Console, dir string, above func(dir string) (*plan.Lock, error)) (*render.Package, Subject, error) {
 	out.Busy("reading " + dir)
 	pkg, err := render.Load(ctx, dir, render.Options{ImagePrefix: o.Prefix()})
 	if err != nil {
 		return nil, Subject{}, err
 	}
-	s, err := TreeSubject(pkg.Tree, pkg.Steps())
+	outer, err := above(pkg.Tree.Dir)
+	if err != nil {
+		return pkg, Subject{}, err
+	}
+	s, err := subjectUnder(outer, pkg.Tree.ReadText, pkg.Tree.Dir, pkg.Steps())
 	s.OwnsLock = true
 	if err == nil {
 		err = s.addSubpackageLocks(pkg)
@@ -87,6 +95,10 @@ func newSubject(read textReader, dir string, steps []plan.Step) (Subject, error)
 	if err != nil {
 		return Subject{}, err
 	}
+	return subjectUnder(outer, read, dir, steps)
+}
+
+func subjectUnder(outer *plan.Lock, read textReader, dir string, steps []plan.Step) (Subject, error) {
 	file, err := readLockFile(read, dir, v1alpha1.LockFileName, outer)
 	file.Below = steps
 	return Subject{Steps: steps, Lock: file.InForce, LockFiles: []LockFile{file}}, err

@@ -80,7 +80,9 @@ func (c *call) provide(ctx context.Context, installer *install.Installer, in sub
 	if err != nil {
 		return nil, err
 	}
-	count, err := c.Planning.Provide(ctx, c.log, installer, s)
+	batch := c.Planning.NewBatch(c.log)
+	defer batch.Close()
+	count, err := batch.Provide(ctx, c.log, installer, s)
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 	writing := c.granted.allows(writesFiles) && !in.DryRun
 	var out *renderOutput
 	job := frontend.Render{
-		Options: &c.Planning, Notes: frontend.Notes{Console: c.log}, Dir: dir, InPlace: writing,
+		Load: c.Planning.LoadPackage, Notes: frontend.Notes{Console: c.log}, Live: c.log, Dir: dir, InPlace: writing,
 		Planner: func(pkg *render.Package, s frontend.Subject) (*plan.Planner, error) {
 			c.secrets.learnResources(pkg.Tree.Resources)
 			return c.planner(in.planChoices, s)

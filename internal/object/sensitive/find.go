@@ -36,6 +36,12 @@ func mayHoldSecrets(text string) bool {
 		strings.Contains(text, detailsKind) || strings.Contains(text, "credentialData")
 }
 
+// InText reports whether YAML or JSON has any secret value, however short, or cannot be read and so may have.
+func InText(text string) bool {
+	s := parse(text)
+	return s.unreadable || len(s.holders) > 0
+}
+
 // find returns the holders in a document, which is a manifest or a message of RunFunction.
 func find(root *yamltree.Node) (found []holder) {
 	isMessage := root.Get("kind") == nil
