@@ -58,7 +58,10 @@ func (l *ResourceList) takeItems(output *yamltree.Node, external bool) error {
 		if err := resource.CheckIsOne(item); err != nil {
 			return fmt.Errorf("in the output, %w", err)
 		}
-		returned[i].root = item.Lifted()
+		returned[i].root = item
+		if item.Line() > 0 { // it was read as part of the list
+			returned[i].root = item.Lifted()
+		}
 		returned[i].place = resource.TakePlace(returned[i].root)
 		returned[i].reencoded = external && !returned[i].place.KeptSpelling
 	}

@@ -38,21 +38,13 @@ func checkIsNoTemplate(doc *yamltree.Document) error {
 // Clashes returns a warning for each resource that is the same object in a cluster as an earlier one.
 func Clashes(resources []*Resource) (warnings []string) {
 	type identity struct{ group, kind, namespace, name string }
-	identities := make([]identity, len(resources))
-	_ = parallel.EachIfMany(len(resources), func(i int) error {
-		if r := resources[i]; r.IsForACluster() {
-			group, _ := r.GroupVersion()
-			identities[i] = identity{group, r.Kind(), r.Namespace(), r.Name()}
-		}
-		return nil
-	})
-	first := make(map[identity]*Resource, len(resources))
-	for i, r := range resources {
-		if other := first[identities[i]]; other != nil {
-			warnings = append(warnings, fmt.Sprintf("%s is in both %s and %s, and a cluster keeps only the one that is applied last", r, other.where(), r.where()))
-		} else if identities[i].name != "" {
-			first[identities[i]] = r
-		}
+	identify := func(r *Resource) (identity, bool) {
+		group, _ := r.GroupVersion()
+		id := identity{group, r.Kind(), r.Namespace(), r.Name()}
+		return id, id.name != "" && r.IsForACluster()
+	}
+	for first, r := range parallel.Repeats(resources, identify) {
+		warnings = append(warnings, fmt.Sprintf("%s is in both %s and %s, and a cluster keeps only the one that is applied last", r, first.where(), r.where()))
 	}
 	return warnings
 }

@@ -15,6 +15,7 @@ package yamltree
 
 import (
 	"iter"
+	"slices"
 	"sync"
 )
 
@@ -105,6 +106,11 @@ func (n *Node) Comment() string {
 		return ""
 	}
 	return n.decoration().comment
+}
+
+// HasAliases reports whether the tree has an alias or a "<<", by which one node can be reached in two ways.
+func (n *Node) HasAliases() bool {
+	return n.kind == alias || n.has(mayMerge) || n.unopened() == nil && slices.ContainsFunc(n.children(), (*Node).HasAliases)
 }
 
 // Len returns the number of entries or items.

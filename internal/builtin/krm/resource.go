@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -56,13 +57,12 @@ func IDOf(r *resource.Resource) ID {
 
 // CheckUnique fails if two resources have one identity.
 func CheckUnique(items []*resource.Resource) error {
-	seen := make(map[ID]*resource.Resource, len(items))
-	for _, r := range items {
+	identify := func(r *resource.Resource) (ID, bool) {
 		id := IDOf(r)
-		if first := seen[id]; first != nil && id.Name != "" {
-			return ResourceError(r, fmt.Errorf("has the same identity as %s; rename or exclude one of them", first.Position()))
-		}
-		seen[id] = r
+		return id, id.Name != ""
+	}
+	for first, r := range parallel.Repeats(items, identify) {
+		return ResourceError(r, fmt.Errorf("has the same identity as %s; rename or exclude one of them", first.Position()))
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func (run *run) find(r *resource.Resource) (fields []field) {
 				fields = append(fields, field{r, slices.Clone(path), n, run.pattern(line), true})
 			}
 		}
-		return true
+		return n.MayContain(marker)
 	})
 	return fields
 }

@@ -78,7 +78,7 @@ func (m *mover) isForeign(ref references.Reference) bool {
 
 // wasIn reports whether the resource that a reference names was in a namespace, and is in the new one now.
 func (m *mover) wasIn(namespace string, ref references.Reference) bool {
-	return slices.ContainsFunc(m.placed[placement{ref.Kind, namespace, ref.Name}], ref.Admits)
+	return slices.ContainsFunc(m.placed()[placement{ref.Kind, namespace, ref.Name}], ref.Admits)
 }
 
 // followOthers updates each other reference to what has moved. before is the namespace that the resource had.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
@@ -41,7 +42,7 @@ func (p program) process(_ context.Context, step *krm.Step) error {
 	}
 	m := mover{
 		config: c, step: step, program: p, rules: newRules(), accounts: map[string]bool{},
-		placed: map[placement][]string{}, vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[string][]*resource.Resource{},
+		vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[string][]*resource.Resource{},
 	}
 	items := step.Items
 	if p.isKustomize() {
@@ -55,6 +56,7 @@ func (p program) process(_ context.Context, step *krm.Step) error {
 	if err != nil {
 		return err
 	}
+	m.moved, m.placed = make([]arrival, 0, len(items)), sync.OnceValue(m.indexMoved)
 	before := make([]string, len(items))
 	for i, r := range items {
 		before[i] = r.Namespace()
@@ -96,13 +98,20 @@ func newRules() rules {
 // placement is a resource that ends up in the namespace, by the one that it had.
 type placement struct{ kind, namespace, name string }
 
+type arrival struct {
+	group string
+	placement
+}
+
 type mover struct {
 	config
 	step    *krm.Step
 	program program
 	rules   rules
 
-	placed   map[placement][]string          // the groups of each
+	moved []arrival
+	// placed indexes those, once all have moved and a reference names a namespace.
+	placed   func() map[placement][]string
 	vacated  map[string]bool                 // the namespaces that something was moved out of
 	renamed  map[string]bool                 // those whose Namespace object was renamed
 	unknown  map[string][]*resource.Resource // by kind, those of unknown scope that have no namespace
@@ -136,12 +145,21 @@ func (m *mover) move(r *resource.Resource) error {
 	if !known && m.program >= scoped {
 		m.step.Depart("gave the namespace to a newer or custom kind", r, nil)
 	}
-	for _, kind := range references.KindsFor(t.Kind) {
-		if key := (placement{kind, old, r.Name()}); !slices.Contains(m.placed[key], t.Group) {
-			m.placed[key] = append(m.placed[key], t.Group)
+	m.moved = append(m.moved, arrival{t.Group, placement{t.Kind, old, r.Name()}})
+	return nil
+}
+
+// indexMoved returns the groups of each placement.
+func (m *mover) indexMoved() map[placement][]string {
+	placed := map[placement][]string{}
+	for _, moved := range m.moved {
+		for _, kind := range references.KindsFor(moved.kind) {
+			if key := (placement{kind, moved.namespace, moved.name}); !slices.Contains(placed[key], moved.group) {
+				placed[key] = append(placed[key], moved.group)
+			}
 		}
 	}
-	return nil
+	return placed
 }
 
 // isNamespaced takes a type of unknown scope to be namespaced if the resource has a namespace.

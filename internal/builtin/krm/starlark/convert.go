@@ -12,22 +12,30 @@ import (
 	"go.starlark.net/starlark"
 	yaml "go.yaml.in/yaml/v2"
 
-	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 func fromNode(n *yamltree.Node) starlark.Value {
+	return fromNodeBut(n, func(string) bool { return false })
+}
+
+// fromNodeBut leaves the collections under some keys [deferred].
+func fromNodeBut(n *yamltree.Node, defers func(key string) bool) starlark.Value {
 	switch n.Kind() {
 	case yamltree.Mapping:
 		dict := starlark.NewDict(n.Len())
 		for key, value := range n.Entries() {
-			_ = dict.SetKey(starlark.String(key), fromNode(value)) // a new dict takes any string
+			var child starlark.Value = deferred{value}
+			if value.Kind() == yamltree.Scalar || !defers(key) {
+				child = fromNodeBut(value, defers)
+			}
+			_ = dict.SetKey(starlark.String(key), child) // a new dict takes any string
 		}
 		return dict
 	case yamltree.Sequence:
 		items := make([]starlark.Value, n.Len())
 		for i, item := range n.Items() {
-			items[i] = fromNode(item)
+			items[i] = fromNodeBut(item, defers)
 		}
 		return starlark.NewList(items)
 	default:
@@ -87,6 +95,8 @@ func toGo(value starlark.Value, maxBytes int) (any, error) {
 
 func export(value starlark.Value) (any, error) {
 	switch v := value.(type) {
+	case deferred:
+		return export(fromNode(v.node))
 	case *starlark.Dict:
 		return exportDict(v)
 	case *starlark.List, starlark.Tuple:
@@ -145,7 +155,7 @@ func exportScalar(value starlark.Value) (any, error) {
 }
 
 func toNode(value starlark.Value) (*yamltree.Node, error) {
-	data, err := toGo(value, 2*resource.MaxFileSize) // its input, and as much again
+	data, err := toGo(value, maxOutput)
 	if err != nil {
 		return nil, err
 	}

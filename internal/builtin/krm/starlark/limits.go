@@ -8,6 +8,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	maxValues = 10_000_000
 
 	maxIntegerBits = 1 << 20
+
+	maxOutput = 2 * resource.MaxFileSize // the input, and as much again
 
 	heapCheckInterval = 5 * time.Millisecond
 )
@@ -49,6 +53,8 @@ func (r *room) take(value starlark.Value, depth int) bool {
 		r.bytes -= starlark.Len(v)
 	case starlark.Int:
 		r.bytes -= bitLength(v) / 3
+	case deferred:
+		return r.takeNode(v.node, depth)
 	case *starlark.Dict:
 		for key, child := range v.Entries() {
 			r.values++
@@ -61,6 +67,22 @@ func (r *room) take(value starlark.Value, depth int) bool {
 			if depth == maxDepth || !r.take(child, depth+1) {
 				return false
 			}
+		}
+	}
+	return r.values >= 0 && r.bytes >= 0
+}
+
+func (r *room) takeNode(n *yamltree.Node, depth int) bool {
+	r.values, r.bytes = r.values-1, r.bytes-depth-len(n.Text())
+	for key, child := range n.Entries() {
+		r.values, r.bytes = r.values-2, r.bytes-len(key)
+		if depth == maxDepth || !r.takeNode(child, depth+1) {
+			return false
+		}
+	}
+	for _, child := range n.Items() {
+		if depth == maxDepth || !r.takeNode(child, depth+1) {
+			return false
 		}
 	}
 	return r.values >= 0 && r.bytes >= 0

@@ -16,6 +16,9 @@ import (
 // the release drops. It fails if one of them is an error.
 func takeResults(step *krm.Step, view *starlark.Dict) error {
 	value, found, _ := view.Get(starlark.String("results"))
+	if part, ok := value.(deferred); ok {
+		value = fromNode(part.node)
+	}
 	if !found || !bool(value.Truth()) {
 		return nil
 	}

@@ -47,16 +47,22 @@ func (in interpreter) process(ctx context.Context, step *krm.Step) error {
 		return err
 	}
 	list.Config.Root.QuoteBooleanWords() // a config is no Kubernetes object, and its yes is a word
-	view := fromNode(list.Export())
-	list.Stderr, err = in.run(ctx, cmp.Or(list.Config.Name(), "script"), source, view)
+	name, sent := cmp.Or(list.Config.Name(), "script"), list.Export()
+	view := partialView(sent, source)
+	list.Stderr, err = in.run(ctx, name, source, view.Dict)
+	// A deferred value may be the cause of any failure, but for that of a limit.
+	if err != nil && ctx.Err() == nil && !strings.Contains(err.Error(), "computation cancelled") {
+		view = wholeView(sent)
+		list.Stderr, err = in.run(ctx, name, source, view.Dict)
+	}
 	err = withTrace(err, placesOf(function.OriginOf(ctx), source, field))
 	if ctx.Err() == nil { // an interrupted script may still be running
-		err = cmp.Or(err, takeResults(step, view.(*starlark.Dict)))
+		err = cmp.Or(err, takeResults(step, view.Dict))
 	}
 	if err != nil {
 		return err
 	}
-	output, err := returnedItems(view.(*starlark.Dict))
+	output, err := returnedItems(view)
 	if err != nil {
 		return err
 	}
@@ -88,13 +94,13 @@ func readSource(config *resource.Resource) (source string, field []string, err e
 }
 
 // returnedItems returns a ResourceList of the items alone; the script's changes to its config are dropped.
-func returnedItems(view *starlark.Dict) (*yamltree.Node, error) {
+func returnedItems(view view) (*yamltree.Node, error) {
 	items, found, _ := view.Get(starlark.String("items"))
 	if !found || items == starlark.None {
 		return nil, krm.Refusal("a script that removes its items",
 			errors.New(`the script removed ctx.resource_list["items"]; to delete every resource, set it to []`))
 	}
-	node, err := toNode(items)
+	node, err := view.itemNodes(items)
 	if err != nil {
 		return nil, fmt.Errorf("the script's items%w", err)
 	}

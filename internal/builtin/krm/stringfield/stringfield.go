@@ -2,6 +2,7 @@
 package stringfield
 
 import (
+	"cmp"
 	_ "embed" // for the table
 	"strconv"
 	"strings"
@@ -20,31 +21,38 @@ var table string
 
 const stringType = "string"
 
-// types has the type of each field, by "Type field".
-var types = sync.OnceValue(func() map[string]string {
-	index := map[string]string{}
+// lines has the rest of each line of the table, by its first word.
+var lines = sync.OnceValue(func() map[string]string {
+	index := make(map[string]string, strings.Count(table, "\n"))
 	for line := range strings.Lines(table) {
-		words := strings.Fields(line)
-		for _, word := range words[1:] {
-			field, fieldType, isTyped := strings.Cut(word, "=")
-			if !isTyped {
-				fieldType = stringType
-			}
-			if field, isMap := strings.CutSuffix(field, ".*"); isMap {
-				mapType := "map:" + fieldType
-				index[words[0]+" "+field], index[mapType+" *"] = mapType, fieldType
-				continue
-			}
-			index[words[0]+" "+field] = fieldType
-		}
+		name, fields, _ := strings.Cut(strings.TrimSpace(line), " ")
+		index[name] = fields
 	}
 	return index
 })
 
+// typeOf returns the type of a field, or "". A kind's own type is that of its field "".
+func typeOf(owner, key string) string {
+	if value, isMap := strings.CutPrefix(owner, "map:"); isMap {
+		return value
+	}
+	for word := range strings.SplitSeq(lines()[owner], " ") {
+		field, fieldType, _ := strings.Cut(word, "=")
+		switch name, isMap := strings.CutSuffix(field, ".*"); {
+		case word == "" || name != key:
+		case isMap:
+			return "map:" + cmp.Or(fieldType, stringType)
+		default:
+			return cmp.Or(fieldType, stringType)
+		}
+	}
+	return ""
+}
+
 // Required reports whether a field of a kind must be a string. schema is that
 // of the kind's CRD, or nil.
 func Required(group, kind string, schema *yamltree.Node, path []yamltree.PathStep) bool {
-	if root := types()[group+"/"+kind+" "]; root != "" {
+	if root := typeOf(group+"/"+kind, ""); root != "" {
 		return leadsToString(root, path)
 	}
 	if declared := declaredType(schema, path); declared != "" {
@@ -56,7 +64,7 @@ func Required(group, kind string, schema *yamltree.Node, path []yamltree.PathSte
 // Forbidden reports whether a field must hold the number or boolean that a text spells, and not the text.
 func Forbidden(group, kind string, schema *yamltree.Node, path []yamltree.PathStep, text string) bool {
 	declared := declaredType(schema, path)
-	if root := types()[group+"/"+kind+" "]; root != "" {
+	if root := typeOf(group+"/"+kind, ""); root != "" {
 		declared = typeAt(root, path)
 	}
 	switch yamltree.Plain(text).Type() {
@@ -81,12 +89,8 @@ func leadsToString(root string, path []yamltree.PathStep) bool {
 
 func typeAt(current string, path []yamltree.PathStep) string {
 	for _, step := range path {
-		switch {
-		case step.Index >= 0:
-		case strings.HasPrefix(current, "map:"):
-			current = types()[current+" *"]
-		default:
-			current = types()[current+" "+step.Key]
+		if step.Index < 0 {
+			current = typeOf(current, step.Key)
 		}
 	}
 	return current
