@@ -38,5 +38,6 @@ e2e:
 bench-runner:
 	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/runner -v -run 'TestSpeed/($(PARTS))' -speed
 
+# PARTS picks some of burst, rest, jobs and flood.
 bench-controller:
 	CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -timeout 30m ./test/e2e/composite -v -run 'TestSpeed/($(PARTS))' -speed

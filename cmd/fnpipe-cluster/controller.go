@@ -14,12 +14,14 @@ import (
 	"github.com/fnpipe/fnpipe/internal/cluster/controller"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
+	"github.com/fnpipe/fnpipe/internal/run/worker"
 )
 
 type controllerFlags struct {
 	controller.Options
 	definitions, runner, runnerCredentials string
 	registry                               registry.Client
+	workerMemory                           worker.Budget
 	mirrors                                []string
 }
 
@@ -41,7 +43,8 @@ func controllerCommand() *cobra.Command {
 	flags.StringSliceVar(&f.registry.CAFiles, "registry-ca", nil, "for KCL modules, trust the certificate authorities in this PEM `file`")
 	flags.StringSliceVar(&f.registry.PlainHTTP, "insecure-registry", nil, "for KCL modules, allow plain HTTP to this `host[:port]`")
 	flags.StringSliceVar(&f.mirrors, "registry-mirror", nil, "for KCL modules, look in a mirror first: `FROM=TO`")
-	flags.IntVar(&f.Workers, "workers", 16, "how many composite resources of one kind to reconcile at once")
+	flags.IntVar(&f.Workers, "workers", 16, "how many composite resources of one kind and namespace to reconcile at once")
+	flags.Var(&f.workerMemory, "worker-memory", worker.BudgetUsage)
 	flags.BoolVar(&f.LeaderElect, "leader-elect", true, "reconcile only while holding the lease")
 	flags.BoolVar(&f.ProtectCRDs, "protect-crds", true, "while there are definitions or Objects, have the API server refuse to delete the CRDs and the two namespaces")
 	flags.StringVar(&f.MetricsAddress, "metrics-address", ":9464", "serve /metrics at this `address`, or 0 for nowhere")
@@ -77,6 +80,9 @@ func (f *controllerFlags) run(ctx context.Context) (err error) {
 		}
 		defer runner.Close()
 		f.Runner = runner
+	}
+	if err := setUpWorkers(f.workerMemory); err != nil {
+		return err
 	}
 	cluster, err := config.GetConfig()
 	if err != nil {

@@ -13,9 +13,12 @@ import (
 	_ "golang.org/x/crypto/x509roots/fallback" // the image has no other authorities
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/fnpipe/fnpipe/executor/builtin"
 )
 
 func main() {
+	builtin.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := rootCommand().ExecuteContext(ctx)
 	stop()

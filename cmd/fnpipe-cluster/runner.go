@@ -15,16 +15,21 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/kclprogram"
 	"github.com/fnpipe/fnpipe/internal/cluster/runner"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/run/worker"
 )
 
 func runnerCommand() *cobra.Command {
 	var o runner.Options
+	var workerMemory worker.Budget
 	cmd := &cobra.Command{
 		Use:   "runner",
 		Short: "Run functions for callers in and outside the cluster",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkRunner(o); err != nil {
+				return err
+			}
+			if err := setUpWorkers(workerMemory); err != nil {
 				return err
 			}
 			cluster, err := config.GetConfig()
@@ -50,6 +55,7 @@ func runnerCommand() *cobra.Command {
 	flags.DurationVar(&o.DrainTimeout, "drain-timeout", 45*time.Second, "then wait this long for calls in progress")
 	flags.BoolVar(&o.DefaultConfigs, "default-configs", true, "write a FunctionConfig for each builtin at the start")
 	flags.StringVar(&o.FunctionsDir, "functions", "/functions", "the `folder` of a binaryExecutor's relative path")
+	flags.Var(&workerMemory, "worker-memory", worker.BudgetUsage)
 	flags.StringVar(&pods.DefaultPrefix, "default-image-prefix", function.KRMCatalog, "the prefix of a KRM image's name that has no \"/\"")
 	flags.StringSliceVar(&pods.Allowed, "allow-registry", catalogs, "run only images and KCL modules under these `prefixes`, or any with \"*\"")
 	flags.StringSliceVar(&pods.RegistryCAs, "registry-ca", nil, "trust the certificate authorities in this PEM `file`")
@@ -60,7 +66,7 @@ func runnerCommand() *cobra.Command {
 	flags.DurationVar(&pods.Pool.TTL, "pod-ttl", 30*time.Minute, "the default timeToLive")
 	flags.IntVar(&pods.Pool.Max, "max-pods", 4, "the default maxParallelExecutions")
 	flags.IntVar(&pods.Pool.Preferred, "preferred-load", 2, "the default preferredMaxQueueLength")
-	flags.IntVar(&pods.Pool.PerInstance, "pod-concurrency", 8, "the most calls in one pod at once")
+	flags.IntVar(&pods.Pool.PerInstance, "pod-concurrency", 8, "the most calls that a replica makes to one pod at once")
 	flags.IntVar(&pods.Pool.Queue, "queue-length", 256, "the most calls that wait for one pool")
 	flags.DurationVar(&pods.StartTimeout, "pod-start-timeout", 4*time.Minute, "give up on a pod that has not answered in this long")
 	flags.DurationVar(&pods.LeaseDuration, "lease-duration", time.Minute, "let other replicas collect this one's pods after this long a silence")

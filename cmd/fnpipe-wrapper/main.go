@@ -1,7 +1,7 @@
 // Command fnpipe-wrapper is the server inside a function's pod. The runner starts it.
 //
 //	fnpipe-wrapper install DIR
-//	fnpipe-wrapper krm|composition RUNNER_FINGERPRINT COMMAND...
+//	fnpipe-wrapper krm|krm-in-turn|composition RUNNER_FINGERPRINT COMMAND...
 package main
 
 import (
@@ -43,10 +43,10 @@ func run(args []string) error {
 		}
 		// The kubelet copies this file into the pod's status, where the runner reads it.
 		return os.WriteFile("/dev/termination-log", []byte(fingerprint), 0o644)
-	case len(args) > 2 && (args[0] == wrapper.ModeKRM || args[0] == wrapper.ModeComposition):
+	case len(args) > 2 && (args[0] == wrapper.ModeKRM || args[0] == wrapper.ModeKRMInTurn || args[0] == wrapper.ModeComposition):
 		return serve(wrapper.Server{Dir: filepath.Dir(self), Mode: args[0], Runner: args[1], Command: args[2:]})
 	default:
-		return errors.New("usage: fnpipe-wrapper install DIR, or fnpipe-wrapper krm|composition RUNNER_FINGERPRINT COMMAND")
+		return errors.New("usage: fnpipe-wrapper install DIR, or fnpipe-wrapper krm|krm-in-turn|composition RUNNER_FINGERPRINT COMMAND")
 	}
 }
 

@@ -51,7 +51,7 @@ spec:
             cpu: 100m
             memory: 128Mi
           limits:
-            memory: 2Gi
+            memory: 4Gi
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true

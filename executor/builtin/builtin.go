@@ -24,12 +24,16 @@ type Executor struct {
 	Configs *functionconfig.Snapshot
 	// Modules gets the KCL sources and dependencies that are not at hand. If it is nil, a step can name none.
 	Modules module.Store
+	// Isolate runs templates and Starlark in workers too, as a server must, where the
+	// system can limit a worker's memory. The program's main must call [Init].
+	Isolate bool
 }
 
 // request is a step's, with what the executor adds.
 type request struct {
 	executor.Request
 	modules module.Store
+	isolate bool
 }
 
 // Function describes a builtin.
@@ -77,7 +81,7 @@ func (*Executor) Folders() []string { return nil }
 
 // Offers offers each release that the builtin for a function is known to match.
 func (e *Executor) Offers(_ context.Context, asked executor.Request) ([]executor.Offer, error) {
-	req := request{asked, e.Modules}
+	req := request{asked, e.Modules, e.Isolate}
 	ref := req.Function
 	if ref.IsScript() {
 		return folderOffers(req)
@@ -169,6 +173,8 @@ func offerOf(d definition.Definition, release definition.Release, req request) e
 	}
 	if d.Worker != nil {
 		d = req.withWorker(d, &offer)
+	} else if d.Interprets {
+		d = req.isolated(d, &offer)
 	}
 	if d.KRM != nil {
 		offer.KRM = func(context.Context) (function.KRM, error) { return d.KRM(release), nil }

@@ -6,10 +6,13 @@ import (
 	"fmt"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/fair"
+	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
 
@@ -82,6 +85,9 @@ func (f *resolved) run(ctx context.Context, input []byte) (*runnerapi.RunRespons
 		return rsp, fmt.Errorf("the input is %s, and the runner takes at most %s",
 			function.FormatMemory(int64(len(input))), function.FormatMemory(runnerapi.MaxPayload))
 	}
+	if tenant, found := fair.Tenant(ctx); found {
+		ctx = metadata.AppendToOutgoingContext(ctx, runnerapi.TenantHeader, tenant)
+	}
 	req := &runnerapi.RunRequest{Step: f.step, Executor: f.answer.Executor, Release: f.answer.Release, Input: input}
 	switch err := f.runner.invoke(ctx, runnerapi.RunMethod, f.label, req, rsp); {
 	case err != nil:
@@ -96,7 +102,11 @@ func (f *resolved) run(ctx context.Context, input []byte) (*runnerapi.RunRespons
 }
 
 func (f *resolved) Process(ctx context.Context, list *function.ResourceList) error {
-	rsp, err := f.run(ctx, list.Marshal())
+	input := list.Marshal()
+	rsp, err := f.run(ctx, input)
+	if _, inServer := fair.Tenant(ctx); inServer && len(rsp.Output) > limit.Answer(len(input)) {
+		return limit.ErrAnswer
+	}
 	if err != nil {
 		_ = list.Unmarshal(rsp.Output, rsp.Log, 1) // for the results and the log
 		return err

@@ -17,6 +17,9 @@ type Definition struct {
 	// IgnoresTag spares a composition function that never reads its request's tag the cost of computing it.
 	IgnoresTag bool
 
+	// Interprets is set if it runs a user's program, which may take any amount of memory.
+	Interprets bool
+
 	// Prefixes, unless it is empty, has the only places where its image is published, in place of its protocol's catalog.
 	Prefixes []string
 	// Worker is set if it runs in another process.

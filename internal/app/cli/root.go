@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 )
@@ -35,6 +36,7 @@ var errInterrupted = errors.New("interrupted")
 
 // Main runs the command line, and returns its exit code.
 func Main() int {
+	builtin.Init()
 	klog.SetLogger(logr.Discard()) // client-go logs errors that it also returns
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), colour: console.WantsColour(os.Stdout)}
 	ctx, stop := untilInterrupted()

@@ -17,7 +17,10 @@ import (
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/fair"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
+	"github.com/fnpipe/fnpipe/internal/object"
+	"github.com/fnpipe/fnpipe/internal/run/worker"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -28,6 +31,7 @@ type serveFlags struct {
 	maxMessage        int
 	registry          frontend.Registry
 	allowNetwork      bool
+	workerMemory      worker.Budget
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -49,6 +53,7 @@ FUNCTION is an ID, ID@TAG, or the image that the builtin stands in for.`,
 	flags.StringVar(&f.certsDir, "tls-certs-dir", "", "`folder` of tls.crt, tls.key and the clients' ca.crt (default $TLS_SERVER_CERTS_DIR)")
 	flags.BoolVar(&f.insecure, "insecure", false, "serve without TLS, on loopback only")
 	flags.BoolVar(&f.allowNetwork, "allow-network", false, "let a KCL input name a git repository or a URL")
+	flags.Var(&f.workerMemory, "worker-memory", worker.BudgetUsage)
 	(*registryFlags)(&f.registry).register(cmd)
 	registerMessageSize(cmd, &f.maxMessage)
 	return cmd
@@ -61,7 +66,8 @@ func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
 	}
 	modules := modulecache.ForServer(modulecache.DefaultDir(), client)
 	modules.AllowNetwork = f.allowNetwork
-	choice, err := chooseBuiltin(ctx, &builtin.Executor{Modules: modules}, name)
+	worker.Shared().SetBudget(f.workerMemory, nil)
+	choice, err := chooseBuiltin(ctx, &builtin.Executor{Modules: modules, Isolate: true}, name)
 	if err != nil {
 		return err
 	}
@@ -82,6 +88,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
 	}
 	a.console.Printf("serving %s %s at %s", choice.Step.Label(), choice.Version(), listener.Addr())
 	logging := function.CompositionFunc(func(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+		ctx = fair.WithTenant(ctx, object.Identify(req.GetObserved().GetComposite().GetResource()).Namespace)
 		return fn.RunFunction(frontend.WithStepLog(ctx, a.console), req)
 	})
 	return xfnrpc.Serve(ctx, listener, logging, config, f.maxMessage)

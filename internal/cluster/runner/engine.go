@@ -18,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/base/fair"
 	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 	"github.com/fnpipe/fnpipe/plan"
@@ -29,8 +30,10 @@ type Engine struct {
 	pods                        executor.Executor
 	// modules gets what KCL steps name. It may be nil.
 	modules module.Store
-	// slots bounds the builtins and programs that run at once.
-	slots chan struct{}
+	// isolate runs templates and Starlark in workers.
+	isolate bool
+	// slots bounds the builtins and programs that run at once. One tenant can have half.
+	slots *fair.Semaphore
 
 	mu      sync.Mutex
 	current *generation
@@ -46,8 +49,10 @@ type generation struct {
 // NewEngine returns an engine that finds relative programs in functionsDir, and
 // short image names under defaultPrefix. pods may be nil.
 func NewEngine(functionsDir, defaultPrefix string, pods executor.Executor) *Engine {
-	return &Engine{functionsDir: functionsDir, defaultPrefix: defaultPrefix, pods: pods, slots: make(chan struct{}, max(16, 4*runtime.GOMAXPROCS(0)))}
+	return &Engine{functionsDir: functionsDir, defaultPrefix: defaultPrefix, pods: pods, slots: fair.NewSemaphore(2*slotsEach(), slotsEach())}
 }
+
+func slotsEach() int64 { return int64(max(16, 4*runtime.GOMAXPROCS(0))) }
 
 // Configure replaces the FunctionConfigs.
 func (e *Engine) Configure(configs *functionconfig.Snapshot) {
@@ -64,7 +69,7 @@ func (e *Engine) Configure(configs *functionconfig.Snapshot) {
 	}
 	configs, _ = functionconfig.New(e.defaultPrefix, objects...)
 	next := &generation{binary: &binary.Executor{Configs: configs}}
-	next.executors = []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.modules}, next.binary}
+	next.executors = []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.modules, Isolate: e.isolate}, next.binary}
 	if e.pods != nil {
 		next.executors = append(next.executors, e.pods)
 	}

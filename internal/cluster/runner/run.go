@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,15 +16,11 @@ import (
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 	"github.com/fnpipe/fnpipe/internal/cluster/wrapper"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
+	"github.com/fnpipe/fnpipe/internal/run/krmtext"
 	"github.com/fnpipe/fnpipe/internal/run/pool"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 	"github.com/fnpipe/fnpipe/plan"
-	"github.com/fnpipe/fnpipe/resource"
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
-
-// errBadInput marks an input that is not what the function's protocol takes.
-var errBadInput = errors.New("bad input")
 
 // verbatimKRM is a KRM function that takes text, which then need not be parsed on the way.
 type verbatimKRM interface {
@@ -65,7 +59,7 @@ func (e *Engine) Run(ctx context.Context, req *runnerapi.RunRequest) (*runnerapi
 	switch {
 	case ctx.Err() != nil:
 		return nil, interrupted(ctx)
-	case errors.Is(err, errBadInput):
+	case errors.Is(err, krmtext.ErrBadInput):
 		return nil, invalid(err)
 	case errors.Is(err, pool.ErrFull):
 		return nil, status.Error(codes.ResourceExhausted, err.Error())
@@ -84,12 +78,11 @@ func (e *Engine) call(ctx context.Context, choice plan.Choice, input []byte, rsp
 		return err
 	}
 	if !choice.Offer.Remote {
-		select {
-		case e.slots <- struct{}{}:
-			defer func() { <-e.slots }()
-		case <-ctx.Done():
-			return ctx.Err()
+		release, err := e.slots.Acquire(ctx, 1)
+		if err != nil {
+			return err
 		}
+		defer release()
 	}
 	return choice.Guard(ctx, run)
 }
@@ -103,7 +96,10 @@ func prepare(ctx context.Context, offer *executor.Offer, input []byte, rsp *runn
 	if verbatim, ok := fn.(verbatimKRM); ok {
 		return func(ctx context.Context) error { return callVerbatim(ctx, verbatim, input, rsp) }, err
 	}
-	return func(ctx context.Context) error { return callParsed(ctx, fn, input, rsp) }, err
+	return func(ctx context.Context) (err error) {
+		rsp.Output, rsp.Log, err = krmtext.Process(ctx, fn, input)
+		return err
+	}, err
 }
 
 func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runnerapi.RunResponse) error {
@@ -120,36 +116,10 @@ func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runner
 	return secrets.Error(err)
 }
 
-func callParsed(ctx context.Context, fn function.KRM, input []byte, rsp *runnerapi.RunResponse) error {
-	stream, err := resource.ReadStream("the ResourceList", bytes.NewReader(input))
-	if err != nil {
-		return fmt.Errorf("%w: %w", errBadInput, err)
-	}
-	list := &function.ResourceList{Items: stream.Resources, Config: stream.Config}
-	err = new(sensitive.Values).Process(ctx, fn, list, list.Items)
-	if err != nil {
-		list.Items = nil // they have no meaning now
-	}
-	output := resource.Wrapped(list.Items, nil)
-	if errors.Is(err, function.ErrNoItems) {
-		output.Delete("items") // only the caller knows whether the step is a validator
-		err = nil
-	}
-	if len(list.Results) > 0 {
-		results, encodeErr := yamltree.FromValue(list.Results)
-		if encodeErr != nil {
-			return cmp.Or(err, encodeErr)
-		}
-		output.Add("results", results)
-	}
-	rsp.Output, rsp.Log = yamltree.Encode(output), []byte(list.Stderr)
-	return err
-}
-
 func callComposition(ctx context.Context, fn function.Composition, input []byte, rsp *runnerapi.RunResponse) error {
 	req := &fnv1.RunFunctionRequest{}
 	if err := proto.Unmarshal(input, req); err != nil {
-		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", errBadInput, err)
+		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", krmtext.ErrBadInput, err)
 	}
 	ctx = function.WithLog(ctx, func(text string) { rsp.Log = append(rsp.Log, text...) })
 	output, err := new(sensitive.Values).RunFunction(ctx, fn, req)

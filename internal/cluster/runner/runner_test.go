@@ -220,7 +220,7 @@ func TestCallersOfASlowFunctionLeaveRoomForOthers(t *testing.T) {
 		_, err := f.Engine.Run(ctx, &runnerapi.RunRequest{Step: step, Input: []byte("{apiVersion: config.kubernetes.io/v1, kind: ResourceList, items: []}")})
 		return err
 	}
-	for range cap(f.Engine.slots) + 1 {
+	for range slotsEach() + 1 {
 		go func() { _ = run(t.Context(), "slow") }()
 		<-slow
 	}

@@ -113,6 +113,7 @@ func (o Options) assemble(mgr manager.Manager) (*Engine, *pod.Executor, error) {
 		return nil, nil, err
 	}
 	engine := NewEngine(o.FunctionsDir, o.Pods.DefaultPrefix, pods)
+	engine.isolate = true
 	modules := modulecache.ForServer(modulecache.DefaultDir(), &registry.Client{CAFiles: o.Pods.RegistryCAs, PlainHTTP: o.Pods.PlainHTTP})
 	modules.Permits, modules.OnlyRegistries, engine.modules = pods.Permits, true, modules
 	return engine, pods, configsync.Watch(mgr, configsync.Options{

@@ -15,8 +15,10 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	"github.com/fnpipe/fnpipe/internal/base/fair"
 	"github.com/fnpipe/fnpipe/internal/base/tracing"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
@@ -111,7 +113,17 @@ func (g gate) pass(ctx context.Context, name string, serve func(context.Context)
 		}
 		end(err)
 	}()
-	return serve(ctx)
+	return serve(fair.WithTenant(ctx, tenantOf(ctx)))
+}
+
+// tenantOf tells callers apart by their connection, since all users of the CLI have one
+// ServiceAccount. The controller adds the namespace for which it calls.
+func tenantOf(ctx context.Context) string {
+	tenant := header(ctx, runnerapi.TenantHeader)
+	if caller, ok := peer.FromContext(ctx); ok {
+		tenant += "@" + caller.Addr.String()
+	}
+	return tenant
 }
 
 func header(ctx context.Context, key string) string {

@@ -31,6 +31,8 @@ const (
 	ModeInstall     = "install"
 	ModeKRM         = "krm"
 	ModeComposition = "composition"
+	// ModeKRMInTurn is [ModeKRM] with one call at a time.
+	ModeKRMInTurn = "krm-in-turn"
 )
 
 // Install copies the program into dir, makes a key there for this pod alone, and returns the key's fingerprint.
@@ -57,7 +59,7 @@ func Install(program, dir string) (string, error) {
 type Server struct {
 	// Dir is where [Install] put the key.
 	Dir string
-	// Mode is [ModeKRM] or [ModeComposition].
+	// Mode is [ModeKRM], [ModeKRMInTurn] or [ModeComposition].
 	Mode string
 	// Runner is the fingerprint of the only key that may call.
 	Runner  string
@@ -81,7 +83,10 @@ func (s Server) Run(ctx context.Context, listen func() (net.Listener, error)) er
 	}
 	ended := make(chan error, 2)
 	var handler http.Handler = http.HandlerFunc(s.callKRM)
-	if s.Mode == ModeComposition {
+	switch s.Mode {
+	case ModeKRMInTurn:
+		handler = inTurn(handler)
+	case ModeComposition:
 		var stop func()
 		if handler, stop, err = s.startComposition(ctx, ended); err != nil {
 			return err
@@ -104,6 +109,18 @@ func (s Server) Run(ctx context.Context, listen func() (net.Listener, error)) er
 	case <-ctx.Done():
 		return server.Shutdown(context.WithoutCancel(ctx)) // the pod's grace period bounds this
 	}
+}
+
+func inTurn(next http.Handler) http.Handler {
+	busy := make(chan struct{}, 1)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case busy <- struct{}{}:
+			defer func() { <-busy }()
+			next.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	})
 }
 
 func traced(mode string, next http.Handler) http.Handler {

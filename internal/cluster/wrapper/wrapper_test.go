@@ -94,6 +94,19 @@ func TestEachCallGetsItsOwnOutputLogAndExitCode(t *testing.T) {
 	callers.Wait()
 }
 
+func TestCallsInTurnNeverOverlap(t *testing.T) {
+	f := serve(t, ModeKRMInTurn, "sh", "-c", `mkdir "$0" && sleep 0.02 && rmdir "$0"`, filepath.Join(t.TempDir(), "busy"))
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			if got, err := f.call(t.Context(), ""); err != nil || got.ExitCode != 0 {
+				t.Errorf("got %+v, %v", got, err)
+			}
+		})
+	}
+	callers.Wait()
+}
+
 func TestEachEndAcceptsOnlyTheOthersKey(t *testing.T) {
 	f := serve(t, ModeKRM, "cat")
 	anonymous := keypair.Pinned(f.runner, f.fingerprint)

@@ -25,6 +25,9 @@ func For(need function.Limits) function.Limits {
 	return machine()
 }
 
+// Memory returns the bytes that this machine has, within its cgroup's limits.
+func Memory() int64 { return machine().Memory }
+
 var machine = sync.OnceValue(func() function.Limits {
 	return withinCgroups(os.DirFS("/"), function.Limits{Memory: int64(memory.TotalMemory()), MilliCPU: 1000 * int64(runtime.NumCPU())})
 })

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/base/fair"
 )
 
 // Failures of [Pool.Acquire].
@@ -46,10 +48,12 @@ type Stats struct{ Ready, Starting, Busy, Waiting int }
 type Pool[T Instance] struct {
 	start func() (T, error)
 
-	mu        sync.Mutex
-	settings  Settings
-	members   []*member[T]
-	waiters   []chan grant[T]
+	mu       sync.Mutex
+	settings Settings
+	members  []*member[T]
+	waiters  []*waiter[T]
+	// holding has the number of places of each tenant.
+	holding   map[string]int
 	starting  int
 	held      int
 	notBefore time.Time
@@ -63,6 +67,11 @@ type member[T Instance] struct {
 	removed  bool
 }
 
+type waiter[T Instance] struct {
+	tenant string
+	turn   chan grant[T]
+}
+
 type grant[T Instance] struct {
 	member *member[T]
 	err    error
@@ -70,21 +79,20 @@ type grant[T Instance] struct {
 
 // New returns a pool that gets instances from start. No caller's leaving interrupts that.
 func New[T Instance](settings Settings, start func() (T, error)) *Pool[T] {
-	return &Pool[T]{settings: settings, start: start}
+	return &Pool[T]{settings: settings, start: start, holding: map[string]int{}}
 }
 
-// Acquire waits, first come first served, for a place on an instance. Unless it
-// fails, the caller calls release once.
+// Acquire waits for a place on an instance. The tenant that holds the fewest is served first,
+// and its callers as they came. Unless it fails, the caller calls release once.
 func (p *Pool[T]) Acquire(ctx context.Context) (instance T, release func(), err error) {
+	tenant, _ := fair.Tenant(ctx)
 	turn := make(chan grant[T], 1)
+	w := &waiter[T]{tenant, turn}
 	p.change(func() {
-		switch {
-		case p.retired:
+		if p.retired {
 			turn <- grant[T]{err: ErrRetired}
-		case len(p.waiters) >= p.settings.Queue && p.leastLoaded() == nil:
-			turn <- grant[T]{err: ErrFull}
-		default:
-			p.waiters = append(p.waiters, turn)
+		} else {
+			p.waiters = append(p.waiters, w)
 		}
 	})
 	select {
@@ -92,13 +100,13 @@ func (p *Pool[T]) Acquire(ctx context.Context) (instance T, release func(), err 
 		if g.err != nil {
 			return instance, nil, g.err
 		}
-		return g.member.instance, func() { p.change(func() { p.release(g.member) }) }, nil
+		return g.member.instance, func() { p.change(func() { p.release(tenant, g.member) }) }, nil
 	case <-ctx.Done():
 		p.change(func() {
-			if i := slices.Index(p.waiters, turn); i >= 0 {
+			if i := slices.Index(p.waiters, w); i >= 0 {
 				p.waiters = slices.Delete(p.waiters, i, i+1)
 			} else if g := <-turn; g.err == nil {
-				p.release(g.member) // its turn came as it left
+				p.release(tenant, g.member) // its turn came as it left
 			}
 		})
 		return instance, nil, context.Cause(ctx)
@@ -144,16 +152,8 @@ func (p *Pool[T]) change(alter func()) {
 	p.prune()
 	alter()
 	p.prune()
-	for len(p.waiters) > 0 {
-		m := p.leastLoaded()
-		if m == nil {
-			break
-		}
-		m.load++
-		p.held++
-		p.waiters[0] <- grant[T]{member: m}
-		p.waiters = slices.Delete(p.waiters, 0, 1)
-	}
+	p.serve()
+	p.shed()
 	if p.wantsAnother() {
 		p.launch(p.start)
 	}
@@ -165,16 +165,6 @@ func (p *Pool[T]) prune() {
 			p.remove(m)
 		}
 	}
-}
-
-// leastLoaded prefers the oldest among equals, which lets the others expire.
-func (p *Pool[T]) leastLoaded() (best *member[T]) {
-	for _, m := range p.members {
-		if m.load < p.settings.PerInstance && (best == nil || m.load < best.load) {
-			best = m
-		}
-	}
-	return best
 }
 
 // wantsAnother allows one start at a time, so that waiters share it.
@@ -216,13 +206,16 @@ func (p *Pool[T]) launch(start func() (T, error)) {
 }
 
 func (p *Pool[T]) failWaiters(err error) {
-	for _, turn := range p.waiters {
-		turn <- grant[T]{err: err}
+	for _, w := range p.waiters {
+		w.turn <- grant[T]{err: err}
 	}
 	p.waiters = nil
 }
 
-func (p *Pool[T]) release(m *member[T]) {
+func (p *Pool[T]) release(tenant string, m *member[T]) {
+	if p.holding[tenant]--; p.holding[tenant] == 0 {
+		delete(p.holding, tenant)
+	}
 	p.held--
 	m.lastUsed = time.Now()
 	m.load--

@@ -16,6 +16,9 @@ const (
 	ResolveMethod = "/" + Service + "/Resolve"
 	RunMethod     = "/" + Service + "/Run"
 
+	// TenantHeader names the one of its own tenants for whom a caller asks.
+	TenantHeader = "fnpipe-tenant"
+
 	PorchService   = "evaluator.FunctionEvaluator"
 	EvaluateMethod = "/" + PorchService + "/EvaluateFunction"
 )

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/run/workerio"
 )
 
 const (
@@ -33,6 +36,8 @@ type Spec struct {
 	Read []string
 	// Memory is how many bytes a call may take, or 0 for [DefaultMemory].
 	Memory int64
+	// IsGo says that all its memory is Go's. It is then told its limit, and kept though it has grown, since that is garbage.
+	IsGo bool
 }
 
 func (s Spec) equal(other Spec) bool {
@@ -44,6 +49,9 @@ func (s Spec) equal(other Spec) bool {
 // with this process. It is safe for concurrent use.
 type Pool struct {
 	cores, slow chan struct{}
+	// budget, in a server, takes the place of those.
+	budget    *shares
+	restarted func(Reason)
 
 	mu   sync.Mutex
 	idle []*worker // the most recently used is last
@@ -60,24 +68,45 @@ func NewPool(size int) *Pool {
 // Call returns a worker's answer. If ctx ends first, the worker is killed. One that
 // dies gives a [*CrashError] or a [*function.OutOfMemoryError].
 func (p *Pool) Call(ctx context.Context, spec Spec, request []byte) ([]byte, error) {
+	if p.budget != nil {
+		return p.callWithinBudget(ctx, spec, request)
+	}
 	leave, err := p.enter(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
+	return p.callWarm(ctx, spec, request)
+}
+
+func (p *Pool) callWarm(ctx context.Context, spec Spec, request []byte) (answer []byte, err error) {
 	w := p.take(spec)
 	if w == nil {
+		p.makeRoom()
 		if w, err = start(ctx, spec); err != nil {
 			return nil, err
 		}
 	}
-	answer, err := w.call(ctx, request)
-	if err != nil || w.isWorn() {
+	switch answer, err = p.ask(ctx, w, request); {
+	case err != nil:
 		w.stop()
-	} else {
+	case w.isWorn():
+		p.note(Worn)
+		w.stop()
+	default:
 		p.put(w)
 	}
 	return answer, err
+}
+
+// ask makes a call. In a server, one that takes long gives way to all else on the CPU.
+func (p *Pool) ask(ctx context.Context, w *worker, request []byte) ([]byte, error) {
+	if p.budget == nil {
+		return w.call(ctx, request, workerio.MaxMessage)
+	}
+	overdue := time.AfterFunc(patience, w.giveWay)
+	defer func() { w.gaveWay = !overdue.Stop() }()
+	return w.call(ctx, request, limit.Answer(len(request)))
 }
 
 // enter waits for a core.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -23,6 +24,17 @@ const (
 
 // attributes leave the worker in our process group, since its seccomp rules forbid another.
 func attributes() *unix.SysProcAttr { return &unix.SysProcAttr{Pdeathsig: unix.SIGKILL} }
+
+// giveWay lowers the priority of each thread, as far as it can. New threads inherit it.
+func (w *worker) giveWay() {
+	const nice = 10
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", w.pid))
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			_ = unix.Setpriority(unix.PRIO_PROCESS, id, nice)
+		}
+	}
+}
 
 // memory limits and watches a worker's memory. It is nil until the worker has started.
 type memory struct {
@@ -68,9 +80,9 @@ func (m *memory) read() (private, mapped int64, err error) {
 
 // hasGrown also finds a worker past its limit. Linux lets one mapping over
 // reserved addresses, such as Go makes, exceed that, and refuses only the next.
-func (m *memory) hasGrown() bool {
+func (m *memory) hasGrown(collectsGarbage bool) bool {
 	private, mapped, err := m.read()
-	return err != nil || private-m.atStart > maxGrowth || mapped > m.limiter.Rlimit
+	return err != nil || !collectsGarbage && private-m.atStart > maxGrowth || mapped > m.limiter.Rlimit
 }
 
 func (m *memory) ranOut(log string) bool { return m != nil && m.limiter.OutOfMemory(log) }

@@ -12,11 +12,13 @@ const maxCalls = 200
 
 func attributes() *syscall.SysProcAttr { return nil }
 
+func (*worker) giveWay() {}
+
 type memory struct{ calls int }
 
 func limitMemory(int, int64) (*memory, error) { return &memory{}, nil }
 
-func (m *memory) hasGrown() bool {
+func (m *memory) hasGrown(bool) bool {
 	m.calls++
 	return m.calls >= maxCalls
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // DefaultMemory is what a call may take if its step states nothing.
-const DefaultMemory = limit.MaxHeapGrowth
+const DefaultMemory = limit.CallMemory
 
 // HidesFiles reports whether this system holds a worker to [Spec.Read].
 func HidesFiles() bool { return confine.Available().Landlock }
@@ -37,6 +37,11 @@ func (e *CrashError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the worker ended with exit code %d: %s", e.ExitCode, e.Cause), ": ")
 }
 
+// interruption is the end of a context, for which a worker was killed.
+type interruption struct{ error }
+
+func (e interruption) Unwrap() error { return e.error }
+
 // worker is one process. It serves one call at a time.
 type worker struct {
 	spec Spec
@@ -44,6 +49,9 @@ type worker struct {
 	granted []fs.FileInfo
 	memory  *memory
 	expiry  *time.Timer
+	pid     int
+	// gaveWay is set once its priority is lowered, which cannot be undone.
+	gaveWay bool
 
 	requests, answers *os.File
 	reader            *bufio.Reader
@@ -60,16 +68,15 @@ func start(ctx context.Context, spec Spec) (*worker, error) {
 		info, _ := os.Stat(path)
 		w.granted = append(w.granted, info)
 	}
-	pid, err := w.launch()
-	if err != nil {
+	if err := w.launch(); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", spec.Args[0], err)
 	}
-	protocol, err := w.receive(ctx, func() error { return nil })
+	protocol, err := w.receive(ctx, workerio.MaxMessage, func() error { return nil })
 	if err == nil && string(protocol) != spec.Protocol {
 		err = fmt.Errorf("it speaks %.40q and not %q, so it is of another release", protocol, spec.Protocol)
 	}
 	if err == nil {
-		w.memory, err = limitMemory(pid, cmp.Or(spec.Memory, DefaultMemory))
+		w.memory, err = limitMemory(w.pid, cmp.Or(spec.Memory, DefaultMemory))
 	}
 	if err != nil {
 		w.stop()
@@ -79,15 +86,15 @@ func start(ctx context.Context, spec Spec) (*worker, error) {
 	return w, nil
 }
 
-func (w *worker) launch() (pid int, err error) {
+func (w *worker) launch() error {
 	stdin, requests, err := os.Pipe()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer stdin.Close()
 	answers, stdout, err := os.Pipe()
 	if err != nil {
-		return 0, errors.Join(err, requests.Close())
+		return errors.Join(err, requests.Close())
 	}
 	defer stdout.Close()
 	w.requests, w.answers, w.reader = requests, answers, bufio.NewReader(answers)
@@ -97,6 +104,9 @@ func (w *worker) launch() (pid int, err error) {
 	cmd := exec.CommandContext(life, w.spec.Args[0], w.spec.Args[1:]...)
 	cmd.SysProcAttr = attributes()
 	cmd.Env = append([]string{}, w.spec.Env...) // nil would pass on ours
+	if w.spec.IsGo {
+		cmd.Env = append(cmd.Env, fmt.Sprint("GOMEMLIMIT=", cmp.Or(w.spec.Memory, DefaultMemory)+overhead/3))
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &w.log
 	child, err := confine.Start(cmd, confine.Policy{
 		Landlock: true, Read: slices.Concat(w.spec.Args[:1], w.spec.Runtime, w.spec.Read),
@@ -107,7 +117,7 @@ func (w *worker) launch() (pid int, err error) {
 	if err != nil {
 		close(w.ended)
 		w.stop()
-		return 0, err
+		return err
 	}
 	go func() {
 		_ = cmd.Wait() // the exit code tells
@@ -115,22 +125,23 @@ func (w *worker) launch() (pid int, err error) {
 		child.Release()
 		close(w.ended)
 	}()
-	return cmd.Process.Pid, nil
+	w.pid = cmd.Process.Pid
+	return nil
 }
 
-func (w *worker) call(ctx context.Context, request []byte) ([]byte, error) {
-	return w.receive(ctx, func() error { return workerio.Write(w.requests, request) })
+func (w *worker) call(ctx context.Context, request []byte, maxAnswer int) ([]byte, error) {
+	return w.receive(ctx, maxAnswer, func() error { return workerio.Write(w.requests, request) })
 }
 
 // receive reads the message that follows send. After an error the worker is of no more use.
-func (w *worker) receive(ctx context.Context, send func() error) (message []byte, err error) {
+func (w *worker) receive(ctx context.Context, maxSize int, send func() error) (message []byte, err error) {
 	spared := context.AfterFunc(ctx, w.kill)
 	if err = send(); err == nil {
-		message, err = workerio.Read(w.reader)
+		message, err = workerio.Read(w.reader, maxSize)
 	}
 	switch {
 	case !spared():
-		return nil, context.Cause(ctx)
+		return nil, interruption{context.Cause(ctx)}
 	case err == nil || errors.Is(err, workerio.ErrTooLong):
 		return message, err
 	}
@@ -160,7 +171,7 @@ func (w *worker) isUsable() bool {
 	return true
 }
 
-func (w *worker) isWorn() bool { return w.memory.hasGrown() }
+func (w *worker) isWorn() bool { return w.gaveWay || w.memory.hasGrown(w.spec.IsGo) }
 
 func (w *worker) stop() {
 	w.kill()

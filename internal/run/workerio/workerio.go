@@ -32,14 +32,14 @@ func Write(w io.Writer, message []byte) error {
 	return err
 }
 
-// Read receives a message.
-func Read(r *bufio.Reader) ([]byte, error) {
+// Read receives a message, or gives [ErrTooLong] if it has more than maxSize bytes.
+func Read(r *bufio.Reader, maxSize int) ([]byte, error) {
 	var header [4]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return nil, err
 	}
 	size := binary.BigEndian.Uint32(header[:])
-	if size > MaxMessage {
+	if int64(size) > int64(min(maxSize, MaxMessage)) {
 		return nil, ErrTooLong
 	}
 	message := make([]byte, size)
@@ -55,7 +55,7 @@ func Serve(in io.Reader, out io.Writer, protocol string, answer func(request []b
 		return err
 	}
 	for reader := bufio.NewReader(in); ; {
-		request, err := Read(reader)
+		request, err := Read(reader, MaxMessage)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

@@ -12,6 +12,10 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/fnpipe/fnpipe/internal/base/fair"
 )
 
 // DefaultMaxMessage is the size in bytes of the largest request or response.
@@ -48,9 +52,15 @@ func (c *Client) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) 
 	if !ok {
 		limit = DefaultMaxMessage
 	}
-	rsp := &fnv1.RunFunctionResponse{}
+	// A server takes the answer as fields that it does not know, to measure it before decoding it.
+	rsp, encoded := &fnv1.RunFunctionResponse{}, &emptypb.Empty{}
+	var answer proto.Message = rsp
+	_, inServer := fair.Tenant(ctx)
+	if inServer {
+		answer = encoded
+	}
 	call := func(service string) error {
-		return c.conn.Invoke(ctx, "/"+service+"/RunFunction", req, rsp, grpc.MaxCallRecvMsgSize(limit), grpc.MaxCallSendMsgSize(limit))
+		return c.conn.Invoke(ctx, "/"+service+"/RunFunction", req, answer, grpc.MaxCallRecvMsgSize(limit), grpc.MaxCallSendMsgSize(limit))
 	}
 	var err error
 	beta := c.beta.Load()
@@ -64,6 +74,8 @@ func (c *Client) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) 
 	}
 	if err != nil {
 		return nil, explain(status.Convert(err), limit)
+	} else if inServer {
+		return DecodeResponse(req, encoded.ProtoReflect().GetUnknown())
 	}
 	return rsp, nil
 }

@@ -29,8 +29,8 @@ var (
 	install *e2e.Install
 	// program is fnpipe-cluster, built for this machine.
 	program string
-	// deployed names the one namespace, and the definitions, that the Deployment serves.
-	deployed = uniqueName("deployed")
+	// deployed names a namespace, and the definitions, that the Deployment serves. deployedToo is its other namespace.
+	deployed, deployedToo = uniqueName("deployed"), uniqueName("neighbour")
 )
 
 func uniqueName(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:6]) }
@@ -54,19 +54,21 @@ func run(m *testing.M) (err error) {
 	if program, err = c.Build(e2e.Module + "/cmd/fnpipe-cluster"); err != nil {
 		return err
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: deployed}}
-	if err := c.Create(context.Background(), namespace); err != nil {
-		return err
+	for _, name := range []string{deployed, deployedToo} {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if err := c.Create(context.Background(), namespace); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, c.Delete(context.Background(), namespace)) }()
 	}
-	defer func() { err = errors.Join(err, c.Delete(context.Background(), namespace)) }()
 	install, err = c.Install(e2e.Options{
 		Name:     "composite",
 		Replicas: map[string]int{"fnpipe-runner": 1, "fnpipe-controller": 1},
 		Edit: func(manifest string) string {
 			const command = "        - controller\n"
 			return strings.Replace(manifest, command,
-				fmt.Sprintf("%s        - --watch-namespace=%s\n        - --definition-selector=%s=%[2]s\n        - --insecure-registry=%[4]s\n",
-					command, deployed, servedBy, c.Registry), 1)
+				fmt.Sprintf("%s        - --watch-namespace=%s,%[5]s\n        - --definition-selector=%[3]s=%[2]s\n        - --insecure-registry=%[4]s\n",
+					command, deployed, servedBy, c.Registry, deployedToo), 1)
 		},
 	})
 	if install == nil {

@@ -43,7 +43,7 @@ func TestSpeed(t *testing.T) {
 	w := newWorld(t)
 	definition := w.define("Namespaced")
 	w.applyExample("", "rbac.yaml", "definition.yaml", "composition.yaml")
-	w.compose("", step(fmt.Sprintf(`{{ if $xr.spec.counts }}
+	w.compose("", step(fmt.Sprintf(`{{ if $xr.spec.endless }}{{ range 1000000 }}{{ $_ := bcrypt "x" }}{{ end }}{{ end }}{{ if $xr.spec.counts }}
 ---
 apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
 kind: ExtraResources
@@ -54,15 +54,16 @@ requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLab
 {apiVersion: v1, kind: ConfigMap, data: {value: x}, metadata: {name: {{ $xr.metadata.name }}-{{ . }}, annotations: { {{ setResourceNameAnnotation (print "map-" .) }} } } }
 {{ end }}{{ end }}`, resourcesEach), "60s", ""), `{step: ready, functionRef: {name: function-auto-ready}}`)
 	profiles := freeAddress(t)
-	p := w.startWith(nil, asController(t), "--pprof-address="+profiles)
+	p := w.startWith(nil, asController(t), "--pprof-address="+profiles, "--watch-namespace="+w.name+"-flood")
 	t.Logf("profiles are at http://%s/debug/pprof/", profiles)
 	w.awaitCondition(definition, "Established", "True")
 	w.awaitCondition(w.thing("warm", `{}`), "Ready", "True")
 	w.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NAME-plain}}`)
+	w.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: $NAME-flood}}`)
 	for _, part := range []struct {
 		name    string
 		measure func(*world, *process)
-	}{{"burst", measureBurst}, {"rest", measureRest}, {"jobs", measureJobs}} {
+	}{{"burst", measureBurst}, {"rest", measureRest}, {"jobs", measureJobs}, {"flood", measureFlood}} {
 		t.Run(part.name, func(t *testing.T) { part.measure(&world{T: t, name: w.name, group: w.group}, p) })
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
@@ -150,15 +151,20 @@ func (w *world) timeComposites() time.Duration {
 	defer func() { must(w, creating.Wait()) }()
 	ready := map[string]bool{}
 	w.until(changes, func(xr *object) bool {
-		conditions, _, _ := unstructured.NestedSlice(xr.Object, "status", "conditions")
-		for _, item := range conditions {
-			if c := item.(map[string]any); c["type"] == "Ready" && c["status"] == "True" && xr.GetName() != "warm" {
-				ready[xr.GetName()] = true
-			}
+		if isReady(xr) && xr.GetName() != "warm" {
+			ready[xr.GetName()] = true
 		}
 		return len(ready) == composites
 	})
 	return time.Since(start)
+}
+
+func isReady(xr *object) bool {
+	conditions, _, _ := unstructured.NestedSlice(xr.Object, "status", "conditions")
+	return slices.ContainsFunc(conditions, func(item any) bool {
+		c := item.(map[string]any)
+		return c["type"] == "Ready" && c["status"] == "True"
+	})
 }
 
 // collect makes a collection, and an XR that requires all its members.

@@ -23,23 +23,6 @@ type budget struct {
 	// held is the size of the output, with that of the includes under way.
 	held     int
 	exceeded error
-
-	heap limit.Heap
-	// unchecked is about how much was allocated since the heap was checked.
-	unchecked int
-}
-
-// allocated checks the heap once functions have made enough to be worth it.
-func (b *budget) allocated(made limit.Size) error {
-	const bytesPerValue, worthChecking = 64, 4 << 20
-	if b.unchecked += made.Bytes + bytesPerValue*(1+made.Values); b.unchecked > worthChecking {
-		b.unchecked = 0
-		if err := b.heap.Check(); err != nil {
-			b.exceeded = fmt.Errorf("the template %w", err)
-			return b.exceeded
-		}
-	}
-	return b.check()
 }
 
 func (b *budget) check() error {

@@ -22,7 +22,7 @@ func isShallow(name string) bool {
 	return false
 }
 
-// limited checks a function's arguments and its result, and charges for them. It
+// limited checks a function's arguments and its result. It
 // keeps the signature, so it fails by panic, which text/template turns into the call's error.
 func (b *budget) limited(name string, function any) any {
 	f := reflect.ValueOf(function)
@@ -41,14 +41,12 @@ func (b *budget) limited(name string, function any) any {
 			must(before(args))
 		}
 		results := call(args)
-		length, err := checkLength(results[0])
+		_, err := checkLength(results[0])
 		must(err)
 		if !shallow {
 			must(made.Add(results[0]))
-		} else if name != "set" { // which returns the dict that it was given
-			made.Values = length
 		}
-		must(b.allocated(made))
+		must(b.check())
 		return results
 	}).Interface()
 }

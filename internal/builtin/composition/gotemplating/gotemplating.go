@@ -16,6 +16,7 @@ var Definition = builtin.Definition{
 		"v0.11.0", "v0.11.1", "v0.11.2", "v0.11.3", "v0.11.4", "v0.11.5", "v0.11.6", "v0.11.7", "v0.11.8", "v0.11.9",
 		"v0.12.0", "v0.12.1", "v0.12.2", "v0.13.0", "v0.13.1", "v0.13.2", "v0.13.3",
 	},
+	Interprets: true,
 	Composition: func(release builtin.Release) function.Composition {
 		schema := xfn.Schema{Release: release, Strict: release.AtLeast("v0.5.0")}
 		return xfn.New(schema, traitsOf(release).compile)

@@ -69,7 +69,7 @@ func (s *script) parse(root *template.Template, functions template.FuncMap, opti
 func (s *script) execute(ctx context.Context, data any) (*rendering, error) {
 	r := s.runners.Get().(*runner)
 	defer s.runners.Put(r)
-	r.budget = budget{cancelled: ctx.Err, heap: limit.Heap{Limit: limit.MaxHeapGrowth}}
+	r.budget = budget{cancelled: ctx.Err}
 	out := &output{budget: &r.budget, source: s.bytes}
 	if err := r.template.Execute(out, data); err != nil {
 		if r.exceeded != nil {
@@ -93,5 +93,5 @@ func (r *runner) include(name string, data any) (string, error) {
 		// Unwrapped, or each of a thousand levels would add to the message.
 		return "", r.exceeded
 	}
-	return out.text.String(), cmp.Or(err, r.allocated(limit.Size{Bytes: out.text.Len()}))
+	return out.text.String(), cmp.Or(err, r.check())
 }

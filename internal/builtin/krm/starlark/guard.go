@@ -8,7 +8,7 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// The heap is checked between steps, but one step, such as "x" * n, can ask for
+// A script is stopped between steps, but one step, such as "x" * n, can ask for
 // more memory than there is. The interpreter has no hook for that, so plantGuards
 // rewrites the script to call these, whose names no script can spell.
 const (

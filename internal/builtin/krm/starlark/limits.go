@@ -3,7 +3,6 @@ package starlark
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"go.starlark.net/starlark"
 
@@ -25,11 +24,10 @@ const (
 
 	maxOutput = 2 * resource.MaxFileSize // the input, and as much again
 
-	heapCheckInterval = 5 * time.Millisecond
 )
 
 // limits are those of one run.
-type limits struct{ steps, heapGrowth uint64 }
+type limits struct{ steps uint64 }
 
 // room is what is left for values that are about to be written out.
 type room struct{ values, bytes int }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	startime "go.starlark.net/lib/time"
@@ -24,44 +23,25 @@ const useImage = "run the image instead, by naming it with a digest"
 func (in interpreter) run(ctx context.Context, name, source string, view starlark.Value) (string, error) {
 	var printed log
 	thread := &starlark.Thread{Name: name, Load: in.load, Print: printed.print}
-	var heapDue atomic.Bool
-	in.enforce(thread, &heapDue)
+	in.enforce(thread)
 	startime.SetNow(thread, func() (time.Time, error) { return time.Now().UTC(), nil })
 
 	// One long call of a Starlark builtin cannot be cancelled, so do not wait for it.
 	done := make(chan error, 1)
 	go func() { done <- execute(thread, source, view) }()
-	ticks := time.Tick(heapCheckInterval)
-	for {
-		select {
-		case err := <-done:
-			return printed.String(), err
-		case <-ticks:
-			heapDue.Store(true)
-		case <-ctx.Done():
-			thread.Cancel("interrupted")
-			return "", context.Cause(ctx)
-		}
+	select {
+	case err := <-done:
+		return printed.String(), err
+	case <-ctx.Done():
+		thread.Cancel("interrupted")
+		return "", context.Cause(ctx)
 	}
 }
 
-// enforce checks the heap on the script's own goroutine, so that the script
-// waits while garbage is collected.
-func (l limits) enforce(thread *starlark.Thread, heapDue *atomic.Bool) {
-	const stride = 8
-	heap := limit.Heap{Limit: l.heapGrowth}
-	_ = heap.Check() // the first only takes the heap's size
-	thread.SetMaxExecutionSteps(stride)
+func (l limits) enforce(thread *starlark.Thread) {
+	thread.SetMaxExecutionSteps(l.steps)
 	thread.OnMaxSteps = func(thread *starlark.Thread) {
-		thread.SetMaxExecutionSteps(thread.Steps + stride)
-		if thread.Steps >= l.steps {
-			thread.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is meant to, %s", l.steps, useImage))
-		} else if heapDue.Load() {
-			heapDue.Store(false)
-			if err := heap.Check(); err != nil {
-				thread.Cancel("the script " + err.Error())
-			}
-		}
+		thread.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is meant to, %s", l.steps, useImage))
 	}
 }
 

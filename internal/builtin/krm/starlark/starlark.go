@@ -13,7 +13,6 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/fnpipe/fnpipe/function"
-	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/resource"
@@ -22,10 +21,11 @@ import (
 
 // Definition describes the builtin.
 var Definition = builtin.Definition{
-	ID:       "starlark",
-	Releases: []builtin.Release{"v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.4.3", "v0.5.0", "v0.5.5"},
+	ID:         "starlark",
+	Releases:   []builtin.Release{"v0.3.0", "v0.4.0", "v0.4.1", "v0.4.2", "v0.4.3", "v0.5.0", "v0.5.5"},
+	Interprets: true,
 	KRM: func(release builtin.Release) function.KRM {
-		return interpreter{release, limits{maxSteps, limit.MaxHeapGrowth}}
+		return interpreter{release, limits{maxSteps}}
 	},
 }
 

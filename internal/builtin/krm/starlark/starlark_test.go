@@ -3,7 +3,6 @@ package starlark
 import (
 	"context"
 	"errors"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -77,19 +76,10 @@ func TestLimits(t *testing.T) {
 		"x = [0]\nfor i in range(40): x = [x, x]\nr['a'] = x": "more than 10000000 parts",
 		"list(range(1 << 40))":                                "range is longer",
 	} {
-		err := interpreter{"v0.5.5", limits{1_000_000, 1 << 30}}.Process(t.Context(), krmtest.List(t, script(source), widget))
+		err := interpreter{"v0.5.5", limits{1_000_000}}.Process(t.Context(), krmtest.List(t, script(source), widget))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got error %v, want %q", source, err, want)
 		}
-	}
-}
-
-func TestMemoryLimit(t *testing.T) {
-	runtime.GC() // garbage of other tests would count as room to grow into
-	list := krmtest.List(t, script("kept = [str(i) * 100000 for i in range(100, 400)]\nwhile True: pass"), widget)
-	err := interpreter{"v0.5.5", limits{maxSteps, 8 << 20}}.Process(t.Context(), list)
-	if err == nil || !strings.Contains(err.Error(), "8 MiB of memory") {
-		t.Errorf("got error %v, want the memory limit", err)
 	}
 }
 

@@ -73,7 +73,7 @@ func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
 }
 
 func (e *Engine) configure(_ context.Context, configs *functionconfig.Snapshot) {
-	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.Modules}}}
+	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.Modules, Isolate: true}}}
 	if e.Runner != nil {
 		planner.Executors = append(planner.Executors, e.Runner)
 	}

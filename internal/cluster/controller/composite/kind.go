@@ -28,8 +28,6 @@ const (
 	lastRetry  = 30 * time.Second
 )
 
-type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
 // kind is the controller of one kind of composite resource.
 type kind struct {
 	*Engine
@@ -39,7 +37,7 @@ type kind struct {
 	client     dynamic.NamespaceableResourceInterface
 	pipelines  pipelines
 
-	queue requestQueue
+	queue *fairQueue
 	// reads has what each XR's passes read. all has the XRs themselves, and so hears of new ones.
 	reads *watch.Tracker[reconcile.Request]
 	all   *watch.Tracker[struct{}]
@@ -63,8 +61,8 @@ func newKind(e *Engine, source *cluster.CompositeResourceDefinition, recheck fun
 	k.all = watch.NewTracker(e.Informers, func(_ struct{}, change watch.Change) {
 		if change.Old == nil && change.New == nil {
 			recheck()
-		} else if change.Old == nil {
-			k.queue.Add(requestFor(change.New))
+		} else {
+			k.notice(change.Old, change.New)
 		}
 	})
 	return k, k.awaitDiscovery()
@@ -84,11 +82,12 @@ func (k *kind) awaitDiscovery() error {
 
 func (k *kind) start() error {
 	name := "composite/" + k.source.Name
-	k.queue = priorityqueue.New(name, func(options *priorityqueue.Opts[reconcile.Request]) {
+	due := priorityqueue.New(name, func(options *priorityqueue.Opts[reconcile.Request]) {
 		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, lastRetry)
 	})
+	k.queue = newFairQueue(due, k.Workers, waitingComposites.WithLabelValues(k.source.Name))
 	c, err := controller.NewUnmanaged(name, controller.Options{
-		Reconciler: k, MaxConcurrentReconciles: k.Workers, SkipNameValidation: new(true), Logger: log.Log,
+		Reconciler: k, MaxConcurrentReconciles: (passShares + deletionShares) * k.Workers, SkipNameValidation: new(true), Logger: log.Log,
 		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) requestQueue { return k.queue },
 	})
 	if err != nil {
@@ -105,6 +104,8 @@ func (k *kind) start() error {
 	k.stop = func() {
 		cancel()
 		running.Wait()
+		k.queue.ShutDown() // which a controller that was stopped before it began has not done
+		waitingComposites.DeleteLabelValues(k.source.Name)
 		k.all.Close()
 		k.reads.Close()
 	}
@@ -126,12 +127,25 @@ func (k *kind) watchAll(ctx context.Context) error {
 		}
 		for _, composite := range composites {
 			if _, known := k.memories.Load(requestFor(composite)); !known {
-				k.queue.Add(requestFor(composite))
+				k.notice(nil, composite)
 			}
 		}
 	}
 	reads.Complete()
 	return nil
+}
+
+// notice tells the queue of an XR that has come, changed or gone.
+func (k *kind) notice(before, after *unstructured.Unstructured) {
+	if before != nil && (after == nil || after.GetUID() != before.GetUID()) {
+		k.queue.abandon(requestFor(before))
+	}
+	if after != nil && after.GetDeletionTimestamp() != nil {
+		k.queue.hurry(requestFor(after))
+	}
+	if before == nil {
+		k.queue.Add(requestFor(after))
+	}
 }
 
 func (k *kind) requeueKnown() {

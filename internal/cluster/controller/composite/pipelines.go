@@ -117,7 +117,11 @@ func (p *pass) Run(ctx context.Context, _ *crossplane.Composition, request compo
 	}
 	request.Schemas = planned.schemas
 	logging := function.WithLog(ctx, func(text string) { log.FromContext(ctx).Info("a step printed", "text", text) })
-	outcome, err := pipeline.Run(logging, request)
+	var outcome *compose.Outcome
+	err = p.queue.unlessDeleted(logging, requestFor(p.stored), func(ctx context.Context) (err error) {
+		outcome, err = pipeline.Run(ctx, request)
+		return err
+	})
 	// The runner may no longer have what it offered.
 	if _, fatal := errors.AsType[*compose.FatalError](err); err != nil && !fatal {
 		p.selected.discard(planned)

@@ -57,6 +57,11 @@ type workload struct {
 
 func (w workload) image() string { return w.Repository + "@" + w.Digest }
 
+// takesTurns is true where a pod runs one call at a time, since a step's limits are for one process.
+func (w workload) takesTurns() bool {
+	return w.Protocol == function.ProtocolKRM && w.Memory+w.MilliCPU > 0
+}
+
 func (w workload) reference() function.Reference {
 	return function.Reference{ID: path.Base(w.Repository), Repository: w.Repository, Tag: function.Tag(w.Version), Digest: w.Digest}
 }
@@ -112,8 +117,8 @@ func (o Options) settings(configured *v1alpha1.PodExecutor, w workload) pool.Set
 	s.Max = cmp.Or(int(configured.MaxParallelExecutions), max(s.Max, int(configured.MinWarm)))
 	s.Preferred = cmp.Or(int(configured.PreferredMaxQueueLength), s.Preferred)
 	s.PerInstance = max(s.PerInstance, s.Preferred)
-	if w.Protocol == function.ProtocolKRM && w.Memory+w.MilliCPU > 0 {
-		s.Preferred, s.PerInstance = 1, 1 // a step's limits are for one process
+	if w.takesTurns() {
+		s.Preferred, s.PerInstance = 1, 1
 	}
 	return s
 }
@@ -146,7 +151,11 @@ func (o Options) inject(spec *corev1.PodSpec, fn, setUp *corev1.Container, w wor
 	setUp.TerminationMessagePath = corev1.TerminationMessagePathDefault
 
 	fn.Image, fn.Args = w.image(), nil
-	fn.Command = []string{path.Join(wrapperDir, wrapper.Program), string(w.Protocol), keypair.Fingerprint(o.Identity.Leaf)}
+	mode := string(w.Protocol)
+	if w.takesTurns() {
+		mode = wrapper.ModeKRMInTurn // for the calls of other replicas
+	}
+	fn.Command = []string{path.Join(wrapperDir, wrapper.Program), mode, keypair.Fingerprint(o.Identity.Leaf)}
 	for _, word := range w.Command {
 		fn.Command = append(fn.Command, verbatim(word))
 	}

@@ -28,7 +28,9 @@ const (
 type instance struct {
 	name     string
 	workload workload
-	remove   func(*instance)
+	// borrowed is set for a pod that another replica made.
+	borrowed bool
+	remove   func(i *instance, broken bool)
 	pod      atomic.Pointer[corev1.Pod]
 
 	// Each of these ends no later than the next. usable ends when the pod should get no
@@ -44,7 +46,7 @@ type instance struct {
 	composition *xfnrpc.Client
 }
 
-func newInstance(name string, w workload, remove func(*instance)) *instance {
+func newInstance(name string, w workload, remove func(*instance, bool)) *instance {
 	i := &instance{name: name, workload: w, remove: remove}
 	i.exists, i.markGone = context.WithCancelCause(context.Background())
 	i.healthy, i.markFailed = context.WithCancelCause(i.exists)
@@ -65,6 +67,7 @@ func (i *instance) Lost() <-chan struct{} { return i.usable.Done() }
 
 func (i *instance) Stop() {
 	i.stop.Do(func() {
+		broken := i.usable.Err() != nil
 		i.markUnusable()
 		go func() {
 			if i.krm != nil {
@@ -73,7 +76,7 @@ func (i *instance) Stop() {
 			if i.composition != nil {
 				_ = i.composition.Close()
 			}
-			i.remove(i)
+			i.remove(i, broken)
 		}()
 	})
 }
@@ -81,6 +84,7 @@ func (i *instance) Stop() {
 // orStop returns the instance unless there is an error, which stops it.
 func (i *instance) orStop(err error) (*instance, error) {
 	if err != nil {
+		i.markUnusable()
 		i.Stop()
 		return nil, err
 	}

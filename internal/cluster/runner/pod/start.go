@@ -27,32 +27,36 @@ const (
 	deleteRetry   = 5 * time.Second
 )
 
-// start creates a pod and waits for its wrapper.
+// start gets a pod and waits for its wrapper.
 func (e *Executor) start(b blueprint) (*instance, error) {
 	began := time.Now()
+	i, pod, err := e.obtain(b)
+	if err == nil {
+		i, err = i.orStop(e.connect(i, b, pod))
+	}
+	switch {
+	case err != nil:
+		startFailures.Inc()
+		slog.Warn("a pod did not start", "image", b.image(), "error", err)
+	case i.borrowed:
+		slog.Info("sharing another replica's pod", "pod", pod.Name, "image", b.image())
+	default:
+		startSeconds.Observe(time.Since(began).Seconds())
+		slog.Info("started a pod", "pod", pod.Name, "image", b.image(), "seconds", time.Since(began).Seconds())
+	}
+	return i, err
+}
+
+func (e *Executor) create(ctx context.Context, b blueprint) (*instance, *corev1.Pod, error) {
 	pod, err := e.newPod(b, b.shortName()+"-"+rand.String(10), e.lease.owner())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	e.mu.Lock()
 	i := e.track(pod.Name, b.workload)
 	e.mu.Unlock()
-
-	ctx, cancel := context.WithTimeout(context.Background(), apiPatience)
-	defer cancel()
-	if err = e.client.Create(ctx, pod); err != nil {
-		err = fmt.Errorf("cannot create a pod for %s: %w", b.image(), err)
-	} else {
-		err = e.connect(i, b, pod)
-	}
-	if err != nil {
-		startFailures.Inc()
-		slog.Warn("a pod did not start", "pod", pod.Name, "image", b.image(), "error", err)
-	} else {
-		startSeconds.Observe(time.Since(began).Seconds())
-		slog.Info("started a pod", "pod", pod.Name, "image", b.image(), "seconds", time.Since(began).Seconds())
-	}
-	return i.orStop(err)
+	i, err = i.orStop(e.client.Create(ctx, pod))
+	return i, pod, err
 }
 
 func (e *Executor) connect(i *instance, b blueprint, created *corev1.Pod) error {
@@ -97,8 +101,12 @@ func (e *Executor) expose(ctx context.Context, b blueprint, pod *corev1.Pod) (st
 	return service.Spec.ClusterIP, err
 }
 
-// remove deletes a pod, however many tries that takes.
-func (e *Executor) remove(i *instance) {
+// remove deletes a pod, however many tries that takes. One that is borrowed is left to its owner, unless it is broken.
+func (e *Executor) remove(i *instance, broken bool) {
+	if i.borrowed && !broken {
+		e.forget(i.name)
+		return
+	}
 	_ = poll.Until(i.exists, deleteRetry, func() (bool, error) { // it fails only when the pod is gone
 		if i.exists.Err() != nil {
 			return true, nil

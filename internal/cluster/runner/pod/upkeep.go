@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +22,7 @@ import (
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/run/pool"
+	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 )
 
 const (
@@ -36,12 +38,12 @@ type group struct {
 	minWarm int
 }
 
-// CacheOptions limits a manager's cache to the namespace, and to this replica's pods.
+// CacheOptions limits a manager's cache to the namespace, and to the pods of all replicas.
 func (o Options) CacheOptions() cache.Options {
 	return cache.Options{
 		DefaultNamespaces: map[string]cache.Config{o.Namespace: {}},
 		DefaultTransform:  cache.TransformStripManagedFields(),
-		ByObject:          map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: o.ownLabels().AsSelector()}},
+		ByObject:          map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: labels.Set{managerLabel: runnerapi.Name}.AsSelector()}},
 	}
 }
 
@@ -195,6 +197,7 @@ func (e *Executor) sweep() {
 // keepWarm looks again from time to time, since a tag can move.
 func (e *Executor) keepWarm(ctx context.Context) {
 	for again := time.Tick(warmInterval); ; {
+		e.trim(ctx)
 		e.warm(ctx)
 		select {
 		case <-e.changed:

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,9 +76,12 @@ func krm(args []string) error {
 
 type echo struct{}
 
-// RunFunction answers with a result that repeats the setting "mark".
+// RunFunction answers with a result that repeats the setting "mark". An XR's spec can have settings too.
 func (echo) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
-	setting := func(key string) string { return req.GetInput().GetFields()[key].GetStringValue() }
+	spec := req.GetObserved().GetComposite().GetResource().GetFields()["spec"].GetStructValue()
+	setting := func(key string) string {
+		return cmp.Or(req.GetInput().GetFields()[key], spec.GetFields()[key]).GetStringValue()
+	}
 	misbehave(setting)
 	if message := setting("crash"); message != "" {
 		log.Fatal(message)

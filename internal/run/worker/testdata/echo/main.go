@@ -36,6 +36,12 @@ func do(verb, argument string) any {
 		for range 64 {
 			kept = append(kept, make([]byte, 16<<20))
 		}
+	case "eat":
+		for range 16 {
+			kept = append(kept, make([]byte, 16<<20))
+		}
+	case "shout":
+		return strings.Repeat("x", 9<<20)
 	case "env":
 		return os.Environ()
 	case "read":
