@@ -35,6 +35,8 @@ type Cluster struct {
 	// kinds has each object in every version that was put, since nothing converts them.
 	// An entry with no version hides one of the base.
 	kinds map[groupKind]map[name][]*structpb.Struct
+	// labelled indexes those, unless this is a fork.
+	labelled labelIndex
 	// applied has what was last applied, by unversioned identity.
 	applied map[object.Identity]*structpb.Struct
 }
@@ -69,12 +71,17 @@ func (c *Cluster) versions(id object.Identity) []*structpb.Struct {
 func (c *Cluster) set(id object.Identity, versions ...*structpb.Struct) {
 	kind, key := keys(id)
 	if c.kinds == nil {
-		c.kinds = map[groupKind]map[name][]*structpb.Struct{}
+		c.kinds, c.labelled = map[groupKind]map[name][]*structpb.Struct{}, labelIndex{}
 	}
 	if c.kinds[kind] == nil {
 		c.kinds[kind] = map[name][]*structpb.Struct{}
 	}
 	c.kinds[kind][key] = versions
+	for _, o := range versions {
+		if c.base == nil {
+			c.labelled.add(kind, key, o)
+		}
+	}
 }
 
 func inVersion(apiVersion string) func(*structpb.Struct) bool {
@@ -111,8 +118,8 @@ func (c *Cluster) List(_ context.Context, query xr.Query) (found []*structpb.Str
 	}
 	kind, _ := keys(query.Identity)
 	for layer := c; layer != nil; layer = layer.base {
-		for key, versions := range layer.kinds[kind] {
-			for _, o := range versions {
+		for key := range layer.candidates(kind, query) {
+			for _, o := range layer.kinds[kind][key] {
 				// A fork may have changed or deleted what matches in its base.
 				if cmp.Or(query.Namespace, key.namespace) == key.namespace && selects(query, o) && c.holder(kind, key) == layer {
 					found = append(found, o)
