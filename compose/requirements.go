@@ -83,7 +83,9 @@ func (s *step) tag(req *fnv1.RunFunctionRequest) string {
 }
 
 func (a answers) equal(b answers) bool {
-	same := func(x, y *fnv1.Resources) bool { return proto.Equal(x, y) }
+	same := func(x, y *fnv1.Resources) bool {
+		return slices.EqualFunc(x.GetItems(), y.GetItems(), func(x, y *fnv1.Resource) bool { return object.Equal(x.GetResource(), y.GetResource()) }) && (x == nil) == (y == nil)
+	}
 	return maps.EqualFunc(a.resources, b.resources, same) && maps.EqualFunc(a.extra, b.extra, same) &&
 		maps.EqualFunc(a.schemas, b.schemas, func(x, y *fnv1.Schema) bool { return proto.Equal(x, y) })
 }

@@ -16,8 +16,9 @@ import (
 func benchRender(b *bench) error {
 	for _, size := range []struct {
 		resources, rounds int
-		ratio, mebibytes  float64
-	}{{20, 101, 5, 0}, {1000, 21, 0.6, 0}, {10000, 7, 0.6, 150}} {
+		// The last two are 0 where there is no target.
+		ratio, mebibytes, writing float64
+	}{{20, 101, 4, 0, 0}, {1000, 21, 0.6, 0, 0}, {10000, 7, 0.25, 70, 0.8}} {
 		baseline, err := b.yardstick(size.resources)
 		if err != nil {
 			return err
@@ -44,11 +45,34 @@ func benchRender(b *bench) error {
 			b.hold("peak memory in MiB", m[1].mebibytes(), size.mebibytes)
 		}
 		b.show("fnpipe render, changing every file", written[0], fmt.Sprintf("%.2f of the baseline", written[0].over(m[0])))
+		if size.writing > 0 {
+			b.hold("time, to the baseline's", written[0].over(m[0]), size.writing)
+		}
 		b.show("fnpipe render, changing none", written[1], fmt.Sprintf("%.2f of the baseline", written[1].over(m[0])))
 		if err := b.renderPeers(size.resources, m[1]); err != nil {
 			return err
 		}
 	}
+	const crdBytes = 20_000_000
+	if err := b.renderLarge("100,000 resources", workload.Package(100000), 0.25, 350); err != nil {
+		return err
+	}
+	return b.renderLarge("20 MB of CRDs and 200 resources", workload.WithCRDs(crdBytes), 0.1, 4*crdBytes>>20)
+}
+
+func (b *bench) renderLarge(label string, files map[string]string, ratio, mebibytes float64) error {
+	dir, err := b.write(label, files)
+	if err != nil {
+		return err
+	}
+	m, err := measure(3, command{args: []string{b.baseline, dir}}, command{args: []string{b.fnpipe, "render", dir, "-o", "unwrap"}})
+	if err != nil {
+		return err
+	}
+	b.show(label+": yamlbaseline", m[0], "")
+	b.show("fnpipe render -o unwrap", m[1], "")
+	b.hold("time, to the baseline's", m[1].over(m[0]), ratio)
+	b.hold("peak memory in MiB", m[1].mebibytes(), mebibytes)
 	return nil
 }
 

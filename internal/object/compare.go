@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
@@ -70,7 +69,7 @@ func (c *comparison) values(at segment, want, have *structpb.Value) {
 		for i := range wanted {
 			c.values(segment{index: i}, wanted[i], had[i])
 		}
-	case !proto.Equal(want, have):
+	case !equalValues(want, have):
 		c.found = append(c.found, c.String())
 	}
 	c.path = c.path[:len(c.path)-1]

@@ -41,6 +41,7 @@ type validator struct {
 	structure *structural.Structural
 	// status is nil if the schema has none.
 	openAPI, status validation.SchemaValidator
+	shape           *shape
 	// rules is nil, and no CEL environment is built, if the schema has none.
 	rules *cel.Validator
 }
@@ -50,7 +51,7 @@ func compile(schema *extv1.JSONSchemaProps) (v *validator, err error) {
 	if err := extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(schema, &internal, nil); err != nil {
 		return nil, err
 	}
-	v = &validator{}
+	v = &validator{shape: shapeOf(internal)}
 	if v.structure, err = structural.NewStructural(&internal); err != nil {
 		return nil, err
 	}
@@ -72,13 +73,16 @@ func compile(schema *extv1.JSONSchemaProps) (v *validator, err error) {
 // admit takes the API server's steps for a new custom resource, in its order, and edits o.
 func (v *validator) admit(ctx context.Context, o map[string]any) (pruned, violations []string) {
 	pruned, faults := v.decode(o)
-	return pruned, v.judge(ctx, o, append(faults, validation.ValidateCustomResource(nil, o, v.openAPI)...))
+	if !v.shape.fits(o) {
+		faults = append(faults, validation.ValidateCustomResource(nil, o, v.openAPI)...)
+	}
+	return pruned, v.judge(ctx, o, faults)
 }
 
 // admitStatus takes its steps for a write of the status.
 func (v *validator) admitStatus(ctx context.Context, o map[string]any) (pruned, violations []string) {
 	pruned, faults := v.decode(o)
-	if status, ok := o["status"]; ok && v.status != nil {
+	if status, ok := o["status"]; ok && v.status != nil && (v.shape == nil || !v.shape.properties["status"].fits(status)) {
 		faults = append(faults, validation.ValidateCustomResource(field.NewPath("status"), status, v.status)...)
 	}
 	return pruned, v.judge(ctx, o, faults)

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -45,7 +44,7 @@ func (p *pass) setStatus(ctx context.Context, fields *structpb.Struct) error {
 	if p.released {
 		p.Composite = next
 		return nil
-	} else if proto.Equal(status, object.Child(p.Composite, "status")) {
+	} else if object.Equal(status, object.Child(p.Composite, "status")) {
 		return nil
 	}
 	return p.wrote(p.Cluster.SetStatus(ctx, p.Composite, status))

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
@@ -95,7 +94,7 @@ func (c Controllers) Falter(ctx context.Context, id object.Identity) bool {
 // put stores an object, and reports whether that changed anything.
 func (c Controllers) put(ctx context.Context, o *structpb.Struct) bool {
 	old, _ := c.Cluster.Get(ctx, object.Identify(o))
-	if proto.Equal(old, o) {
+	if object.Equal(old, o) {
 		return false
 	}
 	c.Cluster.Put(o)
