@@ -62,6 +62,8 @@ type Request struct {
 	Trace bool
 	// MaxMessageSize bounds each gRPC message, in bytes. Zero means 64 MiB.
 	MaxMessageSize int
+	// MaxResources, unless it is zero, fails the first step that desires more, with a [*TooManyError].
+	MaxResources int
 
 	// A source that is nil finds nothing.
 	Observer  Observer
@@ -111,6 +113,8 @@ type Composed struct {
 	// Desired is nil if it is dropped, and Observed if it does not exist yet.
 	Desired, Observed *structpb.Struct
 	Ready             bool
+	// Renamed is the name, or NAMESPACE/NAME, that the functions ask for in vain: what exists keeps its name.
+	Renamed string
 }
 
 // Condition is a status condition of a composite resource.
@@ -138,6 +142,13 @@ const ReasonCompose = "ComposeResources"
 type FatalError struct{ Message string }
 
 func (e *FatalError) Error() string { return e.Message }
+
+// TooManyError refuses a desired state that is past [Request.MaxResources].
+type TooManyError struct{ Count, Limit int }
+
+func (e *TooManyError) Error() string {
+	return fmt.Sprintf("it desires %d resources, and one composite resource may have at most %d", e.Count, e.Limit)
+}
 
 // StepError is the failure of one step. Its text holds no secret.
 type StepError struct {

@@ -24,6 +24,7 @@ func (r *run) finish() error {
 		if c.Desired, err = r.own(name, desired[name].GetResource(), c.Observed); err != nil {
 			return fmt.Errorf("composed resource %q: %w", name, err)
 		}
+		c.Renamed = renamed(r.Composite, desired[name].GetResource(), c.Observed)
 		if !c.Ready {
 			unready = append(unready, name)
 		}

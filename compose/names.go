@@ -38,6 +38,22 @@ func naming(composite *structpb.Struct, name string, desired, observed *structpb
 	return fields
 }
 
+// renamed returns what a function calls an existing resource, if that is not its name.
+func renamed(composite, desired, observed *structpb.Struct) string {
+	asked, has := object.Identify(desired), object.Identify(observed)
+	name := cmp.Or(asked.Name, has.Name)
+	switch {
+	case observed == nil:
+		return ""
+	case object.Identify(composite).Namespace == "" && asked.Namespace != "" && has.Namespace != "" && asked.Namespace != has.Namespace:
+		return asked.Namespace + "/" + name
+	case name != has.Name:
+		return name
+	default:
+		return ""
+	}
+}
+
 func generatedName(prefix, ownerUID, name string) string {
 	const room = maxGeneratedName - hashDigits - len("-")
 	sum := sha256.Sum256([]byte(ownerUID + name))

@@ -127,6 +127,9 @@ func (r *run) step(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
+	if count := len(rsp.GetDesired().GetResources()); r.MaxResources > 0 && count > r.MaxResources {
+		return &TooManyError{Count: count, Limit: r.MaxResources}
+	}
 	r.noteReplaced(s.spec.Step, rsp.GetDesired())
 	r.desired, r.outcome.Context = rsp.GetDesired(), rsp.GetContext()
 	if ttl := rsp.GetMeta().GetTtl().AsDuration(); ttl > 0 && (r.outcome.TTL == 0 || ttl < r.outcome.TTL) {

@@ -12,9 +12,11 @@ import (
 
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/revision"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/run/worker"
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 type controllerFlags struct {
@@ -38,6 +40,9 @@ func controllerCommand() *cobra.Command {
 	flags.StringVar(&f.FunctionNamespace, "function-namespace", "fnpipe-functions", "the `namespace` of the FunctionConfigs")
 	flags.StringSliceVar(&f.WatchNamespaces, "watch-namespace", nil, "reconcile namespaced objects only in these `namespaces` (default all)")
 	flags.StringVar(&f.definitions, "definition-selector", "", "serve only the CompositeResourceDefinitions that this label `selector` matches")
+	flags.DurationVar(&f.DeletionGrace, "deletion-grace", xr.DefaultGrace, "how long a resource must stay undesired, where only what is observed or required has changed")
+	flags.DurationVar(&f.RolloutInterval, "rollout-interval", revision.DefaultInterval, "how long to watch each stage of a rollout, unless its Composition says")
+	flags.IntVar(&f.MaxResources, "max-resources", xr.DefaultMaxResources, "how many resources one composite resource may compose")
 	flags.StringVar(&f.runner, "runner", "", "the runner's `HOST:PORT`; without it only builtins run")
 	flags.StringVar(&f.runnerCredentials, "runner-credentials", remote.CredentialsDir, "the `folder` with the token and ca.crt for the runner")
 	flags.StringSliceVar(&f.registry.CAFiles, "registry-ca", nil, "for KCL modules, trust the certificate authorities in this PEM `file`")
@@ -56,6 +61,12 @@ func controllerCommand() *cobra.Command {
 func (f *controllerFlags) run(ctx context.Context) (err error) {
 	if f.Workers < 1 {
 		return errors.New("--workers must be at least 1")
+	}
+	if f.MaxResources < 1 {
+		return errors.New("--max-resources must be at least 1")
+	}
+	if f.DeletionGrace < 0 || f.RolloutInterval < 0 {
+		return errors.New("--deletion-grace and --rollout-interval cannot be negative")
 	}
 	if f.Definitions, err = labels.Parse(f.definitions); err != nil {
 		return fmt.Errorf("--definition-selector: %w", err)

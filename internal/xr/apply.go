@@ -31,6 +31,9 @@ func (p *pass) admitAll(ctx context.Context) error {
 		} else if r.Err = p.place(r); r.Err == nil {
 			r.Err = p.claim(ctx, r)
 		}
+		if r.Connection && p.Guards {
+			p.markSecret(r)
+		}
 		if first := claimed[r.ID.Unversioned()]; first != nil && p.Refuses {
 			return fmt.Errorf("%s and %s are the same object", first, r)
 		} else if first != nil {
@@ -88,13 +91,15 @@ func (p *pass) claim(ctx context.Context, r *Resource) (err error) {
 		return fmt.Errorf("it is controlled by %s %s", object.Text(owner, "kind"), object.Text(owner, "name"))
 	case r.Connection && object.Text(r.Live, "type") != crossplane.ConnectionSecretType:
 		return errors.New("a Secret of another type already has that name")
+	case p.Guards:
+		return p.mayAdopt(r)
 	}
 	return nil
 }
 
 // applyAll returns an error that names all that failed. One failure does not stop the others.
-func (p *pass) applyAll(ctx context.Context) error {
-	admitted := slices.DeleteFunc(slices.Clone(p.Desired), func(r *Resource) bool { return r.Err != nil })
+func (p *pass) applyAll(ctx context.Context, doomed []*Resource) error {
+	admitted := slices.DeleteFunc(slices.Clone(p.Desired), func(r *Resource) bool { return r.Err != nil || p.withheld(r) })
 	desired := make([]*structpb.Struct, len(admitted))
 	for i, r := range admitted {
 		// A function that copies an observed resource would make these into conditions of the apply.
@@ -102,6 +107,11 @@ func (p *pass) applyAll(ctx context.Context) error {
 	}
 	for i, err := range p.Cluster.Apply(ctx, desired) {
 		admitted[i].Err = err
+	}
+	for _, r := range doomed {
+		if r.Wrapper != nil && r.Wrapper.Err == nil {
+			p.Replaced = append(p.Replaced, r)
+		}
 	}
 	var failures []string
 	for _, r := range p.Desired {

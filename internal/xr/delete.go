@@ -5,19 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fnpipe/fnpipe/internal/object"
-)
-
-const (
-	requireApproval = "RequireApproval"
-	// approvalAnnotation lists the UIDs of the resources that may be deleted. A UID is
-	// never used again, so an approval that is left in place approves nothing more.
-	approvalAnnotation = "fnpipe.dev/approve-deletion"
 )
 
 // leftovers returns the objects that the XR controls but will not apply. One that is
@@ -51,23 +43,22 @@ func (p *pass) deleteByName(ctx context.Context, leftovers []*Resource) error {
 	return p.deleteAll(ctx, slices.DeleteFunc(slices.Clone(p.existing), func(r *Resource) bool { return !dropped[r.ID] || !r.Controlled }))
 }
 
-// holdBack returns the leftovers that may be deleted, and holds the others.
-func (p *pass) holdBack(leftovers []*Resource) (doomed []*Resource) {
-	approved := strings.FieldsFunc(object.Annotation(p.Composite, approvalAnnotation), func(r rune) bool { return strings.ContainsRune(", \t\n", r) })
-	for _, r := range leftovers {
-		if p.composition.Spec.ResourceRemoval != requireApproval || slices.Contains(approved, object.UID(r.Live)) || object.IsDeleting(r.Live) {
-			doomed = append(doomed, r)
-		} else {
-			p.Held = append(p.Held, r)
+// losses returns all that the desired state would have deleted. What is desired, and only failed, is no loss.
+func (p *pass) losses(leftovers []*Resource) []*Resource {
+	failed := map[object.Identity]bool{}
+	for _, r := range p.Desired {
+		if r.Err != nil {
+			failed[r.ID.Unversioned()] = true
 		}
 	}
-	return doomed
+	dropped := slices.DeleteFunc(slices.Clone(leftovers), func(r *Resource) bool { return failed[r.ID.Unversioned()] })
+	return append(dropped, p.replacements()...)
 }
 
 func (p *pass) deleteAll(ctx context.Context, doomed []*Resource) error {
 	var errs []error
 	for _, r := range doomed {
-		if object.IsDeleting(r.Live) {
+		if object.IsDeleting(r.Live) || r.Wrapper != nil {
 			continue
 		}
 		if err := p.Cluster.Delete(ctx, r.Live); err == nil {
@@ -93,6 +84,9 @@ func (p *pass) finalize(ctx context.Context) error {
 		}
 	}
 	left := p.leftovers()
+	for _, r := range left {
+		r.Verdict = XRDeleted
+	}
 	if err := p.deleteAll(ctx, left); err != nil || len(left) > 0 && p.Waits {
 		return err
 	}

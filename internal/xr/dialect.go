@@ -24,11 +24,14 @@ type Dialect struct {
 	// Stamps gives every condition the XR's generation, and lets a function's status replace a
 	// stored condition. Crossplane keeps the stored one, and notes those that are for a claim.
 	Stamps bool
+	// Guards deletes by the cause, adopts only by marks or invitation, recovers lost references
+	// and reports a rename that it does not make. Crossplane deletes and adopts at once.
+	Guards bool
 }
 
 // The two dialects.
 var (
-	Own        = Dialect{Finalizer: "fnpipe.dev/composite", Confines: true, ByIdentity: true, Refuses: true, Connects: true, Waits: true, Stamps: true}
+	Own        = Dialect{Finalizer: "fnpipe.dev/composite", Confines: true, ByIdentity: true, Refuses: true, Connects: true, Waits: true, Stamps: true, Guards: true}
 	Crossplane = Dialect{Finalizer: "composite.apiextensions.crossplane.io"}
 )
 

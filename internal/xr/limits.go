@@ -1,5 +1,13 @@
 package xr
 
+import "time"
+
+// The controller's defaults.
+const (
+	DefaultGrace        = time.Minute
+	DefaultMaxResources = 1000
+)
+
 // Limits on the XRs that one XR may compose, at any remove.
 const (
 	MaxDepth  = 16

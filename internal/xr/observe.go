@@ -18,25 +18,39 @@ import (
 // observe follows the XR's references. Whoever can edit the XR can edit them, so a
 // reference alone gives no right to a resource: only its owner reference does.
 func (p *pass) observe(ctx context.Context) error {
-	for _, ref := range Refs(p.Composite, p.Definition) {
+	refs := Refs(p.Composite, p.Definition)
+	for _, ref := range refs {
 		live, err := p.Cluster.Get(ctx, ref.Identity)
 		if err != nil {
 			return fmt.Errorf("cannot observe %s: %w", ref.Identity, err)
 		} else if live == nil {
 			continue
 		}
-		r := &Resource{Name: object.Annotation(live, crossplane.ResourceNameAnnotation), ID: object.Identify(live), Live: live}
-		if p.controls(live) {
+		r := existing(live)
+		switch {
+		case p.controls(live):
 			r.Name, r.Controlled = cmp.Or(ref.ResourceName, r.Name), true
-		} else if object.Controller(live) == nil && r.Name != "" {
+			r.Connection = r.Connection && r.Name == ""
+		case object.Controller(live) != nil || r.Name == "":
+			continue
+		case !p.Guards:
 			r.Controlled = p.TrustRefs
-		} else {
+		case p.TrustRefs:
+			r.Controlled, p.mocks[r.ID.Unversioned()] = true, true
+		case !p.labelled(live) && !p.invited(live):
 			continue
 		}
-		r.Connection = r.Name == "" && object.Text(live, "type") == crossplane.ConnectionSecretType
 		p.existing = append(p.existing, r)
 	}
+	if p.last != nil && p.last.Refs != refsDigest(refs) {
+		return p.recover(ctx, p.last.Kinds)
+	}
 	return nil
+}
+
+func existing(live *structpb.Struct) *Resource {
+	name := object.Annotation(live, crossplane.ResourceNameAnnotation)
+	return &Resource{Name: name, ID: object.Identify(live), Live: live, Connection: name == "" && object.Text(live, "type") == crossplane.ConnectionSecretType}
 }
 
 func (p *pass) controls(live *structpb.Struct) bool {
@@ -65,6 +79,16 @@ func (p *pass) FindResources(ctx context.Context, selector *fnv1.ResourceSelecto
 		Identity: object.Identity{APIVersion: selector.GetApiVersion(), Kind: selector.GetKind(), Namespace: selector.GetNamespace(), Name: selector.GetMatchName()},
 		Labels:   selector.GetMatchLabels().GetLabels(),
 	}
+	found, err := p.find(ctx, query, selector)
+	if p.Guards && len(found) > 0 {
+		p.found[Digest(query)] = true
+	} else if p.Guards {
+		p.missed[Digest(query)] = true
+	}
+	return found, err
+}
+
+func (p *pass) find(ctx context.Context, query Query, selector *fnv1.ResourceSelector) ([]*structpb.Struct, error) {
 	if _, byName := selector.GetMatch().(*fnv1.ResourceSelector_MatchName); byName && query.Name == "" {
 		return nil, nil
 	}

@@ -23,9 +23,9 @@ func TestTheOrderOfWrites(t *testing.T) {
 		orphaned                    int
 	}{
 		{"at rest", "a=ConfigMap/a", "apply ConfigMap/a", "apply ConfigMap/a", 0},
-		{"replaced", "b=ConfigMap/b", "patch, apply ConfigMap/b, delete ConfigMap/a", "delete ConfigMap/a, patch, apply ConfigMap/b", 0},
+		{"replaced", "b=ConfigMap/b", "patch, apply ConfigMap/b, delete ConfigMap/a, status", "delete ConfigMap/a, patch, apply ConfigMap/b", 0},
 		{"renamed in the pipeline", "b=ConfigMap/a", "patch, apply ConfigMap/a", "delete ConfigMap/a, apply ConfigMap/a", 0},
-		{"of a new kind", "a=Secret/a", "patch, apply Secret/a, delete ConfigMap/a", "patch, apply Secret/a", 1},
+		{"of a new kind", "a=Secret/a", "patch, apply Secret/a, delete ConfigMap/a, status", "patch, apply Secret/a", 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			for dialect, want := range map[xr.Dialect]string{xr.Own: c.own, xr.Crossplane: c.crossplane} {
@@ -143,7 +143,7 @@ func TestAReferenceGivesNoRight(t *testing.T) {
 		r.edit(app, `spec: {crossplane: {resourceRefs: [{apiVersion: v1, kind: ConfigMap, name: theirs},
   {apiVersion: v1, kind: ConfigMap, name: loose}, {apiVersion: v1, kind: ConfigMap, namespace: bank, name: far}]}}`)
 		r.respond = func(req *fnv1.RunFunctionRequest, _ *fnv1.RunFunctionResponse) {
-			if seen := req.GetObserved().GetResources(); len(seen) != 1 || seen["loose"] == nil {
+			if seen := req.GetObserved().GetResources(); dialect == xr.Own && len(seen) > 0 || dialect == xr.Crossplane && (len(seen) != 1 || seen["loose"] == nil) {
 				t.Errorf("the function sees %v", seen)
 			}
 		}

@@ -44,7 +44,7 @@ func refTo(composite, id object.Identity, more ...string) *structpb.Value {
 	return structpb.NewStructValue(object.Strings(append(more, "apiVersion", id.APIVersion, "kind", id.Kind, "namespace", id.Namespace, "name", id.Name)...))
 }
 
-// record writes down all that may exist from now on, with the finalizer and the choice of Composition.
+// record writes down all that may exist from now on, with the finalizer and the choice of Composition and revision.
 func (p *pass) record(ctx context.Context, leftovers []*Resource) error {
 	recorded := slices.DeleteFunc(slices.Concat(p.Desired, leftovers), func(r *Resource) bool { return r.Err != nil || r.Connection && !p.Connects })
 	if !p.ByIdentity {
@@ -60,14 +60,19 @@ func (p *pass) record(ctx context.Context, leftovers []*Resource) error {
 		}
 	}
 	refsPath, choicePath := p.Definition.Setting("resourceRefs"), p.Definition.Setting("compositionRef", "name")
+	revisionPath, revision := p.Definition.Setting("compositionRevisionRef", "name"), p.Composer.Revision().Name
+	moved := revision != "" && object.Text(p.Composite, revisionPath...) != revision
 	finalizers := object.Finalizers(p.Composite)
 	if !slices.Contains(finalizers, p.Finalizer) {
 		finalizers = append(finalizers, p.Finalizer)
-	} else if object.Text(p.Composite, choicePath...) == p.composition.Metadata.Name &&
+	} else if !moved && object.Field(p.Composite, refsPath...) != nil && object.Text(p.Composite, choicePath...) == p.composition.Metadata.Name &&
 		proto.Equal(object.List(refs...), object.List(object.Items(p.Composite, refsPath...)...)) {
 		return nil
 	}
 	fields := object.SetText(object.WithFinalizers(nil, finalizers), p.composition.Metadata.Name, choicePath...)
+	if moved {
+		fields = object.SetText(fields, revision, revisionPath...)
+	}
 	return p.wrote(p.Cluster.Patch(ctx, p.Composite, object.Set(fields, object.List(refs...), refsPath...)))
 }
 

@@ -17,11 +17,8 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
-const (
-	heldCondition = "DeletionsHeld"
-	// maxMessage bounds the bytes of a condition's or an event's message.
-	maxMessage = 4096
-)
+// maxMessage bounds the bytes of a condition's or an event's message.
+const maxMessage = 4096
 
 // report writes the XR's status. If the functions' part is refused, it reports that instead.
 func (p *pass) report(ctx context.Context) error {
@@ -39,6 +36,11 @@ func (p *pass) report(ctx context.Context) error {
 
 // setStatus adds the conditions to fields, and writes only if that would change something.
 func (p *pass) setStatus(ctx context.Context, fields *structpb.Struct) error {
+	if p.composed && p.Guards {
+		refs := Refs(p.Composite, p.Definition)
+		p.next.Generation, p.next.Refs, p.next.Kinds = p.generation(), refsDigest(refs), kindsOf(refs)
+		fields = object.With(fields, RecordField, p.next.value())
+	}
 	next := object.WithConditions(object.With(p.Composite, "status", structpb.NewStructValue(object.OrEmpty(fields))), p.conditions())
 	status := p.withClaimTypes(object.Child(next, "status"))
 	if p.released {
@@ -75,10 +77,10 @@ func (p *pass) conditions() []crossplane.Condition {
 	if set = append(set, p.synced()); p.composed {
 		set = append(set, p.ready())
 	}
-	if len(p.Held) > 0 {
+	if len(p.Held)+len(p.holding) > 0 {
 		set = append(set, p.held())
 	} else if p.composed {
-		list = slices.DeleteFunc(list, func(c crossplane.Condition) bool { return c.Type == heldCondition })
+		list = slices.DeleteFunc(list, func(c crossplane.Condition) bool { return c.Type == HeldCondition })
 	}
 	return p.merge(list, generation, set...)
 }
@@ -88,9 +90,7 @@ func storedConditions(o *structpb.Struct) []crossplane.Condition {
 	return list
 }
 
-func (p *pass) generation() int64 {
-	return int64(object.Field(p.Composite, "metadata", "generation").GetNumberValue())
-}
+func (p *pass) generation() int64 { return generationOf(p.Composite) }
 
 // merge sets conditions in a copy of a list. Each keeps its time for as long as it keeps its status.
 func (p *pass) merge(stored []crossplane.Condition, generation int64, set ...compose.Condition) []crossplane.Condition {
@@ -147,6 +147,8 @@ func (p *pass) synced() compose.Condition {
 		return compose.Condition{Type: "Synced", Status: "False", Reason: "ReconcileError", Message: p.Failure.Error()}
 	case p.Paused:
 		return compose.Condition{Type: "Synced", Status: "False", Reason: "ReconcilePaused", Message: "Reconciliation (including deletion) is paused via the pause annotation"}
+	case len(p.Renames) > 0:
+		return compose.Condition{Type: "Synced", Status: "False", Reason: "RenameNotApplied", Message: strings.Join(Bounded(p.Renames), "; ")}
 	default:
 		return compose.Condition{Type: "Synced", Status: "True", Reason: "ReconcileSuccess"}
 	}
@@ -168,17 +170,6 @@ func (p *pass) deleting() compose.Condition {
 		c.Message = "Waiting for " + names(left)
 	}
 	return c
-}
-
-func (p *pass) held() compose.Condition {
-	var uids []string
-	for _, r := range p.Held[:min(len(p.Held), maxListed)] {
-		uids = append(uids, object.UID(r.Live))
-	}
-	return compose.Condition{
-		Type: heldCondition, Status: "True", Reason: "AwaitingApproval",
-		Message: fmt.Sprintf("No longer desired: %s. To delete them, annotate this resource with %s=%s", names(p.Held), approvalAnnotation, strings.Join(uids, ",")),
-	}
 }
 
 func names(resources []*Resource) string {

@@ -32,6 +32,9 @@ type rig struct {
 	t           *testing.T
 	reconciler  xr.Reconciler
 	composition crossplane.Composition
+	revision    xr.Revision
+	// edits counts those of the spec and the pipeline, to make each differ.
+	edits int
 	// desired has the pipeline's resources, each as "NAME=KIND/OBJECT".
 	desired []string
 	// respond, if it is set, edits the function's response.
@@ -46,6 +49,7 @@ func newRig(t *testing.T, dialect xr.Dialect, desired ...string) *rig {
 	r := &rig{Cluster: &memory.Cluster{}, t: t, desired: desired}
 	r.reconciler = xr.Reconciler{Dialect: dialect, Cluster: r, Composer: r, Now: memory.Epoch}
 	r.composition.Metadata.Name, r.composition.Spec.Pipeline = "c", []crossplane.PipelineStep{{Step: "only"}}
+	r.composition.Spec.ResourceRemoval = "Automatic"
 	r.Put(r.parse(`{apiVersion: example.org/v1, kind: App, metadata: {namespace: shop, name: x, uid: u-1, generation: 1}}`))
 	return r
 }
@@ -91,12 +95,14 @@ func (r *rig) Select(context.Context, *structpb.Struct) (*crossplane.Composition
 	return &r.composition, nil
 }
 
+func (r *rig) Revision() xr.Revision { return r.revision }
+
 func (r *rig) Run(ctx context.Context, c *crossplane.Composition, request compose.Request) (*compose.Outcome, error) {
 	fn := function.CompositionFunc(func(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 		rsp := &fnv1.RunFunctionResponse{Desired: &fnv1.State{Resources: map[string]*fnv1.Resource{}}}
 		for _, spec := range r.desired {
-			parts := strings.FieldsFunc(spec, func(c rune) bool { return c == '=' || c == '/' })
-			o := r.parse(fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s}}", parts[1], parts[2]))
+			parts := strings.Split(strings.Replace(spec, "=", "/", 1), "/")
+			o := r.parse(fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %q}}", parts[1], parts[2]))
 			rsp.Desired.Resources[parts[0]] = &fnv1.Resource{Resource: o, Ready: fnv1.Ready_READY_TRUE}
 		}
 		if r.respond != nil {

@@ -41,6 +41,8 @@ type Cluster interface {
 type Query struct {
 	object.Identity
 	Labels map[string]string
+	// Controller, if it is set, lets a cluster leave out the objects whose controller has another UID.
+	Controller string
 }
 
 // ErrStale ends a pass when what it read has changed. That change starts the next.
@@ -51,6 +53,8 @@ type Composer interface {
 	Select(ctx context.Context, composite *structpb.Struct) (*crossplane.Composition, error)
 	// Run is [compose.Pipeline.Run], but may return no outcome with an error.
 	Run(ctx context.Context, composition *crossplane.Composition, request compose.Request) (*compose.Outcome, error)
+	// Revision describes the Composition that Select returned.
+	Revision() Revision
 }
 
 // Reconciler makes passes over the XRs of one kind.
@@ -66,6 +70,14 @@ type Reconciler struct {
 	Damped string
 	// TrustRefs takes a recorded resource that has no controller for the XR's own, as a mock is.
 	TrustRefs bool
+	// Grace is how long a resource must stay undesired, where only what is observed or required has changed.
+	Grace time.Duration
+	// Predicts takes every grace period to be over, for a caller that cannot wait.
+	Predicts bool
+	// Edited says that the XR may have been edited without getting a new generation, as in a file.
+	Edited bool
+	// MaxResources, unless it is zero, bounds what the XR composes.
+	MaxResources int
 }
 
 // Result is what a pass did.
@@ -75,9 +87,15 @@ type Result struct {
 	// Outcome is empty unless the pipeline ran.
 	Outcome *compose.Outcome
 	Desired []*Resource
-	// What is no longer desired was deleted, is held for approval, or is orphaned: left running, unrecorded.
+	// What is no longer desired was deleted, is held, or is orphaned: left running, unrecorded.
 	Deleted, Held, Orphaned []*Resource
-	Paused                  bool
+	// Replaced are the resources that composed Objects were made to delete, and Recovered those whose references were lost.
+	Replaced, Recovered []*Resource
+	// Renames tells of each that the functions asked for in vain.
+	Renames []string
+	// Due is the time until the first grace period ends, or zero.
+	Due    time.Duration
+	Paused bool
 	// Failure is what the condition Synced reports, or [ErrStale] if nothing was reported.
 	Failure error
 }
@@ -95,6 +113,12 @@ type Resource struct {
 	Err, Doubt error
 	// Controlled is set if the XR controlled it before this pass.
 	Controlled bool
+
+	// Verdict is set if it is no longer desired. Where an annotation of the Composition named Approver would release it, Approval is the value.
+	Verdict            Verdict
+	Approver, Approval string
+	// Wrapper is the composed Object whose manifest named it. Live is then that Object.
+	Wrapper *Resource
 }
 
 func (r *Resource) String() string {

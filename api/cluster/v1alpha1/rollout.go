@@ -26,8 +26,10 @@ type RolloutSpec struct {
 const (
 	// ConditionRevised is false while the Composition, as it is, has no revision.
 	ConditionRevised = "Revised"
-	// ConditionRolledOut has the phase of its least advanced rollout as its reason.
+	// ConditionRolledOut has the phase of its least advanced rollout as its reason, or else ReasonUndone.
 	ConditionRolledOut = "RolledOut"
+	// ReasonUndone says that the Composition's own revision is withdrawn.
+	ReasonUndone = "Undone"
 )
 
 // CompositionStatus tells of revisions and rollouts.

@@ -57,6 +57,9 @@ func (r *composeReport) add(report xrender.Report) error {
 	for _, orphan := range report.Orphaned {
 		r.say(console.Yellow, "would orphan", orphan)
 	}
+	for _, held := range report.Held {
+		r.say(console.Yellow, "would hold", held)
+	}
 	r.refuse(report)
 	if report.Err != nil {
 		r.fail(report)

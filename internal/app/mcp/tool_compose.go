@@ -65,6 +65,7 @@ type composedXR struct {
 	Refusals []string `json:"refusals,omitempty" jsonschema:"what a cluster would refuse"`
 	Deleted  []string `json:"deleted,omitempty" jsonschema:"the observed resources that would be deleted"`
 	Orphaned []string `json:"orphaned,omitempty" jsonschema:"the observed resources that would be left running, untracked"`
+	Held     []string `json:"held,omitempty" jsonschema:"the observed resources whose deletion would wait for approval"`
 	Error    string   `json:"error,omitempty"`
 }
 
@@ -92,7 +93,10 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 	var graph xrender.Graph
 	err = frontend.Compose(ctx, c.log, sources, options, newPlanner, func(report xrender.Report) error {
 		out = cmp.Or(out, &composeOutput{})
-		composed := composedXR{Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings, Deleted: report.Deleted, Orphaned: report.Orphaned}
+		composed := composedXR{
+			Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings,
+			Deleted: report.Deleted, Orphaned: report.Orphaned, Held: report.Held,
+		}
 		tally.Add(report)
 		graph.Add(report)
 		composed.Passes = xrender.Story(report.Passes)

@@ -187,6 +187,7 @@ func outcomeOf(end *xrender.End, test *Test, e Expect) outcome {
 	}
 	add(test.FailOnDelete, "would delete ", end.Deleted)
 	add(test.FailOnDelete, "would orphan ", end.Orphaned)
+	add(test.FailOnDelete, "would hold ", end.Held)
 	add(test.FailOnDelete, "cannot tell what would be deleted: ", end.Doubts)
 	add(test.FailOnWarning, "failOnWarning: ", end.Warnings)
 	o.problems = slices.Compact(o.problems)

@@ -15,8 +15,9 @@ type resource struct {
 		Annotations                             map[string]string
 	}
 	Spec struct {
-		Crossplane        struct{ ResourceRefs []Ref }
-		ResourceRefs      []Ref
+		// A legacy XR has its settings in the spec itself.
+		settings
+		Crossplane        settings
 		ResourceRef       Ref
 		ForProvider       struct{ Manifest *resource }
 		ProviderConfigRef struct{ Name string }
@@ -25,6 +26,12 @@ type resource struct {
 		Conditions []crossplane.Condition
 		AtProvider struct{ Manifest *resource }
 	}
+}
+
+type settings struct {
+	ResourceRefs            []Ref
+	CompositionRevisionRef  struct{ Name string }
+	CompositionUpdatePolicy string
 }
 
 func (r *resource) ref() Ref {

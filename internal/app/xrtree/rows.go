@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 // Row is one line of a drawn tree.
@@ -54,7 +56,7 @@ func (n *Node) statusOf(kind string) string {
 }
 
 // summary has what the columns Synced and Ready leave unsaid: why either is not
-// true, and every other condition.
+// true, what is held, the revision, and every other condition.
 func (n *Node) summary() string {
 	var problems, others []string
 	if n.Error != "" {
@@ -68,11 +70,18 @@ func (n *Node) summary() string {
 		case inColumn && c.Status != "True":
 			problems = append(problems, join(": ", c.Reason, c.Message))
 		case inColumn, c.Type == "Responsive" && c.Status == "True":
+		case c.Type == xr.HeldCondition:
+			problems = append(problems, join(": ", c.Type, c.Message))
 		case c.Status == "True":
 			others = append(others, c.Type)
 		default:
 			others = append(others, c.Type+"="+c.Status)
 		}
+	}
+	if n.Pinned {
+		problems = append(problems, "pinned to revision "+n.Revision)
+	} else if n.Revision != "" {
+		problems = append(problems, "revision "+n.Revision)
 	}
 	return join("; ", append(problems, strings.Join(others, ", "))...)
 }

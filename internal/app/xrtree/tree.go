@@ -34,6 +34,9 @@ type Node struct {
 	ProviderConfig string                 `json:"providerConfig,omitempty"`
 	Deleting       bool                   `json:"deleting,omitempty"`
 	Conditions     []crossplane.Condition `json:"conditions,omitempty"`
+	// Revision is the CompositionRevision of an XR. Pinned says that no rollout changes it.
+	Revision string `json:"revision,omitempty"`
+	Pinned   bool   `json:"pinned,omitempty"`
 	// Error says why the resource, or a collection's members, could not be read.
 	Error    string  `json:"error,omitempty"`
 	Children []*Node `json:"children,omitempty"`
@@ -113,6 +116,8 @@ func (r *reader) expand(ctx context.Context, node *Node, found *resource, above 
 func (n *Node) describe(found *resource) {
 	n.ResourceName = cmp.Or(n.ResourceName, found.Metadata.Annotations[crossplane.ResourceNameAnnotation])
 	n.Deleting, n.Conditions = found.Metadata.DeletionTimestamp != "", found.Status.Conditions
+	n.Revision = cmp.Or(found.Spec.Crossplane.CompositionRevisionRef.Name, found.Spec.CompositionRevisionRef.Name)
+	n.Pinned = n.Revision != "" && cmp.Or(found.Spec.Crossplane.CompositionUpdatePolicy, found.Spec.CompositionUpdatePolicy) == "Manual"
 }
 
 func (r *reader) addComposed(ctx context.Context, node *Node, found *resource, above []string) {

@@ -45,6 +45,7 @@ type Options struct {
 	Runner executor.Executor
 	// Modules gets the sources and dependencies of KCL steps. It may be nil.
 	Modules module.Store
+	composite.Guard
 	// Workers is how many composite resources of one kind are reconciled at once.
 	Workers     int
 	LeaderElect bool
@@ -74,7 +75,7 @@ func (s shared) setUp() error {
 	return errors.Join(
 		// One Setup call for each package of reconcilers.
 		definition.Setup(s.mgr, composite.Options{
-			Informers: s.informers, Cluster: s.local, Namespaces: s.WatchNamespaces,
+			Informers: s.informers, Cluster: s.local, Namespaces: s.WatchNamespaces, Guard: s.Guard,
 			FunctionNamespace: s.FunctionNamespace, Runner: s.Runner, Modules: s.Modules, Workers: s.Workers,
 		}),
 		objects.Setup(s.mgr, s.informers, targets, s.Namespace),

@@ -25,6 +25,8 @@ type edit struct {
 	before, after *structpb.Struct
 	// action is empty unless it is Orphan or Hold, which leave the object as it is.
 	action Action
+	// awaits says what a hold waits for.
+	awaits string
 	// denied is set if the user may not make its dry run.
 	denied bool
 }
@@ -82,8 +84,20 @@ func (j *job) compare(ctx context.Context) {
 		}
 	}
 	for _, r := range j.last.held {
-		j.edits = append(j.edits, edit{before: r.Live, after: r.Live, action: Hold})
+		j.edits = append(j.edits, edit{before: lost(r), after: lost(r), action: Hold, awaits: r.Awaits()})
 	}
+	for _, r := range j.replaced {
+		j.edits = append(j.edits, edit{before: lost(r)})
+	}
+}
+
+// lost returns a resource that is no longer desired. Of one that an Object manages, only the manifest is known.
+func lost(r *xr.Resource) *structpb.Struct {
+	if r.Wrapper == nil {
+		return r.Live
+	}
+	named := object.With(nil, "metadata", structpb.NewStructValue(object.Strings("namespace", r.ID.Namespace, "name", r.ID.Name)))
+	return object.Merge(object.Child(r.Live, "spec", "forProvider", "manifest"), named)
 }
 
 // verify replaces a prediction by a dry run's answer. Where there can be none, it checks against the schemas.

@@ -39,7 +39,7 @@ func (w *world) readInstalled(ctx context.Context) error {
 			}
 			for _, o := range found {
 				if given[object.Identify(o).Unversioned()] {
-					continue
+					w.warnOfRollout(o)
 				} else if err := w.addInstalled(o); err != nil {
 					return err
 				}
@@ -82,17 +82,23 @@ func (w *world) addInstalled(o *structpb.Struct) error {
 		// One that is broken serves no XR, and is no fault of this change.
 		if err := w.addManifest(d, "", false); err != nil {
 			w.warnings = append(w.warnings, err.Error())
+		} else if object.Identify(o).Kind == crossplane.CompositionKind {
+			w.compositions[len(w.compositions)-1].status = object.Child(o, "status")
 		}
 		return nil
 	}
 	var fn crossplane.Function
 	err = d.Decode(&fn)
-	// A cluster does not get to say which program or address this machine runs or calls.
+	w.installed[fn.Metadata.Name] = withoutLocalSettings(fn)
+	return err
+}
+
+// withoutLocalSettings keeps a cluster from saying which program or address this machine runs or calls.
+func withoutLocalSettings(fn crossplane.Function) crossplane.Function {
 	maps.DeleteFunc(fn.Metadata.Annotations, func(key, _ string) bool {
 		return strings.HasPrefix(key, "render.crossplane.io/") || key == crossplane.ExecAnnotation
 	})
-	w.installed[fn.Metadata.Name] = fn
-	return err
+	return fn
 }
 
 // composedAs returns an XR's identity in the version that a cluster composes.
@@ -123,34 +129,6 @@ func (w *world) choose(composite *structpb.Struct) (*composition, error) {
 		return nil, err
 	}
 	return candidates[matches[0]], nil
-}
-
-// pinOf names the revision that an XR stays with, whatever becomes of its Composition, or is "".
-func (w *world) pinOf(composite *structpb.Struct, c *composition) string {
-	t := w.definitionOf(object.Identify(composite))
-	pinned := object.Text(composite, t.Setting("compositionUpdatePolicy")...) == "Manual"
-	for key, value := range object.Child(composite, t.Setting("compositionRevisionSelector", "matchLabels")...).GetFields() {
-		pinned = pinned || c.Metadata.Labels[key] != value.GetStringValue()
-	}
-	if !pinned || c.APIVersion == crossplane.OwnAPIVersion {
-		return ""
-	}
-	return object.Text(composite, t.Setting("compositionRevisionRef", "name")...)
-}
-
-// revision reads a CompositionRevision as the Composition of that name that it once was.
-func (w *world) revision(ctx context.Context, revision, name string) (*composition, error) {
-	return w.revisions.Get(revision, func() (*composition, error) {
-		o, err := w.source.Get(ctx, object.Identity{APIVersion: crossplaneVersion, Kind: "CompositionRevision", Name: revision})
-		if o == nil {
-			return nil, cmp.Or(err, fmt.Errorf("it is pinned to the revision %s, which does not exist", revision))
-		}
-		c := &composition{Composition: &crossplane.Composition{}}
-		if c.document, err = documentOf(object.SetText(object.SetText(o, crossplane.CompositionKind, "kind"), name, "metadata", "name")); err != nil {
-			return nil, err
-		}
-		return c, c.document.Decode(c.Composition)
-	})
 }
 
 // reach finds the cluster's XRs that a given Composition or XRD is for, outer ones first.

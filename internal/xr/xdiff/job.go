@@ -27,7 +27,8 @@ type job struct {
 	// met has the XRs that it has reconciled or deleted, and composed all that they have had. Both are unversioned.
 	met      map[object.Identity]bool
 	composed map[object.Identity]*composed
-	orphaned []*xr.Resource
+	// replaced are the resources that composed Objects would delete.
+	orphaned, replaced []*xr.Resource
 	// details are the XRs' connection details, which are secret.
 	details [][]byte
 	last    pass
@@ -104,11 +105,9 @@ func (j *job) reconcile(ctx context.Context, id object.Identity, depth int) erro
 		composite = live.Defaulted(ctx, &j.schemas, composite)
 	}
 	c, err := j.choose(composite)
-	if err == nil && j.pinOf(composite, c) != "" {
-		revision := j.pinOf(composite, c)
-		warn("it is pinned to the revision " + revision + ", so an edit of its Composition does not reach it")
-		if j.server != nil {
-			c, err = j.revision(ctx, revision, c.Metadata.Name)
+	if note := ""; err == nil {
+		if c, note, err = j.revised(ctx, composite, c); note != "" {
+			warn(note)
 		}
 	}
 	if err != nil {
@@ -116,7 +115,10 @@ func (j *job) reconcile(ctx context.Context, id object.Identity, depth int) erro
 	}
 	run := &runner{job: j, composition: c}
 	j.cluster.Manager = live.ManagerOf(id)
-	reconciler := xr.Reconciler{Dialect: xr.DialectOf(c.Composition), Cluster: j.cluster, Composer: run, Definition: j.definitionOf(id), Now: j.now}
+	reconciler := xr.Reconciler{
+		Dialect: xr.DialectOf(c.Composition), Cluster: j.cluster, Composer: run, Definition: j.definitionOf(id), Now: j.now,
+		Grace: xr.DefaultGrace, Predicts: true, Edited: depth > 0 || j.root.position != "",
+	}
 	result, failure := reconciler.Reconcile(ctx, composite)
 	if failure != nil {
 		failure = errors.New(about(failure.Error()))
@@ -152,7 +154,7 @@ func warningsOf(result *xr.Result, opened *xrender.Opened) (warnings []string) {
 			warnings = append(warnings, event.Message)
 		}
 	}
-	return append(warnings, result.Outcome.Surprises...)
+	return slices.Concat(warnings, result.Outcome.Surprises, result.Renames)
 }
 
 // refusalsOf returns what a cluster would refuse of a pass, and no dry run shows.
@@ -183,7 +185,7 @@ func (j *job) note(ctx context.Context, id object.Identity, result *xr.Result, o
 	for _, r := range result.Outcome.Desired {
 		ready[r.Name] = r.Ready
 	}
-	for _, r := range slices.Concat(result.Deleted, result.Held, result.Orphaned, result.Desired) {
+	for _, r := range slices.Concat(result.Deleted, result.Replaced, result.Held, result.Orphaned, result.Desired) {
 		placed := j.cluster.Place(r.ID)
 		c := cmp.Or(j.composed[placed.Unversioned()], &composed{})
 		c.ID, c.Name, c.Composite, c.Reads, c.ready = placed, r.Name, id, opened.Reads(), ready[r.Name]
@@ -193,6 +195,7 @@ func (j *job) note(ctx context.Context, id object.Identity, result *xr.Result, o
 		j.details = append(j.details, value)
 	}
 	j.orphaned, j.last.held = append(j.orphaned, result.Orphaned...), append(j.last.held, result.Held...)
+	j.replaced = append(j.replaced, result.Replaced...)
 	for _, r := range result.Deleted {
 		err = cmp.Or(err, j.deleteOwned(ctx, r.Live))
 	}
@@ -233,7 +236,7 @@ func (r *runner) Select(context.Context, *structpb.Struct) (*crossplane.Composit
 
 func (r *runner) Run(ctx context.Context, _ *crossplane.Composition, request compose.Request) (_ *compose.Outcome, err error) {
 	r.opened, err = r.pipelines.Get(r.composition, func() (*xrender.Opened, error) {
-		return r.catalog.Open(ctx, r.planner, r.composition.document, r.composition.root, r.installed)
+		return r.catalog.Open(ctx, r.planner, r.composition.document, r.composition.root, r.functionsOf(r.composition))
 	})
 	if err != nil {
 		return nil, err

@@ -68,6 +68,7 @@ type Change struct {
 	Name       string `json:"name"`
 	Composite  string `json:"composite,omitempty" jsonschema:"the XR that composes it"`
 	Resource   string `json:"resource,omitempty" jsonschema:"its name in that XR's pipeline"`
+	Awaits     string `json:"awaits,omitempty" jsonschema:"the approval that a held deletion waits for"`
 	Diff       string `json:"diff,omitempty"`
 }
 
@@ -164,7 +165,7 @@ func hidden(known *sensitive.Values, messages []string) (safe []string) {
 
 func (j *job) describe(e edit, diff sensitive.Diff) (Change, error) {
 	id := object.Identify(cmp.Or(e.after, e.before))
-	change := Change{Action: cmp.Or(e.action, Update), APIVersion: id.APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+	change := Change{Action: cmp.Or(e.action, Update), APIVersion: id.APIVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Awaits: e.awaits}
 	if e.before == nil {
 		change.Action = Create
 	} else if e.after == nil {

@@ -37,7 +37,7 @@ func (c Change) title(quote func(string) string) string {
 	case Orphan:
 		text += ": it keeps running, and no XR tracks it"
 	case Hold:
-		text += ": it is no longer desired, and its deletion waits for approval"
+		text += ": it is no longer desired, and its deletion waits for " + quote(c.Awaits)
 	}
 	return text
 }

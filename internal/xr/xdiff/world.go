@@ -36,7 +36,9 @@ type world struct {
 	definitions  map[groupKind]*definition
 	compositions []*composition
 	installed    map[string]crossplane.Function
-	revisions    live.Once[string, *composition]
+	// packages has the image of each given Function.
+	packages  map[string]string
+	revisions live.Once[string, *composition]
 
 	schemas   schema.Store
 	mocks     mock.Set
@@ -62,6 +64,11 @@ type composition struct {
 	// root is the folder that its steps may read. One of the cluster has none.
 	root  string
 	given bool
+	// status is that of one of the cluster.
+	status *structpb.Struct
+	// revision and functions are set if it stands for one of fnpipe's CompositionRevisions.
+	revision  string
+	functions map[string]crossplane.Function
 }
 
 // root is an XR or a claim to plan for, or a given Composition or XRD.
@@ -85,7 +92,7 @@ func folderOf(path string) string {
 }
 
 func load(request Request) (w *world, err error) {
-	w = &world{Request: request, definitions: map[groupKind]*definition{}}
+	w = &world{Request: request, definitions: map[groupKind]*definition{}, packages: map[string]string{}}
 	for _, path := range w.CRDs {
 		if count, err := w.schemas.AddFiles(path); err != nil {
 			return nil, err
@@ -117,7 +124,7 @@ func load(request Request) (w *world, err error) {
 			case id.Name == "":
 				return nil, fmt.Errorf("%s: the %s needs a metadata.name", d.Position(), kind)
 			case kind == crossplane.FunctionKind:
-				functions = append(functions, d)
+				functions, w.packages[id.Name] = append(functions, d), object.Text(d.Object, "spec", "package")
 			case positions[id.Unversioned()] != "":
 				return nil, repeated(d, positions[id.Unversioned()])
 			default:

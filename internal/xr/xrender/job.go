@@ -36,8 +36,9 @@ type job struct {
 	settling *settling
 	// unsettled fails the XR, but leaves its output whole.
 	unsettled error
-	// dropped lists what any pass has deleted.
+	// dropped lists what any pass has deleted, and held what the last one's guard holds.
 	dropped []object.Identity
+	held    []*xr.Resource
 }
 
 func (r *renderer) render(ctx context.Context, root root) Report {
@@ -49,7 +50,7 @@ func (r *renderer) render(ctx context.Context, root root) Report {
 		j.Name = object.Identify(root.claim).String()
 	}
 	if j.Err = j.run(ctx, root); j.Err != nil {
-		j.Deleted, j.Orphaned, j.Output = nil, nil, j.printFailure()
+		j.Deleted, j.Orphaned, j.Held, j.Output = nil, nil, nil, j.printFailure()
 	} else {
 		j.Err = j.unsettled
 	}
@@ -186,7 +187,9 @@ func (j *job) noteLosses(c *composite, result *xr.Result) {
 		successors[r.Name] = object.Identify(r.Desired)
 	}
 	why := func(r *xr.Resource) string {
-		if r.Connection {
+		if r.Wrapper != nil {
+			return fmt.Sprintf("the Object %q names another resource", r.Name)
+		} else if r.Connection {
 			return "it is no longer the connection Secret"
 		} else if next, ok := successors[r.Name]; ok {
 			return fmt.Sprintf("%q is now %s of %s", r.Name, next, next.APIVersion)
@@ -196,11 +199,21 @@ func (j *job) noteLosses(c *composite, result *xr.Result) {
 	for _, r := range slices.SortedStableFunc(slices.Values(result.Deleted), func(a, b *xr.Resource) int { return cmp.Compare(a.Name, b.Name) }) {
 		j.drop(r.Live, why(r), nil)
 	}
+	for _, r := range result.Replaced {
+		j.Deleted = append(j.Deleted, r.ID.String()+": "+why(r))
+	}
 	for _, r := range result.Orphaned {
 		j.Orphaned = append(j.Orphaned, r.ID.String()+": "+why(r))
 	}
 	for _, r := range result.Held {
-		j.warnf(c, "the deletion of %s is held for approval: %s", r.ID, why(r))
+		if r.Verdict == xr.AwaitingApproval {
+			j.warnf(c, "the deletion of %s is held for approval: %s", r.ID, why(r))
+		} else {
+			j.held, j.Held = append(j.held, r), append(j.Held, fmt.Sprintf("%s: %s; its deletion waits for %s", r.ID, why(r), r.Awaits()))
+		}
+	}
+	for _, text := range result.Renames {
+		j.warnf(c, "%s", text)
 	}
 }
 

@@ -94,7 +94,7 @@ func printedPart(c *composite, stored *structpb.Struct, result *xr.Result) *stru
 		stored = object.Set(object.Strings("apiVersion", id.APIVersion, "kind", id.Kind), object.Field(result.Composite, refs...), refs...)
 		stored.Fields["metadata"] = structpb.NewStructValue(object.Strings("name", id.Name, "namespace", id.Namespace))
 	}
-	return object.With(stored, "status", object.Field(result.Composite, "status"))
+	return object.With(stored, "status", object.Field(xr.WithoutRecord(result.Composite), "status"))
 }
 
 // recordEvents adds the events that "crossplane render" shows as results.

@@ -44,6 +44,7 @@ func (j *job) reconcile(ctx context.Context, c *composite) (*xr.Result, *structp
 	j.cluster.Validates, j.cluster.Pruned = dialect.Refuses, nil
 	reconciler := xr.Reconciler{
 		Dialect: dialect, Cluster: j.cluster, Composer: chosen{j, c.composition}, Definition: c.definition, Now: memory.Epoch, TrustRefs: true,
+		Grace: xr.DefaultGrace, Predicts: true, Edited: true,
 	}
 	result, err := reconciler.Reconcile(ctx, held)
 	j.recordEvents(c, stored, result)
@@ -60,6 +61,9 @@ func (j *job) store(ctx context.Context, c *composite, dialect xr.Dialect) (*str
 	stored := object.With(c.object, "metadata", structpb.NewStructValue(metadata))
 	if status := object.Field(j.observed.find(object.Identify(stored)), "status"); status != nil && (c.parent != nil || object.Child(stored, "status") == nil) {
 		stored = object.With(stored, "status", status)
+	}
+	if record := object.Field(j.observed.find(object.Identify(stored)), "status", xr.RecordField); record != nil && dialect.Guards {
+		stored = object.Set(stored, record, "status", xr.RecordField)
 	}
 	composed := j.observed.of(stored)
 	if !dialect.Connects {
@@ -86,6 +90,9 @@ type chosen struct {
 func (c chosen) Select(context.Context, *structpb.Struct) (*crossplane.Composition, error) {
 	return c.composition, nil
 }
+
+// Revision is empty, since only a cluster has one.
+func (chosen) Revision() xr.Revision { return xr.Revision{} }
 
 func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, request compose.Request) (*compose.Outcome, error) {
 	pipeline, err := c.pipelines[composition]()

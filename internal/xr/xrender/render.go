@@ -47,6 +47,8 @@ type Report struct {
 	// Deleted names each observed resource that would be deleted, and says why.
 	// Orphaned does so for those that would be left running with no XR to track them.
 	Deleted, Orphaned []string
+	// Held does so for those that the policy Guarded would keep until their deletion is approved.
+	Held []string
 	// Doubts say why there may be more of those than are known.
 	Doubts []string
 	// Refusals fail the XR, but leave its output whole.

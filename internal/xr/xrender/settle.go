@@ -94,7 +94,7 @@ func (j *job) nextPass(ctx context.Context, c *composite, claim *structpb.Struct
 	s := j.settling
 	s.number++
 	s.pass, s.fresh, s.failure, s.unready = Pass{Number: s.number}, false, nil, nil
-	j.resources, j.secrets, j.events, j.nested = nil, nil, nil, 0
+	j.resources, j.secrets, j.events, j.Held, j.held, j.nested = nil, nil, nil, nil, nil, 0
 	result, printed, err := j.descend(ctx, c, claim)
 	if err = cmp.Or(err, s.failure); err != nil {
 		s.pass.Failure = err.Error()
@@ -128,7 +128,7 @@ func (s *settling) forget(id object.Identity) {
 // begin takes an XR as it is given or observed. A resource that is ready has written its
 // connection details, which no dump shows, and without which what uses them would be deleted.
 func (j *job) begin(ctx context.Context, c *composite, stored *structpb.Struct, observed []*structpb.Struct) {
-	j.settling.statuses[object.Identify(stored).Unversioned()] = object.With(nil, "status", object.Field(stored, "status"))
+	j.settling.statuses[object.Identify(stored).Unversioned()] = object.With(nil, "status", object.Field(xr.WithoutRecord(stored), "status"))
 	p, err := j.pipelines[c.composition]()
 	for _, o := range observed {
 		if err == nil && isReady(o) { // The pass reports the error.
@@ -184,7 +184,7 @@ func (j *job) note(c *composite, result *xr.Result, refused []*xr.Resource) {
 			s.unready = append(s.unready, key)
 		}
 	}
-	status := object.With(nil, "status", object.Field(result.Composite, "status"))
+	status := object.With(nil, "status", object.Field(xr.WithoutRecord(result.Composite), "status"))
 	if fields := object.Changed(s.statuses[id.Unversioned()], status); len(fields) > 0 {
 		s.pass.Changed = append(s.pass.Changed, Change{id.String(), fields})
 	}

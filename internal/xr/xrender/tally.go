@@ -13,8 +13,8 @@ type Gates struct{ FailOnDelete, FailOnWarning bool }
 
 // Tally sums up the reports of a run.
 type Tally struct {
-	total, failed, refused, deleted, orphaned, warned int
-	doubts, unchecked                                 []string
+	total, failed, refused, deleted, orphaned, held, warned int
+	doubts, unchecked                                       []string
 }
 
 // Add counts a report.
@@ -26,7 +26,7 @@ func (t *Tally) Add(r Report) {
 		t.refused++
 	}
 	t.deleted, t.orphaned, t.warned = t.deleted+len(r.Deleted), t.orphaned+len(r.Orphaned), t.warned+len(r.Warnings)+r.inputWarnings
-	t.doubts = append(t.doubts, r.Doubts...)
+	t.held, t.doubts = t.held+len(r.Held), append(t.doubts, r.Doubts...)
 	for _, kind := range r.Unchecked {
 		if !slices.Contains(t.unchecked, kind) {
 			t.unchecked = append(t.unchecked, kind)
@@ -49,6 +49,7 @@ func (t *Tally) Problems(gates Gates) (problems []error) {
 	add(t.total == 1 && t.refused > 0, "a cluster would refuse part of this; --validate=warn lets that pass")
 	add(gates.FailOnDelete && t.deleted > 0, "--fail-on-delete: %s would be deleted", counted(t.deleted, "resource"))
 	add(gates.FailOnDelete && t.orphaned > 0, "--fail-on-delete: %s would be orphaned", counted(t.orphaned, "resource"))
+	add(gates.FailOnDelete && t.held > 0, "--fail-on-delete: %s would be held for deletion", counted(t.held, "resource"))
 	add(gates.FailOnDelete && len(t.doubts) > 0, "--fail-on-delete: cannot tell what would be deleted:\n  %s", strings.Join(xr.Bounded(t.doubts), "\n  "))
 	add(gates.FailOnWarning && t.warned > 0, "--fail-on-warning: %s", counted(t.warned, "warning"))
 	return problems

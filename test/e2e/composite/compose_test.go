@@ -79,8 +79,8 @@ requirements: {peers: {apiVersion: v1, kind: ConfigMap, matchLabels: {peer: "yes
 	must(t, absent(front))
 	w.expect(peer, "{.metadata.name}", "peer")
 	e2e.Eventually(t, func() error {
-		if n := p.metric(t, "fnpipe_controller_informers"); n != 1 {
-			return fmt.Errorf("%v of %v informers are left, want only that of Things", n, busy)
+		if n := p.metric(t, "fnpipe_controller_informers"); n != 4 {
+			return fmt.Errorf("%v of %v informers are left, want only those of Things, Compositions, revisions and Functions", n, busy)
 		}
 		return nil
 	})

@@ -61,8 +61,21 @@ func (w *world) diff(user, manifests string, args ...string) diffRun {
 		return true
 	}
 	tap.intercept.Store(&note)
-	file, kubeconfig := filepath.Join(w.dir, "change.yaml"), filepath.Join(w.dir, "diff-kubeconfig")
+	file := filepath.Join(w.dir, "change.yaml")
 	must(w, os.WriteFile(file, []byte(w.expand(manifests)), 0o600))
+	stdout, stderr, code := w.cli(tap, append([]string{"diff", file, "--offline", "--executor=builtin", "-o", "json"}, args...)...)
+	run.code, run.output = code, stderr+stdout
+	if err := json.Unmarshal([]byte(stdout), &run.Plan); err != nil {
+		w.Fatalf("%v:\n%s", err, run.output)
+	}
+	return run
+}
+
+// cli runs fnpipe through a tap, which it then closes.
+func (w *world) cli(tap *tap, args ...string) (stdout, stderr string, code int) {
+	w.Helper()
+	defer tap.Close()
+	kubeconfig := filepath.Join(w.dir, "cli-kubeconfig")
 	must(w, clientcmd.WriteToFile(clientcmdapi.Config{
 		CurrentContext: "test",
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", Namespace: w.name}},
@@ -70,16 +83,11 @@ func (w *world) diff(user, manifests string, args ...string) diffRun {
 	}, kubeconfig))
 	program, err := cliProgram()
 	must(w, err)
-	var stderr strings.Builder
-	cmd := exec.Command(program, append([]string{"diff", file, "--offline", "--executor=builtin", "-o", "json"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = w.dir, []string{"KUBECONFIG=" + kubeconfig, "HOME=" + w.dir}, &stderr
-	stdout, _ := cmd.Output()
-	tap.Close()
-	run.code, run.output = cmd.ProcessState.ExitCode(), stderr.String()+string(stdout)
-	if err := json.Unmarshal(stdout, &run.Plan); err != nil {
-		w.Fatalf("%v:\n%s", err, run.output)
-	}
-	return run
+	var messages strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = w.dir, []string{"KUBECONFIG=" + kubeconfig, "HOME=" + w.dir}, &messages
+	output, _ := cmd.Output()
+	return string(output), messages.String(), cmd.ProcessState.ExitCode()
 }
 
 func (w *world) wantPlan(run diffRun, code int, actions ...string) {
@@ -188,7 +196,13 @@ func TestDiffPredictsWhatTheControllerDoes(t *testing.T) {
 		}
 	}
 
+	// The plan says how to approve its deletions in the same commit.
 	edited := diffComposition("new", second, "")
+	run = w.diff("", edited)
+	w.wantPlan(run, 1, each("change ConfigMap/%s-main", "change Secret/%s", "hold ConfigMap/%s-old", "create ConfigMap/%s-new")...)
+	changes := run.Subjects[1].Changes
+	_, approval, _ := strings.Cut(changes[len(changes)-1].Awaits, "annotation ")
+	edited = strings.Replace(edited, "{name: $GROUP}", "{name: $GROUP, annotations: {"+approval+"}}", 1)
 	onePass := []string{"change ConfigMap/%s-main", "change Secret/%s", "delete ConfigMap/%s-old", "create ConfigMap/%s-new"}
 	w.wantPlan(w.diff("", edited), 1, each(onePass...)...)
 	run = w.diff("", edited, "--settle")

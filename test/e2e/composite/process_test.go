@@ -93,6 +93,8 @@ type process struct {
 	*tap
 	cmd     *exec.Cmd
 	metrics string
+	// log is the file with its standard error.
+	log string
 }
 
 var portsTried atomic.Int32
@@ -128,10 +130,11 @@ func (w *world) startWith(tap *tap, config *rest.Config, args ...string) *proces
 	output, err := os.Create(logName)
 	must(w, err)
 	defer output.Close()
-	p := &process{tap: tap, metrics: freeAddress(w.T)}
+	p := &process{tap: tap, metrics: freeAddress(w.T), log: logName}
 	p.cmd = exec.Command(program, append([]string{
 		"controller", "--namespace=" + w.name, "--function-namespace=" + install.Functions, "--watch-namespace=" + w.name,
 		"--definition-selector=" + servedBy + "=" + w.name, "--leader-elect=false", "--protect-crds=false", "--metrics-address=" + p.metrics, "--health-address=0",
+		"--rollout-interval=100ms",
 	}, args...)...)
 	p.cmd.Env, p.cmd.Stderr = []string{"KUBECONFIG=" + kubeconfig}, output
 	must(w, p.cmd.Start())

@@ -29,9 +29,12 @@ func TestImagesRunInTheRunnerUnlessAFunctionConfigSaysBuiltin(t *testing.T) {
 
 	// The registry has no such image, so only the builtin can serve it.
 	w.compose("", append(steps, `{step: ready, functionRef: {name: $NAME-mirror}}`)...)
-	w.awaitCondition(xr, "Synced", "False", "function-auto-ready")
+	w.awaitCondition(w.composition(), "Revised", "False", "function-auto-ready")
+	before := w.get(xr, revisionRef)
 	config := w.apply(`{apiVersion: fnpipe.dev/v1alpha1, kind: FunctionConfig, metadata: {name: mirror, namespace: ` + install.Functions + `},
   spec: {image: function-auto-ready, prefixes: ["` + install.Registry + `/$NAME"], goExecutor: {tags: [v0.6.0]}}}`)
 	w.await(config, "{.status.controller.appliedGeneration} {.status.runner.appliedGeneration}", "1 1")
+	w.awaitThat(xr, revisionRef, "another revision", func(got string) bool { return got != before })
+	w.await(xr, "{.status.fnpipe.revision}", w.get(xr, revisionRef))
 	w.awaitCondition(xr, "Synced", "True")
 }

@@ -34,12 +34,11 @@ func TestAFailedPipelineChangesNothing(t *testing.T) {
 	unchanged()
 
 	w.patch(function, `{spec: {package: "`+install.Registry+`/elsewhere:v1"}}`)
-	w.awaitCondition(xr, "Synced", "False", "cannot reach the runner")
-	w.patch(xr, `{spec: {fail: false}}`)
-	w.await(xr, `{.status.conditions[?(@.type=="Synced")].observedGeneration}`, w.get(xr, "{.metadata.generation}"))
+	w.awaitCondition(w.composition(), "Revised", "False", "cannot reach the runner")
 	unchanged()
 
-	w.compose("", first)
+	// The XR goes on with the revision that it has.
+	w.patch(xr, `{spec: {fail: false}}`)
 	w.await(xr, "{.status.value} {.spec.crossplane.resourceRefs[*].name}", "after new")
 	w.patch(xr, `{spec: {value: 7}}`)
 	w.awaitCondition(xr, "Synced", "False", "status is refused", "status.value")

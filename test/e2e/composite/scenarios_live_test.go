@@ -16,7 +16,7 @@ import (
 
 func TestScenariosLive(t *testing.T) {
 	playScenarios(t, func(t *testing.T, scope, composition string) stage {
-		w, _ := running(t, scope)
+		w, _ := running(t, scope, "--deletion-grace=1s")
 		w.apply(composition)
 		return liveStage{w}
 	})
@@ -53,5 +53,7 @@ func (s liveStage) merge(o *structpb.Struct) {
 }
 
 func (s liveStage) remove(id objects.Identity) { s.delete(s.objectOf(id)) }
+
+func (s liveStage) recompose(text string) { s.apply(text) }
 
 func (s liveStage) settle(check func() error) { e2e.Eventually(s, check) }

@@ -22,19 +22,28 @@ import (
 func TestScenariosInMemory(t *testing.T) {
 	playScenarios(t, func(t *testing.T, scope, composition string) stage {
 		s := &memoryStage{T: t, cluster: &memory.Cluster{Validates: true}}
-		documents, err := manifest.Parse("scenario", []byte(s.expand(fmt.Sprintf(thingDefinition, scope)+"\n---\n"+composition)))
-		must(t, err)
-		must(t, documents[0].Decode(&s.definition))
-		must(t, documents[1].Decode(&s.composition))
+		s.decode(fmt.Sprintf(thingDefinition, scope), &s.definition)
 		must(t, s.cluster.Schemas.AddDefinition(&s.definition))
-		steps, err := compose.Steps(&s.composition, nil)
-		must(t, err)
-		choices, err := (&plan.Planner{Executors: []executor.Executor{&builtin.Executor{}}}).Plan(t.Context(), steps)
-		must(t, err)
-		s.pipeline, err = compose.Open(t.Context(), &s.composition, choices)
-		must(t, err)
+		s.recompose(composition)
 		return s
 	})
+}
+
+func (s *memoryStage) decode(text string, into any) {
+	documents, err := manifest.Parse("scenario", []byte(s.expand(text)))
+	must(s, err)
+	must(s, documents[0].Decode(into))
+}
+
+func (s *memoryStage) recompose(text string) {
+	s.composition = crossplane.Composition{}
+	s.decode(text, &s.composition)
+	steps, err := compose.Steps(&s.composition, nil)
+	must(s, err)
+	choices, err := (&plan.Planner{Executors: []executor.Executor{&builtin.Executor{}}}).Plan(s.Context(), steps)
+	must(s, err)
+	s.pipeline, err = compose.Open(s.Context(), &s.composition, choices)
+	must(s, err)
 }
 
 type memoryStage struct {
@@ -52,6 +61,8 @@ func (s *memoryStage) Select(context.Context, *structpb.Struct) (*crossplane.Com
 func (s *memoryStage) Run(ctx context.Context, _ *crossplane.Composition, request compose.Request) (*compose.Outcome, error) {
 	return s.pipeline.Run(ctx, request)
 }
+
+func (*memoryStage) Revision() xr.Revision { return xr.Revision{} }
 
 func (*memoryStage) expand(text string) string {
 	return strings.NewReplacer("$NAME", "shop", "$GROUP", "example.org").Replace(text)
@@ -79,7 +90,7 @@ func (s *memoryStage) remove(id objects.Identity) {
 
 // settle makes one pass to act, and one to see the effect. A third must not undo that.
 func (s *memoryStage) settle(check func() error) {
-	reconciler := xr.Reconciler{Dialect: xr.Own, Cluster: s.cluster, Composer: s, Definition: &s.definition, Now: memory.Epoch}
+	reconciler := xr.Reconciler{Dialect: xr.Own, Cluster: s.cluster, Composer: s, Definition: &s.definition, Now: memory.Epoch, Grace: xr.DefaultGrace, Predicts: true}
 	for pass := range 3 {
 		things, err := s.cluster.List(s.Context(), xr.Query{Identity: objects.Identity{APIVersion: "example.org/v1", Kind: "Thing"}})
 		must(s, err)

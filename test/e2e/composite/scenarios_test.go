@@ -13,6 +13,7 @@ import (
 
 	objects "github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 // The scenarios run against the cluster in memory and, with the tag e2e, against the
@@ -55,7 +56,10 @@ spec:
       inline:
         template: |
           {{ $spec := .observed.composite.resource.spec }}
-          {{ range $spec.make }}
+          {{ $found := getExtraResources . "c" }}
+          ---
+          {apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1, kind: ExtraResources, requirements: {c: {apiVersion: v1, kind: ConfigMap, namespace: $NAME, matchName: c} } }
+          {{ range $spec.make }}{{ if and (or (not .needsC) $found) (or (not .optional) $spec.enabled) }}
           ---
           apiVersion: v1
           kind: {{ .kind | default "ConfigMap" }}
@@ -64,7 +68,7 @@ spec:
             namespace: "{{ .namespace | default "" }}"
             annotations: { {{ setResourceNameAnnotation .as }}, gotemplating.fn.crossplane.io/ready: "True" }
           data: {{ .data | default dict | toJson }}
-          {{ end }}
+          {{ end }}{{ end }}
           {{ with $spec.status }}
           ---
           {apiVersion: $GROUP/v1, kind: Thing, status: {{ toJson . }} }
@@ -79,8 +83,10 @@ spec:
 type move struct {
 	// Each is "KIND NAME". merge has fields after that, for an object that is made if need be.
 	merge, remove string
-	// approve names the resource whose deletion is approved.
+	// approve names the resource whose deletion is approved, or is "Composition" to approve as the XR's condition says.
 	approve string
+	// revise is a text of the Composition, and what replaces it.
+	revise [2]string
 	// want has a line for the XR, and one for each other object. "*" stands for any text within a line.
 	want []string
 }
@@ -100,9 +106,11 @@ var scenarios = map[string]struct {
 			"refs a=ConfigMap/a; value=set; " + healthy, "ConfigMap a of x as a: k=2 theirs=kept"}},
 		{remove: "Thing x", want: []string{"gone"}},
 	}},
-	"a new name in the pipeline keeps an object, and a new kind replaces it": {moves: []move{
+	"an invitation adopts an object, a new name in the pipeline keeps it, and a new kind replaces it": {moves: []move{
 		{merge: `ConfigMap a {data: {mark: first}}`, want: []string{"gone", "ConfigMap a: mark=first"}},
-		{merge: `Thing x {spec: {make: [{as: one, name: a}]}}`, want: []string{"refs one=ConfigMap/a; ; " + healthy, "ConfigMap a of x as one: mark=first"}},
+		{merge: `Thing x {spec: {make: [{as: one, name: a}]}}`, want: []string{
+			"refs; ; Responsive !Synced(*already exists*fnpipe.dev/adopt=Thing/x) !Ready(Not created: *)", "ConfigMap a: mark=first"}},
+		{merge: `ConfigMap a {metadata: {annotations: {fnpipe.dev/adopt: Thing/x}}}`, want: []string{"refs one=ConfigMap/a; ; " + healthy, "ConfigMap a of x as one: mark=first"}},
 		{merge: `Thing x {spec: {make: [{as: two, name: a}]}}`, want: []string{"refs two=ConfigMap/a; ; " + healthy, "ConfigMap a of x as two: mark=first"}},
 		{merge: `Thing x {spec: {make: [{as: two, name: a, kind: Secret}]}}`, want: []string{"refs two=Secret/a; ; " + healthy, "Secret a of x as two:"}},
 	}},
@@ -112,6 +120,27 @@ var scenarios = map[string]struct {
 			"refs a=ConfigMap/a b=ConfigMap/b; ; " + healthy + " DeletionsHeld(No longer desired: ConfigMap */a, ConfigMap */b. *)", "ConfigMap a *", "ConfigMap b *"}},
 		{approve: "ConfigMap a", want: []string{"refs b=ConfigMap/b; ; " + healthy + " DeletionsHeld(No longer desired: ConfigMap */b. *)", "ConfigMap b *"}},
 		{merge: `Thing x {spec: {make: [{as: b}]}}`, want: []string{"refs b=ConfigMap/b; ; " + healthy, "ConfigMap b *"}},
+	}},
+	"a typo in the Composition deletes nothing until it is approved": {moves: []move{
+		{merge: `Thing x {spec: {enabled: true, make: [{as: a, optional: true}, {as: b}]}}`, want: []string{"refs a=ConfigMap/a b=ConfigMap/b; ; " + healthy, "ConfigMap a *", "ConfigMap b *"}},
+		{revise: [2]string{"$spec.enabled", "$spec.enabeld"}, want: []string{
+			"refs b=ConfigMap/b a=ConfigMap/a; ; " + healthy + " DeletionsHeld(No longer desired: ConfigMap */a. The Composition *)", "ConfigMap a *", "ConfigMap b *"}},
+		{merge: `Thing x {spec: {make: [{as: a, optional: true}]}}`, want: []string{
+			"refs a=ConfigMap/a; ; " + healthy + " DeletionsHeld(No longer desired: ConfigMap */a. The Composition *)", "ConfigMap a *"}},
+		{approve: "Composition", want: []string{"refs; ; " + healthy}},
+	}},
+	"a required resource takes its dependants along in the end, but never all": {moves: []move{
+		{merge: `ConfigMap c {}`, want: []string{"gone", "ConfigMap c:"}},
+		{merge: `Thing x {spec: {make: [{as: a, needsC: true}, {as: b}]}}`, want: []string{"refs a=ConfigMap/a b=ConfigMap/b; ; " + healthy, "ConfigMap a *", "ConfigMap b *", "ConfigMap c:"}},
+		{remove: "ConfigMap c", want: []string{"refs b=ConfigMap/b; ; " + healthy, "ConfigMap b *"}},
+		{merge: `ConfigMap c {}`, want: []string{"refs a=ConfigMap/a b=ConfigMap/b; ; " + healthy, "ConfigMap a *", "ConfigMap b *", "ConfigMap c:"}},
+		{merge: `Thing x {spec: {make: [{as: a, needsC: true}]}}`, want: []string{"refs a=ConfigMap/a; ; " + healthy, "ConfigMap a *", "ConfigMap c:"}},
+		{remove: "ConfigMap c", want: []string{"refs a=ConfigMap/a; ; " + healthy + " DeletionsHeld(* Nothing at all is desired. *)", "ConfigMap a *"}},
+	}},
+	"lost references are recovered, and a rename is reported": {moves: []move{
+		{merge: `Thing x {spec: {make: [{as: a}, {as: b}]}}`, want: []string{"refs a=ConfigMap/a b=ConfigMap/b; ; " + healthy, "ConfigMap a *", "ConfigMap b *"}},
+		{merge: `Thing x {spec: {crossplane: null, make: [{as: a, name: c}]}}`, want: []string{
+			"refs a=ConfigMap/a; ; Responsive !Synced(*keeps its name, and is not renamed to c*) Ready", "ConfigMap a *"}},
 	}},
 	"failures lose nothing": {moves: []move{
 		{merge: `Thing x {spec: {make: [{as: a}], status: {value: before}}}`, want: []string{"refs a=ConfigMap/a; value=before; " + healthy, "ConfigMap a *"}},
@@ -156,6 +185,8 @@ type stage interface {
 	fetch(id objects.Identity) *structpb.Struct
 	merge(o *structpb.Struct)
 	remove(id objects.Identity)
+	// recompose replaces the Composition.
+	recompose(text string)
 	// settle fails the test unless the cluster comes to a state that passes the check.
 	settle(check func() error)
 }
@@ -164,7 +195,8 @@ func playScenarios(t *testing.T, setUp func(t *testing.T, scope, composition str
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			scope := cmp.Or(scenario.scope, "Namespaced")
-			p := player{setUp(t, scope, fmt.Sprintf(scenarioComposition, cmp.Or(scenario.removal, "Automatic"))), t, scope}
+			composition := fmt.Sprintf(scenarioComposition, cmp.Or(scenario.removal, "Guarded"))
+			p := &player{setUp(t, scope, composition), t, scope, composition}
 			for i, m := range scenario.moves {
 				p.play(m)
 				pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(m.want, "\n")), `\*`, ".*") + "$")
@@ -181,11 +213,11 @@ func playScenarios(t *testing.T, setUp func(t *testing.T, scope, composition str
 
 type player struct {
 	stage
-	t     *testing.T
-	scope string
+	t                  *testing.T
+	scope, composition string
 }
 
-func (p player) identify(text string) objects.Identity {
+func (p *player) identify(text string) objects.Identity {
 	words := strings.Fields(text)
 	id := objects.Identity{APIVersion: "v1", Kind: words[0], Namespace: p.expand("$NAME"), Name: words[1]}
 	if id.Kind == "Thing" {
@@ -196,9 +228,16 @@ func (p player) identify(text string) objects.Identity {
 	return id
 }
 
-func (p player) play(m move) {
-	if m.approve != "" {
+func (p *player) play(m move) {
+	if m.approve == "Composition" {
+		_, approval, _ := strings.Cut(describeXR(p.fetch(p.identify("Thing x"))), "approve-deletion=")
+		m.revise = [2]string{"{name: $GROUP}", fmt.Sprintf("{name: $GROUP, annotations: {fnpipe.dev/approve-deletion: %q}}", strings.TrimSuffix(approval, ")"))}
+	} else if m.approve != "" {
 		m.merge = fmt.Sprintf("Thing x {metadata: {annotations: {fnpipe.dev/approve-deletion: %q}}}", objects.UID(p.fetch(p.identify(m.approve))))
+	}
+	if m.revise[0] != "" {
+		p.composition = strings.Replace(p.composition, m.revise[0], m.revise[1], 1)
+		p.recompose(p.composition)
 	}
 	if m.merge != "" {
 		id := p.identify(m.merge)
@@ -213,7 +252,7 @@ func (p player) play(m move) {
 	}
 }
 
-func (p player) state() string {
+func (p *player) state() string {
 	lines := []string{describeXR(p.fetch(p.identify("Thing x")))}
 	for _, name := range []string{"ConfigMap a", "ConfigMap b", "ConfigMap c", "Secret a", "Secret b", "Secret c"} {
 		o := p.fetch(p.identify(name))
@@ -244,7 +283,7 @@ func describeXR(o *structpb.Struct) string {
 		ref := item.GetStructValue()
 		text += " " + objects.Text(ref, "resourceName") + "=" + objects.Text(ref, "kind") + "/" + objects.Text(ref, "name")
 	}
-	text += "; " + pairs(objects.With(objects.Child(o, "status"), "conditions", nil)) + ";"
+	text += "; " + pairs(objects.With(objects.Child(xr.WithoutRecord(o), "status"), "conditions", nil)) + ";"
 	conditions, _ := objects.Conditions(o)
 	for _, c := range conditions {
 		if c.Type == "Synced" && float64(c.ObservedGeneration) != objects.Field(o, "metadata", "generation").GetNumberValue() {

@@ -168,8 +168,12 @@ const never = "1h"
 // compose gives Things a Composition. more has further fields of its spec, each after a comma.
 func (w *world) compose(more string, steps ...string) {
 	w.Helper()
-	w.apply(fmt.Sprintf(`{apiVersion: fnpipe.dev/v1alpha1, kind: Composition, metadata: {name: $GROUP},
-  spec: {compositeTypeRef: {apiVersion: $GROUP/v1, kind: Thing}, pipeline: [%s]%s}}`, strings.Join(steps, ", "), more))
+	w.apply(w.compositionText(more, steps...))
+}
+
+func (*world) compositionText(more string, steps ...string) string {
+	return fmt.Sprintf(`{apiVersion: fnpipe.dev/v1alpha1, kind: Composition, metadata: {name: $GROUP},
+  spec: {compositeTypeRef: {apiVersion: $GROUP/v1, kind: Thing}, pipeline: [%s]%s}}`, strings.Join(steps, ", "), more)
 }
 
 func (w *world) thing(name, spec string) *object {

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
@@ -38,6 +40,17 @@ type Options struct {
 	Modules module.Store
 	// Workers is how many XRs of one kind are reconciled at once.
 	Workers int
+	Guard
+}
+
+// Guard has the settings that keep a mistake small.
+type Guard struct {
+	// DeletionGrace is how long a resource must stay undesired, where only what is observed or required has changed.
+	DeletionGrace time.Duration
+	// RolloutInterval is how long each stage of a rollout is watched, unless its Composition says.
+	RolloutInterval time.Duration
+	// MaxResources bounds what one XR composes.
+	MaxResources int
 }
 
 // Engine runs a controller for each kind of composite resource.
@@ -69,7 +82,7 @@ func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
 	}
 	e.live = mgr.GetAPIReader()
 	configs := configsync.Options{Component: configsync.Controller, Namespace: options.FunctionNamespace, Apply: e.configure}
-	return e, errors.Join(configsync.Watch(mgr, configs), mgr.Add(manager.RunnableFunc(e.stopAtEnd)))
+	return e, errors.Join(configsync.Watch(mgr, configs), mgr.Add(manager.RunnableFunc(e.stopAtEnd)), metrics.Registry.Register(e))
 }
 
 func (e *Engine) configure(_ context.Context, configs *functionconfig.Snapshot) {

@@ -19,6 +19,7 @@ import (
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/cluster/controller/revision"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
 )
 
@@ -36,6 +37,7 @@ type kind struct {
 	gvk        schema.GroupVersionKind
 	client     dynamic.NamespaceableResourceInterface
 	pipelines  pipelines
+	revisions  *revision.Controller
 
 	queue *fairQueue
 	// reads has what each XR's passes read. all has the XRs themselves, and so hears of new ones.
@@ -96,6 +98,9 @@ func (k *kind) start() error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
+	k.revisions = k.newRevisions()
+	k.startCounters()
+	running.Go(func() { k.revisions.Run(ctx) })
 	running.Go(func() {
 		if err := c.Start(ctx); err != nil && ctx.Err() == nil {
 			c.GetLogger().Error(err, "the controller ended")
@@ -149,12 +154,16 @@ func (k *kind) notice(before, after *unstructured.Unstructured) {
 }
 
 func (k *kind) requeueKnown() {
+	k.revisions.Refresh()
 	for request := range k.memories.Range {
 		k.queue.Add(request.(reconcile.Request))
 	}
 }
 
 func (k *kind) wake(request reconcile.Request, change watch.Change) {
+	if isProgress(change) {
+		return
+	}
 	if m, known := k.memories.Load(request); known && k.mustWait(m.(*memory), request, change) {
 		k.queue.AddAfter(request, dampedInterval)
 	} else {

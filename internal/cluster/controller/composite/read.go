@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -39,7 +40,14 @@ func (p *pass) Get(ctx context.Context, id object.Identity) (_ *structpb.Struct,
 
 // List reads and watches what a query selects.
 func (p *pass) List(ctx context.Context, query xr.Query) ([]*structpb.Struct, error) {
-	listed, err := p.reads.List(ctx, p.holding(query.Identity), watch.Query{Name: query.Name, Labels: labels.SelectorFromValidatedSet(query.Labels)})
+	selection := watch.Query{Name: query.Name, Labels: labels.SelectorFromValidatedSet(query.Labels)}
+	if query.Controller != "" {
+		selection.Match = func(o *unstructured.Unstructured) bool {
+			owner := metav1.GetControllerOfNoCopy(o)
+			return owner != nil && string(owner.UID) == query.Controller
+		}
+	}
+	listed, err := p.reads.List(ctx, p.holding(query.Identity), selection)
 	if err != nil {
 		return nil, explain(err)
 	}

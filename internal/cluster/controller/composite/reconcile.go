@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,7 +30,8 @@ const minTTL = time.Second
 
 // memory is what one XR's passes tell the next. Losing it costs only writes that change nothing.
 type memory struct {
-	damper damper
+	damper   damper
+	standing atomic.Pointer[standing]
 	history
 }
 
@@ -38,6 +41,8 @@ type history struct {
 	// version is the XR's resourceVersion after our last write to it.
 	version string
 	status  receipt
+	// unsent is the record of a first pass, whose status was left to the next.
+	unsent  *structpb.Value
 	applied map[object.Identity]receipt // by unversioned identity
 	// announced are the last pass's events, which the next does not repeat.
 	announced []compose.Event
@@ -56,7 +61,9 @@ type pass struct {
 	// got has the answers of Get.
 	got      map[object.Identity]answer
 	selected *composition
-	notes    []compose.Event
+	// superseded is set if a newer revision is on its way.
+	superseded bool
+	notes      []compose.Event
 	// A resource that the pass created or deleted is sure to start another.
 	created, deleted bool
 }
@@ -122,9 +129,16 @@ func (p *pass) run(ctx context.Context) (again time.Duration, err error) {
 	for _, ref := range xr.Refs(composite, p.definition) {
 		p.recorded[ref.Unversioned()] = true
 	}
+	if p.unsent != nil && p.stored.Object["status"] == nil {
+		composite = object.Set(composite, p.unsent, "status", xr.RecordField)
+	}
 	now := time.Now()
-	reconciler := xr.Reconciler{Dialect: xr.Own, Cluster: p, Composer: p, Definition: p.definition, Now: now, Damped: whyDamped(p.damper.damped(now))}
+	reconciler := xr.Reconciler{
+		Dialect: xr.Own, Cluster: p, Composer: p, Definition: p.definition, Now: now, Damped: whyDamped(p.damper.damped(now)),
+		Grace: p.DeletionGrace, MaxResources: p.MaxResources,
+	}
 	result, err := reconciler.Reconcile(ctx, composite)
+	p.account(ctx, result)
 	if errors.Is(result.Failure, xr.ErrStale) || ctx.Err() != nil {
 		return 0, err
 	}
@@ -132,6 +146,9 @@ func (p *pass) run(ctx context.Context) (again time.Duration, err error) {
 	p.announce(result)
 	if ttl := result.Outcome.TTL; ttl > 0 {
 		again = wait.Jitter(max(ttl, minTTL), 0.1)
+	}
+	if result.Due > 0 {
+		again = min(cmp.Or(again, result.Due), result.Due)
 	}
 	if reconciler.Damped != "" {
 		again = min(cmp.Or(again, dampedInterval), dampedInterval)
@@ -151,10 +168,16 @@ func (p *pass) announce(result *xr.Result) {
 			p.notef("AdoptResource", "Took control of %s, which had no controller", r)
 		}
 	}
-	for _, r := range result.Deleted {
+	for _, r := range slices.Concat(result.Deleted, result.Replaced) {
 		if p.stored.GetDeletionTimestamp() == nil {
-			p.notef("DeleteResource", "Deleted %s, which is no longer desired", r.ID)
+			p.notef("DeleteResource", "Deleted %s, which is no longer desired (%s)", r.ID, r.Verdict)
 		}
+	}
+	if len(result.Recovered) > 0 {
+		p.notef("RecoverReferences", "Recovered the lost references to %d of its resources from their owner references", len(result.Recovered))
+	}
+	for _, text := range xr.Bounded(result.Renames) {
+		p.notes = append(p.notes, compose.Event{Warning: true, Reason: "RenameNotApplied", Message: text})
 	}
 	if result.Failure != nil {
 		p.notes = append(p.notes, compose.Event{Warning: true, Reason: compose.ReasonCompose, Message: result.Failure.Error()})

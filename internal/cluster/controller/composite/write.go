@@ -111,6 +111,7 @@ func (p *pass) SetStatus(ctx context.Context, composite, status *structpb.Struct
 	case synced && p.deleted && object.IsDeleting(composite):
 		return nil, xr.ErrStale // Most resources go at once, and only those that linger are worth a status.
 	case synced && p.created && !p.started && old == nil:
+		p.unsent = object.Field(status, xr.RecordField)
 		return composite, nil // The very first status is left to the next pass.
 	case p.status.sent == sent && p.status.stored == watch.DigestOf(old):
 		return composite, nil
@@ -118,10 +119,14 @@ func (p *pass) SetStatus(ctx context.Context, composite, status *structpb.Struct
 	next := &unstructured.Unstructured{Object: maps.Clone(p.stored.Object)}
 	next.Object["status"] = fields
 	composite, err := p.wrote(p.client.Namespace(next.GetNamespace()).UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: xrManager}))
-	if err == nil {
-		p.status = receipt{sent: sent, stored: watch.DigestOf(p.stored.Object["status"])}
+	if err != nil {
+		return nil, err
+	} else if fields[xr.RecordField] != nil && object.Field(composite, "status", xr.RecordField) == nil {
+		// Just after an upgrade, the API server may still prune by the old CRD.
+		return nil, fmt.Errorf("its CRD does not have the field status.%s yet", xr.RecordField)
 	}
-	return composite, err
+	p.status, p.unsent = receipt{sent: sent, stored: watch.DigestOf(p.stored.Object["status"])}, nil
+	return composite, nil
 }
 
 // wrote takes the answer to a write of the XR.
