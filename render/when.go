@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -10,11 +11,9 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/resource"
 )
-
-// A condition may cost what it may in kpt, or in a large package this much for each resource.
-const maxConditionCost, maxCostPerResource = 1_000_000, 100
 
 // conditionEnvironment has the libraries that kpt's has.
 var conditionEnvironment = sync.OnceValues(func() (*cel.Env, error) {
@@ -61,8 +60,10 @@ func (s Step) isDue(ctx context.Context, resources []*resource.Resource) (bool, 
 			selected = append(selected, &conditionItem{resource: r})
 		}
 	}
-	limit := max(maxConditionCost, maxCostPerResource*uint64(len(selected)))
-	program, err := s.when.env.Program(s.when.checked, cel.CostLimit(limit), cel.InterruptCheckFrequency(100))
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.Limits.Timeout, function.DefaultTimeout))
+	defer cancel()
+	cost := &meter{limit: max(maxConditionCost, maxCostPerResource*int64(len(selected)))}
+	program, err := s.when.env.Program(s.when.checked, cel.CustomDecoratorV2(cost.decorate), cel.InterruptCheckFrequency(100))
 	if err != nil {
 		return false, fmt.Errorf("when: %w", err)
 	}

@@ -79,6 +79,7 @@ func (s *splicer) value(old, written *Node, at slot) {
 		old.kind == n.kind && old.kind != Scalar && len(old.children())+len(n.children()) == 0:
 		s.lineComment(old, written)
 	case old.kind == n.kind && old.kind != Scalar && s.collection(old, written, at):
+	case s.replaceWords(old, written):
 	default:
 		s.replace(old, written, at)
 	}

@@ -192,6 +192,8 @@ func TestDataInAString(t *testing.T) {
 <         port: 2 # its port
 >         port: 5 # its port
 `},
+		{Name: "folded", Config: copying("url", "a.b", ""), File: values + "a: >- # why\n  {\"a\": \"old\",\n<  \"b\": \"old\",\n>  \"b\": \"a/b/c\",\n  \"c\": 1}\n"},
+		{Name: "quoted on two lines", Config: copying("word", "a.b", ""), File: values + "a: \"a: 1\\n\\\n<  b: old\\n\"\n>  b: new\\n\"\n"},
 		{Name: "a string stays one", Config: copying("number", "a.b", ""), File: inline(`{"b":"x"}`, `{"b":"5"}`)},
 		{Name: "a word for a number", Config: copying("word", "a.0", ""), File: inline(`[1,2]`, `["new",2]`)},
 		{Name: "created", Config: copying("list", "a.b.c", "create: true"), File: inline(`{}`, `{"b": {"c": ["a", "b"]}}`)},
