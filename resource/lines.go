@@ -19,6 +19,14 @@ func (l *Lines) Find(r *Resource, fieldPath string) (name string, line int) {
 	if r.origin == nil || r.origin.file.info == nil {
 		return "", 0
 	}
+	return l.FindInText(r, fieldPath)
+}
+
+// FindInText is [Lines.Find], and also finds a field in a stream, under the name that the stream was read by.
+func (l *Lines) FindInText(r *Resource, fieldPath string) (name string, line int) {
+	if r.origin == nil {
+		return "", 0
+	}
 	line = r.origin.line
 	if fieldPath == "" {
 		return r.origin.file.name, line

@@ -27,13 +27,16 @@ type Executor struct {
 	// Isolate runs templates and Starlark in workers too, as a server must, where the
 	// system can limit a worker's memory. The program's main must call [Init].
 	Isolate bool
+	// Validator serves kubeconform and kubeval, and is For of the package validator. If it is nil, they are not built in.
+	Validator func(id string) function.KRM
 }
 
 // request is a step's, with what the executor adds.
 type request struct {
 	executor.Request
-	modules module.Store
-	isolate bool
+	modules   module.Store
+	isolate   bool
+	validator func(id string) function.KRM
 }
 
 // Function describes a builtin.
@@ -47,7 +50,7 @@ type Function struct {
 }
 
 func definitions() []definition.Definition {
-	return slices.Concat(krmFunctions, []definition.Definition{genpkgcontext.Definition}, compositionFunctions)
+	return slices.Concat(krmFunctions, validatingFunctions, []definition.Definition{genpkgcontext.Definition}, compositionFunctions)
 }
 
 // Functions lists the builtins.
@@ -67,7 +70,7 @@ func describe(d definition.Definition) Function {
 }
 
 func protocolOf(d definition.Definition) function.Protocol {
-	if d.KRM != nil {
+	if d.Composition == nil {
 		return function.ProtocolKRM
 	}
 	return function.ProtocolComposition
@@ -81,7 +84,7 @@ func (*Executor) Folders() []string { return nil }
 
 // Offers offers each release that the builtin for a function is known to match.
 func (e *Executor) Offers(_ context.Context, asked executor.Request) ([]executor.Offer, error) {
-	req := request{asked, e.Modules, e.Isolate}
+	req := request{asked, e.Modules, e.Isolate, e.Validator}
 	ref := req.Function
 	if ref.IsScript() {
 		return folderOffers(req)
@@ -126,7 +129,7 @@ func catalogOffers(req request) ([]executor.Offer, error) {
 	case !ref.IsID() && !slices.Contains(prefixesOf(d), ref.Prefix()):
 		return nil, fmt.Errorf("it stands in for %s only under %s", d.ID, strings.Join(prefixesOf(d), " and "))
 	}
-	if err := missing(d); err != nil {
+	if err := req.missing(d); err != nil {
 		return nil, err
 	}
 	return offersOf(withinReach(d, req.Request), req), nil
@@ -170,6 +173,9 @@ func offerOf(d definition.Definition, release definition.Release, req request) e
 		Capacity:   capacity.For(req.Limits),
 		Contained:  true,
 		IgnoresTag: d.IgnoresTag,
+	}
+	if d.Validates {
+		d = req.withValidator(d)
 	}
 	if d.Worker != nil {
 		d = req.withWorker(d, &offer)

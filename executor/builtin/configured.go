@@ -18,7 +18,7 @@ func (e *Executor) configuredOffers(req request) (offers []executor.Offer, err e
 			continue
 		}
 		d, unusable := definitionFor(o)
-		if unusable = cmp.Or(unusable, missing(d)); unusable != nil {
+		if unusable = cmp.Or(unusable, req.missing(d)); unusable != nil {
 			err = unusable
 			continue
 		}

@@ -49,3 +49,18 @@ func TestOldRegistryHadEachLastRelease(t *testing.T) {
 		}
 	}
 }
+
+func TestKubeconformNeedsAValidator(t *testing.T) {
+	req := executor.Request{Function: function.Reference{ID: "kubeconform"}}
+	if offers, err := new(Executor).Offers(t.Context(), req); err == nil {
+		t.Errorf("with no validator it offers %v", offers)
+	}
+	asked := ""
+	offers, err := (&Executor{Validator: func(id string) function.KRM { asked = id; return nil }}).Offers(t.Context(), req)
+	if err == nil {
+		_, err = offers[0].KRM(t.Context())
+	}
+	if err != nil || asked != "kubeconform" {
+		t.Errorf("the validator was asked for %q: %v", asked, err)
+	}
+}

@@ -17,7 +17,7 @@ func standIn(offers []executor.Offer, req request) (executor.Offer, bool) {
 		tag = function.Tag(req.Pin.Version)
 	}
 	d, found := find(function.Reference{ID: ref.ID})
-	if !found || missing(d) != nil || ref.Digest == "" && slices.ContainsFunc(offers, func(o executor.Offer) bool {
+	if !found || req.missing(d) != nil || ref.Digest == "" && slices.ContainsFunc(offers, func(o executor.Offer) bool {
 		return tag.Admits(o.Version) || slices.Contains(o.Aliases, string(tag))
 	}) {
 		return executor.Offer{}, false

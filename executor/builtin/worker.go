@@ -41,14 +41,6 @@ func limitByWorker(offer *executor.Offer) {
 	offer.Capacity.Memory = cmp.Or(worker.Shared().MostMemory(), offer.Capacity.Memory)
 }
 
-// missing says why a builtin cannot run on this machine, or returns nil.
-func missing(d definition.Definition) error {
-	if d.Worker == nil {
-		return nil
-	}
-	return d.Worker.Missing()
-}
-
 // withWorker completes the offer of a builtin that runs in a worker, and returns the definition to run.
 func (r request) withWorker(d definition.Definition, offer *executor.Offer) definition.Definition {
 	host := definition.Host{Memory: r.Limits.Memory, Modules: r.modules, Refresh: r.Exact, Pin: r.pin}

@@ -5,7 +5,7 @@
 //
 //	bench BIN_DIR [SUITE...]
 //
-// BIN_DIR holds fnpipe, fnpipe-kcl and yamlbaseline. The variables KPT, KUSTOMIZE and
+// BIN_DIR holds fnpipe, fnpipe-kcl and yamlbaseline. The variables KPT, KUSTOMIZE, KUBECONFORM and
 // CROSSPLANE name peers to time as well.
 package main
 
@@ -25,6 +25,7 @@ var suites = []struct {
 }{
 	{"render", benchRender},
 	{"scale", benchScale},
+	{"validate", benchValidate},
 	{"packages", benchPackages},
 	{"compose", benchCompose},
 	{"tests", benchTests},

@@ -73,6 +73,8 @@ replacements:
 `
 		return files
 	}},
+	{"5,000 setters and their fields", manySetters},
+	{"2,000 replacements and resources", manyReplacements},
 	{"starlark, 4,000 resources", func(times int) map[string]string {
 		return withSteps(4000*times, `  - function: starlark
     configMap:

@@ -25,7 +25,10 @@ type Definition struct {
 	// Worker is set if it runs in another process.
 	Worker *Worker
 
-	// Exactly one constructor is set. It is called once for each step.
+	// Validates is set if it is the executor's validator of resources, which supplies its KRM.
+	Validates bool
+
+	// Otherwise exactly one constructor is set. It is called once for each step.
 	KRM         func(Release) function.KRM
 	Composition func(Release) function.Composition
 }

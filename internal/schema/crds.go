@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -64,6 +65,23 @@ func (s *Store) AddFiles(path string) (count int, err error) {
 		}
 	}
 	return count, err
+}
+
+// FallBackOnFiles names files that are scanned for CRDs and XRDs once a kind is used that
+// has not been added. They are not known to hold any, so one that cannot be read is passed over.
+func (s *Store) FallBackOnFiles(list func() []string) {
+	s.FallBackOn(sync.OnceValues(func() (*Store, error) {
+		files, other := list(), &Store{}
+		found := make([][]definition, len(files))
+		_ = parallel.Each(len(files), func(i int) error {
+			found[i], _ = scanFile(files[i])
+			return nil
+		})
+		for _, d := range slices.Concat(found...) {
+			other.set(d.groupKind, d.load)
+		}
+		return other, nil
+	}))
 }
 
 // Extensions are those of the files that [Store.AddFiles] reads in a folder.

@@ -134,7 +134,7 @@ func TestWhatIsLinked(t *testing.T) {
 		{[]string{"render", "compose", "plan", "executor/builtin", "executor/binary"}, slices.Concat(frontEnd, clients)},
 		{[]string{"executor/sandbox", "executor/container"}, append(frontEnd, "k8s.io/client-go/...")},
 		{[]string{"project", "lifecycle"}, frontEnd},
-		// The API server's validation, in internal/schema, brings cobra with it.
+		// The API server's validation, in internal/schema, brings cobra and client-go with it. So executor/builtin/validator stands apart.
 		{[]string{"internal/app/mcp", "internal/app/frontend", "internal/xr/..."}, []string{"sigs.k8s.io/controller-runtime/...", "internal/app/cli"}},
 		// These are slow to start.
 		{[]string{"cmd/fnpipe"}, []string{"sigs.k8s.io/controller-runtime/...", "k8s.io/client-go/kubernetes/...", "sigs.k8s.io/kustomize/..."}},

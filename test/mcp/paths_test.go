@@ -35,6 +35,8 @@ func TestPathsStayInside(t *testing.T) {
 		for _, name := range []string{"crds", "mocks", "xrds", "observed", "required", "credentials"} {
 			refuses("compose", composing(args{name: []string{path}}))
 		}
+		refuses("validate", args{"paths": []string{path}})
+		refuses("validate", args{"crds": []string{path}})
 		refuses("plan", args{"composition": path})
 		refuses("install", args{"source": path})
 		refuses("invoke", args{"path": "hello", "package": path})

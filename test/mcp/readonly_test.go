@@ -50,6 +50,8 @@ spec:
 	has(t, rendered.Field("written"), "false")
 	has(t, c.Call("plan", args{"package": "shop"}).Field("steps", 0, "executor"), "builtin")
 	has(t, c.Call("compose", composing(nil)).Field("composites", 0, "output"), "kind: ConfigMap")
+	has(t, c.Fails("validate", args{"paths": []string{"shop"}}, "would refuse").Field("findings", 0, "file"), "shop/web.yaml")
+	has(t, c.Call("validate", args{"paths": []string{"api/xrs"}, "ignoreMissingSchemas": true}).Field("checked"), "0")
 	has(t, c.Call("functions", nil), "own", "set-labels")
 	has(t, c.Call("test", args{"paths": []string{"tests/good_test.yaml"}}).Field("passed"), "1")
 	c.Fails("test", args{"paths": []string{"tests/out_test.yaml"}}, "the folder that the server was started in")

@@ -43,7 +43,10 @@ func isPattern(arg string) bool {
 type batch struct {
 	command string
 	flags   *batchFlags
+	// options is nil for a command that runs no function.
 	options *frontend.Options
+	// start, unless it is nil, makes what all packages need.
+	start func() error
 	// work is called for several packages at once.
 	work func(context.Context, *packageRun) error
 	// wholeOutput holds standard output back until every package has passed.
@@ -80,6 +83,9 @@ func (a *app) runBatch(ctx context.Context, b batch, args []string) error {
 	}
 	var runs []*packageRun
 	dirs, err := b.flags.selection.paths(ctx, args)
+	if err == nil && b.start != nil {
+		err = b.start()
+	}
 	if err == nil {
 		runs, err = a.runPackages(ctx, b, dirs, b.flags.many(args))
 	}
@@ -98,8 +104,11 @@ func (a *app) runBatch(ctx context.Context, b batch, args []string) error {
 }
 
 func (a *app) runPackages(ctx context.Context, b batch, dirs []string, many bool) (runs []*packageRun, err error) {
-	shared := b.options.NewBatch(a.console)
-	defer shared.Close()
+	var shared *frontend.Batch
+	if b.options != nil {
+		shared = b.options.NewBatch(a.console)
+		defer shared.Close()
+	}
 	for _, dir := range dirs {
 		run := &packageRun{app: a, dir: dir, shared: shared, live: a.console}
 		if b.flags.reports.wanted() {
@@ -114,8 +123,10 @@ func (a *app) runPackages(ctx context.Context, b batch, dirs []string, many bool
 		runs[0].do(ctx, b)
 		return runs, errors.Join(runs[0].err, b.finishWith(runs))
 	}
-	if err := shared.Check(); err != nil {
-		return nil, err
+	if shared != nil {
+		if err := shared.Check(); err != nil {
+			return nil, err
+		}
 	}
 	err = errors.Join(a.runInParallel(ctx, b, runs), b.finishWith(runs))
 	if cause := context.Cause(ctx); cause != nil {

@@ -28,6 +28,7 @@ func TestKCLScripts(t *testing.T) {
 		"fn/kcl.mod": "[dependencies]\nwords = { path = \"../lib\" }\n",
 		"fn/main.k":  "import words\nitems = [{apiVersion = \"v1\", kind = \"ConfigMap\", metadata.name = \"a\", data.text = words.text}]\n",
 	})
+	runExamples(t, needsKCL, "FNPIPE_KCL="+engine)
 	runScripts(t, "testdata/kcl", func(env *testscript.Env) error {
 		env.Vars = append(env.Vars, "FNPIPE_KCL="+engine, "REGISTRY="+registry.Host, "OLD="+old, "NEW="+newer, "REPOSITORY="+repository.Address, "COMMIT="+commit,
 			// No default is to reach a public registry.

@@ -9,6 +9,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/binary"
 	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/executor/builtin/validator"
 	"github.com/fnpipe/fnpipe/executor/container"
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/executor/remote"
@@ -33,7 +34,7 @@ func (o *Options) executors(out Console) ([]executor.Executor, module.Store, err
 	}
 	modules := o.modules(images)
 	executors := []executor.Executor{
-		&builtin.Executor{Configs: configs, Modules: modules},
+		&builtin.Executor{Configs: configs, Modules: modules, Validator: validator.For},
 		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library()), Build: o.projectBuilder(out).Build},
 	}
 	byAddress := &remote.Executor{AllowNetwork: o.AllowNetwork}

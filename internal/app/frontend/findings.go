@@ -23,8 +23,9 @@ type Findings struct {
 	Dir  string
 	List []findings.Finding
 
-	lines      resource.Lines
-	stepFailed bool
+	lines resource.Lines
+	// explained is set once the list has the cause of a failure.
+	explained bool
 }
 
 // Warn adds a warning, which may start with its place.
@@ -34,9 +35,17 @@ func (f *Findings) Warn(text string) {
 	}
 }
 
-// Fail adds what the package failed of, unless that was a step.
+// Add adds findings that have their places.
+func (f *Findings) Add(found []findings.Finding) {
+	if f != nil {
+		f.List = append(f.List, found...)
+		f.explained = f.explained || slices.ContainsFunc(found, func(one findings.Finding) bool { return one.Severity == findings.Error })
+	}
+}
+
+// Fail adds what the package failed of, unless the list has that.
 func (f *Findings) Fail(err error) {
-	if f != nil && !f.stepFailed {
+	if f != nil && !f.explained {
 		f.List = append(f.List, findings.FromError(f.Dir, err)...)
 	}
 }
@@ -85,7 +94,7 @@ func (f *Findings) Step(report render.Report) {
 	if log := strings.TrimSpace(report.Stderr); log != "" {
 		failure.Message += "\n" + strings.ToValidUTF8(log[max(len(log)-maxReportedLog, 0):], "")
 	}
-	f.List, f.stepFailed = append(f.List, failure), true
+	f.List, f.explained = append(f.List, failure), true
 }
 
 func (f *Findings) ofResult(found findings.Finding, result function.Result, about *resource.Resource) findings.Finding {

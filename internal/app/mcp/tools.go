@@ -43,6 +43,8 @@ func tools() []tool {
 			"Return what Crossplane would compose for composite resources (XRs) or claims in files, or how that differs from observed resources."},
 		{"test", typed(runTests), readsOnly, runsAnywhere | writesFiles | destroys,
 			"Run the tests of Compositions and kpt packages, in fnpipe's, xprin's or Upbound's format, and return what fails and why."},
+		{"validate", typed(validateResources), readsOnly, readsOnly,
+			"Say why a cluster would refuse the resources in files or folders, by Kubernetes' own schemas and by CRDs, with the line of each fault. It runs no function."},
 		{"functions", typed(listFunctions), readsOnly, readsOnly,
 			"List the built-in, configured and installed functions that a pipeline's step can name."},
 		{"diff", typed(diffChange), readsOnly, runsAnywhere,

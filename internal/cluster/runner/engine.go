@@ -16,6 +16,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/binary"
 	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/executor/builtin/validator"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/base/fair"
@@ -112,7 +113,7 @@ func (e *Engine) locate(path string) (string, error) {
 func (e *Engine) Check(o functionconfig.Object) error {
 	if spec := o.Spec.GoExecutor; spec != nil {
 		exists := func(id string) bool {
-			_, err := new(builtin.Executor).Offers(context.Background(), executor.Request{Function: function.Reference{ID: id}})
+			_, err := (&builtin.Executor{Validator: validator.For}).Offers(context.Background(), executor.Request{Function: function.Reference{ID: id}})
 			return err == nil
 		}
 		if id := cmp.Or(spec.ID, o.ID()); !exists(id) && (spec.ID != "" || !exists(o.Name)) {

@@ -115,6 +115,7 @@ func readOnly(t *testing.T, cluster *e2e.Cluster, server mcptest.Server, namespa
 	c := mcptest.Connect(t, server)
 	inspect(t, c, namespace)
 	c.Call("functions", nil)
+	c.Call("validate", args{"paths": []string{"api/xrs.yaml"}, "crds": []string{"api/xrd.yaml"}, "crdsFromCluster": true})
 	has(t, c.Call("test", args{"paths": []string{"shop_test.yaml"}}).Field("passed"), "1")
 	c.Call("plan", args{"package": "shop"})
 	has(t, c.Call("render", args{"package": "shop"}).Field("diff"), "+++ b/")

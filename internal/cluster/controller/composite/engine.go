@@ -19,6 +19,7 @@ import (
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/executor/builtin"
+	"github.com/fnpipe/fnpipe/executor/builtin/validator"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/cluster/configsync"
 	"github.com/fnpipe/fnpipe/internal/cluster/controller/watch"
@@ -86,7 +87,7 @@ func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
 }
 
 func (e *Engine) configure(_ context.Context, configs *functionconfig.Snapshot) {
-	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.Modules, Isolate: true}}}
+	planner := &plan.Planner{Executors: []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.Modules, Isolate: true, Validator: validator.For}}}
 	if e.Runner != nil {
 		planner.Executors = append(planner.Executors, e.Runner)
 	}
