@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -43,7 +42,8 @@ var ownKinds = sync.OnceValue(func() *Store {
 // definition is a CRD or an XRD that may not have been parsed yet.
 type definition struct {
 	groupKind
-	load lazyKind
+	position string
+	load     lazyKind
 }
 
 // AddFiles adds the kinds of the CRDs and XRDs in a file or a folder, in place of any
@@ -65,23 +65,6 @@ func (s *Store) AddFiles(path string) (count int, err error) {
 		}
 	}
 	return count, err
-}
-
-// FallBackOnFiles names files that are scanned for CRDs and XRDs once a kind is used that
-// has not been added. They are not known to hold any, so one that cannot be read is passed over.
-func (s *Store) FallBackOnFiles(list func() []string) {
-	s.FallBackOn(sync.OnceValues(func() (*Store, error) {
-		files, other := list(), &Store{}
-		found := make([][]definition, len(files))
-		_ = parallel.Each(len(files), func(i int) error {
-			found[i], _ = scanFile(files[i])
-			return nil
-		})
-		for _, d := range slices.Concat(found...) {
-			other.set(d.groupKind, d.load)
-		}
-		return other, nil
-	}))
 }
 
 // Extensions are those of the files that [Store.AddFiles] reads in a folder.
@@ -131,7 +114,7 @@ func scan(file string, text []byte, reread func() (string, error)) (found []defi
 			line += bytes.Count(document, []byte("\n"))
 		}
 		if key, ok := glance(document); ok {
-			found = append(found, definition{key, sync.OnceValues(func() (*kind, error) {
+			found = append(found, definition{key, fmt.Sprintf("%s:%d", file, firstLine), sync.OnceValues(func() (*kind, error) {
 				whole, err := reread()
 				if err != nil {
 					return nil, err
@@ -232,7 +215,7 @@ func definitionIn(tree *yamltree.Node, position string, convert func() (*structp
 	if key.group == "" || key.kind == "" {
 		return definition{}, false, fmt.Errorf("%s: %s needs spec.group and spec.names.kind", position, id)
 	}
-	return definition{key, sync.OnceValues(func() (k *kind, err error) {
+	return definition{key, position, sync.OnceValues(func() (k *kind, err error) {
 		o, err := convert()
 		if err == nil {
 			k, err = fromObject(o)
@@ -240,6 +223,7 @@ func definitionIn(tree *yamltree.Node, position string, convert func() (*structp
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", position, id, err)
 		}
+		k.spec = object.Child(o, "spec")
 		return k, nil
 	})}, true, nil
 }

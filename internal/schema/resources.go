@@ -3,7 +3,6 @@ package schema
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -50,22 +49,6 @@ type Verdict struct {
 
 // mostFindings is how many are listed for one resource.
 const mostFindings = 100
-
-// With returns a store that also has the kinds which the CRDs and XRDs among some resources define.
-// Those win, as they would once they are applied. A malformed one is left for its own check.
-func (s *Store) With(resources []*resource.Resource) *Store {
-	both := *s
-	both.kinds = maps.Clone(s.kinds)
-	for _, r := range resources {
-		if !isDefinitionKind(r.Kind()) {
-			continue
-		}
-		if d, defines, _ := definitionIn(r.Root, r.Position(), func() (*structpb.Struct, error) { return manifest.ObjectOf(r.Root) }); defines {
-			both.set(d.groupKind, d.load)
-		}
-	}
-	return &both
-}
 
 // CheckResources says why a cluster would refuse resources, and passes over those that are not meant for one.
 func (s *Store) CheckResources(ctx context.Context, resources []*resource.Resource, lenient Leniency) (v Verdict, err error) {

@@ -41,6 +41,8 @@ type kind struct {
 	source     string
 	scope      scope.Scope
 	validators map[string]func() (*validator, error) // by apiVersion
+	// spec is that of a definition which was read from a file.
+	spec *structpb.Struct
 }
 
 func (s *Store) set(key groupKind, k lazyKind) {
