@@ -70,7 +70,7 @@ func (e *Engine) Configure(configs *functionconfig.Snapshot) {
 	}
 	configs, _ = functionconfig.New(e.defaultPrefix, objects...)
 	next := &generation{binary: &binary.Executor{Configs: configs}}
-	next.executors = []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.modules, Isolate: e.isolate}, next.binary}
+	next.executors = []executor.Executor{&builtin.Executor{Configs: configs, Modules: e.modules, Isolate: e.isolate, Validator: validator.For}, next.binary}
 	if e.pods != nil {
 		next.executors = append(next.executors, e.pods)
 	}
