@@ -40,15 +40,15 @@ func script(t *testing.T, source string) *function.ResourceList {
 
 const fiveMaps = `{{ range 5 }}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {annotations: { {{ setResourceNameAnnotation (print .) }} } }, data: {at: {{ dateInZone "15" 0 "Asia/Tokyo" | quote }} } }
+{apiVersion: v1, kind: ConfigMap, metadata: {annotations: { {{ setResourceNameAnnotation (print "map-" .) }} } }, data: {at: {{ dateInZone "15" 0 "Asia/Tokyo" | quote }} } }
 {{ end }}`
 
 func TestAWorkerGivesTheSameAnswers(t *testing.T) {
 	here, there := gotemplating.Definition.Composition("v0.13.3"), InWorker(gotemplating.Definition, 0).Composition("v0.13.3")
-	for _, text := range []string{fiveMaps, `{{ fail "no" }}`, `{{ if }}`} {
+	for text, resources := range map[string]int{fiveMaps: 5, `{{ fail "no" }}`: 0, `{{ if }}`: 0} {
 		req := xfntest.Request(t, template(text), "{}")
 		want, _ := here.RunFunction(t.Context(), req)
-		if got, err := there.RunFunction(t.Context(), req); err != nil || !proto.Equal(got, want) {
+		if got, err := there.RunFunction(t.Context(), req); err != nil || !proto.Equal(got, want) || len(got.GetDesired().GetResources()) != resources {
 			t.Errorf("%s gives %v (%v), want %v", text, got, err, want)
 		}
 	}

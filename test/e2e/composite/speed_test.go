@@ -63,7 +63,7 @@ requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLab
 	for _, part := range []struct {
 		name    string
 		measure func(*world, *process)
-	}{{"burst", measureBurst}, {"rest", measureRest}, {"jobs", measureJobs}, {"flood", measureFlood}} {
+	}{{"burst", measureBurst}, {"rest", measureRest}, {"jobs", measureJobs}} {
 		t.Run(part.name, func(t *testing.T) { part.measure(&world{T: t, name: w.name, group: w.group}, p) })
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
@@ -73,6 +73,8 @@ requirements: {members: {apiVersion: fnpipe.dev/v1alpha1, kind: Object, matchLab
 	_, err = fmt.Sscan(line, &peak)
 	must(t, err)
 	report("peak resident memory: %d MiB (goal: 300)", peak>>10)
+	// This comes last, since its XRs are no part of the goal for memory.
+	t.Run("flood", func(t *testing.T) { measureFlood(&world{T: t, name: w.name, group: w.group}, p) })
 }
 
 func report(format string, args ...any) { fmt.Printf("speed: "+format+"\n", args...) }
