@@ -14,6 +14,10 @@ import (
 func (p *Package) MigrateToKpt(ctx context.Context, planner *plan.Planner) ([]Migration, []resource.Change, error) {
 	return p.rewriteSteps(ctx, func(step plan.Step, node *yamltree.Node) *Migration {
 		m := Migration{From: step, To: step}
+		if step.Origin != nil && step.Origin.Script != "" {
+			m.Obstacle = scriptFileObstacle
+			return &m
+		}
 		if step.Function.IsID() {
 			if m = toKpt(ctx, planner, step); m.Obstacle != "" {
 				return &m

@@ -65,7 +65,7 @@ func ForKpt(ctx context.Context, planner *plan.Planner, step Step, chosen plan.C
 		return step, errors.New("kpt refuses a step that has " + strings.Join(ownFields, ", "))
 	}
 	if step.script != "" {
-		return step, errors.New("kpt cannot read a script from a .star file")
+		return step, errors.New(scriptFileObstacle)
 	}
 	if !step.Function.IsID() {
 		return step, nil

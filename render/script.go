@@ -10,6 +10,8 @@ import (
 
 // A starlark step may name its script's file. The function is sent the text, so any executor can run it.
 
+const scriptFileObstacle = "kpt cannot read a script from a .star file; put its text in the source of the config"
+
 // RunsScriptFile reports whether the step is one of starlark, and a text is the name of a script's file.
 func (s Step) RunsScriptFile(name string) bool {
 	return s.Function.ID == "starlark" && function.IsScriptFile(name)
