@@ -101,6 +101,9 @@ func (v *Validator) Path(ctx context.Context, notes Notes, path string) (Validat
 	} else if err != nil {
 		return Validated{Findings: findings.FromError(dir, err)}, errors.New("the resources cannot be read")
 	}
+	if len(tree.Resources)+len(tree.LeftAlone)+len(tree.Templates) == 0 {
+		return Validated{}, fmt.Errorf("%s holds no YAML or JSON; the command that was to write it may have failed", path)
+	}
 	notes.Tree(tree)
 	return v.Resources(ctx, notes, tree.Resources, name)
 }
