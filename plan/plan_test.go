@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -188,5 +189,41 @@ func TestTheErrorHasOnlyTheCause(t *testing.T) {
 		if got := Choose(step(""), candidates, Policy{}).Err().Error(); got != "cannot run fn:"+want {
 			t.Errorf("got %q, want the cause %q", got, want)
 		}
+	}
+}
+
+// counted is an executor that counts what it is asked, and how often it is closed.
+type counted struct {
+	*shelf
+	asked, closed atomic.Int32
+}
+
+func (c *counted) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	c.asked.Add(1)
+	return c.shelf.Offers(ctx, req)
+}
+
+func (c *counted) Close() error {
+	c.closed.Add(1)
+	return nil
+}
+
+func TestPackagesShareAPlanWhereTheirLocksAgree(t *testing.T) {
+	fast, _ := executors()
+	e := &counted{shelf: fast}
+	shared := &Planner{Executors: []executor.Executor{e}, Memo: &Memo{}}
+	err := parallel.Each(40, func(i int) error {
+		want, s := fmt.Sprint("v0.1.", i%2), step("~0.1")
+		s.Position = fmt.Sprint("Kptfile:", i)
+		planner := shared.Borrow(pinned(want, nil))
+		defer planner.Close()
+		choices, err := planner.Plan(t.Context(), []Step{s})
+		if err == nil && (choices[0].Version() != want || choices[0].Step != s) {
+			err = fmt.Errorf("%s got %s for %s, not %s", s.Position, choices[0].Version(), choices[0].Step.Position, want)
+		}
+		return err
+	})
+	if err != nil || e.asked.Load() != 2 || e.closed.Load() != 0 {
+		t.Errorf("the executor was asked %d times and closed %d times: %v", e.asked.Load(), e.closed.Load(), err)
 	}
 }

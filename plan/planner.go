@@ -35,7 +35,7 @@ type Planner struct {
 // Plan returns a choice for each step. If some step cannot run, it also returns
 // an error that has an [*UnplannedError] for each such step.
 func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
-	memo, asked := cmp.Or(p.Memo, &Memo{}), map[question]bool{}
+	memo, told := cmp.Or(p.Memo, &Memo{}), map[question]bool{}
 	choices := make([]Choice, len(steps))
 	var errs []error
 	for i, step := range steps {
@@ -48,8 +48,8 @@ func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
 			return choice
 		})
 		choices[i].Step = step
-		if !asked[q] {
-			asked[q], errs = true, append(errs, choices[i].Err())
+		if err := choices[i].Err(); err != nil && !told[q] {
+			told[q], errs = true, append(errs, err)
 		}
 	}
 	if err := context.Cause(ctx); err != nil {

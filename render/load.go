@@ -54,10 +54,10 @@ func Load(ctx context.Context, dir string, options Options) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file; give the folder of a package", dir)
-	}
 	if !slices.Contains(tree.Packages, ".") {
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			return nil, fmt.Errorf("%s is a file; give the folder of a package", dir)
+		}
 		return nil, fmt.Errorf("%s has no %s, so it is not a package; \"fnpipe eval\" runs a function on any folder", dir, kpt.FileName)
 	}
 	p := &Package{Tree: tree, nodes: make(map[string]*node, len(tree.Packages))}
@@ -117,6 +117,7 @@ func (p *Package) pipelineOrder() (order []*node) {
 // Steps returns the steps of every pipeline, in the order in which they run.
 func (p *Package) Steps() (steps []plan.Step) {
 	for _, n := range p.order {
+		steps = slices.Grow(steps, len(n.steps))
 		for _, step := range n.steps {
 			steps = append(steps, step.Step)
 		}

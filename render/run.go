@@ -32,7 +32,7 @@ func (p *Package) Run(ctx context.Context, choices []plan.Choice, observer Obser
 	if steps := len(p.Steps()); len(choices) != steps {
 		return Outcome{Err: fmt.Errorf("the plan has %d steps, but the package has %d", len(choices), steps)}
 	}
-	var outcome Outcome
+	outcome := Outcome{Reports: make([]Report, 0, len(choices))}
 	calls := &caller{dir: p.Tree.Dir}
 	for _, n := range p.order {
 		if len(n.steps) == 0 {

@@ -103,6 +103,9 @@ func relativeTo(pkg, name string) string {
 // load reads a file, once it is sure that the file is an ordinary one inside the tree.
 func (t *Tree) load(f *file) error {
 	if f.target == "" {
+		if _, err := os.Lstat(t.location(f.name)); err != nil { // as for most locks, and quicker than resolving
+			return AtFile(f.name, err)
+		}
 		resolved, err := filepath.EvalSymlinks(t.location(f.name))
 		if link, linkErr := os.Readlink(t.location(f.name)); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s: it is a symbolic link to %s: %w", f.name, link, fs.ErrNotExist)

@@ -3,7 +3,9 @@
 package builtin
 
 import (
-	"github.com/Masterminds/semver/v3"
+	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"github.com/fnpipe/fnpipe/function"
 )
@@ -38,5 +40,5 @@ type Release string
 
 // AtLeast reports whether r is the given release or a later one.
 func (r Release) AtLeast(other Release) bool {
-	return !semver.MustParse(string(r)).LessThan(semver.MustParse(string(other)))
+	return semver.Compare("v"+strings.TrimPrefix(string(r), "v"), "v"+strings.TrimPrefix(string(other), "v")) >= 0
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Decode stores the node in the value that into points to, following "json"
@@ -95,23 +96,38 @@ func (d decoder) decodeMap(n *Node, into reflect.Value, path string) error {
 	return nil
 }
 
-func (d decoder) decodeStruct(n *Node, into reflect.Value, path string) error {
-	var names []string
-	fields := map[string]reflect.Value{}
-	for _, field := range reflect.VisibleFields(into.Type()) {
+// structFields are those that have a "json" tag.
+type structFields struct {
+	names   []string
+	indexes [][]int
+}
+
+// fieldsByType spares each Kptfile and config of a large run from reflecting afresh.
+var fieldsByType sync.Map
+
+func fieldsOf(t reflect.Type) *structFields {
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.(*structFields)
+	}
+	fields := &structFields{}
+	for _, field := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			names = append(names, name)
-			fields[name] = into.FieldByIndex(field.Index)
+			fields.names, fields.indexes = append(fields.names, name), append(fields.indexes, field.Index)
 		}
 	}
+	fieldsByType.Store(t, fields)
+	return fields
+}
+
+func (d decoder) decodeStruct(n *Node, into reflect.Value, path string) error {
+	fields := fieldsOf(into.Type())
 	for pair := range slices.Chunk(n.pairs(), 2) {
 		name := pair[0].text()
-		field, known := fields[name]
-		switch {
-		case d.strict && !known:
-			return decodeError(pair[0], path, "unknown field %q (known: %s)", name, strings.Join(names, ", "))
-		case known:
-			if err := d.decode(pair[1].resolved(), field, path+"."+name); err != nil {
+		switch i := slices.Index(fields.names, name); {
+		case d.strict && i < 0:
+			return decodeError(pair[0], path, "unknown field %q (known: %s)", name, strings.Join(fields.names, ", "))
+		case i >= 0:
+			if err := d.decode(pair[1].resolved(), into.FieldByIndex(fields.indexes[i]), path+"."+name); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
 
 // fnCommand has the commands of "kpt fn" under kpt's own names, so that a script needs only an alias.
 func (a *app) fnCommand() *cobra.Command {
@@ -11,6 +15,22 @@ func (a *app) fnCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand())
+	cmd.AddCommand(a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand(), a.fnDocCommand())
+	return cmd
+}
+
+// fnDocCommand also takes the function as kpt does, by --image.
+func (a *app) fnDocCommand() *cobra.Command {
+	cmd := a.docCommand()
+	image := cmd.Flags().StringP("image", "i", "", "the function's `image`, in place of the argument")
+	show := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *image != "" && len(args) > 0 {
+			return errors.New("give --image or an argument, not both")
+		} else if *image != "" {
+			args = []string{*image}
+		}
+		return show(cmd, args)
+	}
 	return cmd
 }

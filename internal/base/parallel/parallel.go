@@ -11,9 +11,13 @@ import (
 	"sync/atomic"
 )
 
+// extraCores counts the cores that calls of [Each] are using besides their callers' own.
+var extraCores atomic.Int64
+
 // Each calls work for 0 up to count. After a failure it starts no more, and it
 // returns the error with the lowest index, so the outcome does not depend on timing.
 // A panic in work is raised again in the caller's goroutine, where it can be recovered.
+// It takes only the cores that other calls have left, so nested work starts no goroutine in vain.
 func Each(count int, work func(i int) error) error {
 	var (
 		next     atomic.Int64
@@ -35,10 +39,19 @@ func Each(count int, work func(i int) error) error {
 		}
 	}
 	for range min(runtime.GOMAXPROCS(0), count) - 1 {
-		workers.Go(drain)
+		if extraCores.Add(1) >= int64(runtime.GOMAXPROCS(0)) {
+			extraCores.Add(-1)
+			break
+		}
+		workers.Go(func() {
+			defer extraCores.Add(-1)
+			drain()
+		})
 	}
 	drain()
+	extraCores.Add(-1) // the caller's is free while it waits
 	workers.Wait()
+	extraCores.Add(1)
 	if fault, ok := errors.AsType[*panicError](first); ok {
 		panic(fault)
 	}
