@@ -110,7 +110,7 @@ func TestRenderWritesAndInstalls(t *testing.T) {
 		}
 		lacks(t, strings.ToLower(fmt.Sprint(tool.InputSchema.Properties)), "allowexec", "allownetwork", "kubeconfig:map", "insecure")
 	}
-	if want := "describe functions list logs trace "; readOnly != want {
+	if want := "describe functions list logs trace validate "; readOnly != want {
 		t.Errorf("marked read-only: %s; want %s", readOnly, want)
 	}
 }
