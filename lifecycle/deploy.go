@@ -25,7 +25,7 @@ type DeployOptions struct {
 	Place
 	// Deployer is knative or raw. It too is saved.
 	Deployer string
-	// Build says how the image is made. It is always pushed.
+	// Build says how the image is made. It is always pushed, and its platforms default to those of the cluster's nodes.
 	Build BuildOptions
 	// NoBuild deploys an image that is already in its registry: the one that Build or
 	// func.yaml names, by tag or by digest, or else the one that was last deployed.
@@ -52,8 +52,7 @@ func Deploy(ctx context.Context, p *project.Project, options DeployOptions) (res
 		return result, err
 	}
 	if !options.NoBuild {
-		options.Build.Push = true
-		built, err := Build(ctx, p, options.Build)
+		built, err := buildForDeploy(ctx, p, options)
 		if err != nil {
 			return result, err
 		}

@@ -30,6 +30,13 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	return info.GitVersion, err
 }
 
+// Architecture returns the one that the API server runs on, such as "amd64".
+func (c *Client) Architecture(ctx context.Context) (string, error) {
+	var info version.Info
+	err := c.discover(ctx, "/version", &info)
+	return path.Base(info.Platform), err
+}
+
 // Groups lists the API groups, the core one first.
 func (c *Client) Groups(ctx context.Context) ([]metav1.APIGroup, error) {
 	var list metav1.APIGroupList

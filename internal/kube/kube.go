@@ -5,6 +5,7 @@ package kube
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -77,3 +78,13 @@ func IsForbidden(err error) bool { return apierrors.IsForbidden(err) }
 
 // IsConflict reports whether the API server said that an object is no longer as it was read.
 func IsConflict(err error) bool { return apierrors.IsConflict(err) }
+
+// MayPass reports whether a failure could be that of a moment: a broken connection, or a server that is restarting or busy.
+func MayPass(err error) bool {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return err != nil
+	}
+	code := refusal.Status().Code
+	return code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
+}

@@ -23,6 +23,7 @@ type Kind struct{ APIVersion, Name, Plural string }
 // The kinds that Kubernetes itself serves.
 var (
 	Pods            = Kind{"v1", "Pod", "pods"}
+	Nodes           = Kind{"v1", "Node", "nodes"}
 	Services        = Kind{"v1", "Service", "services"}
 	Secrets         = Kind{"v1", "Secret", "secrets"}
 	ConfigMaps      = Kind{"v1", "ConfigMap", "configmaps"}

@@ -29,7 +29,7 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	flags.StringVarP(&f.image, "image", "i", "", "give the image this whole `name` ($FUNC_IMAGE)")
 	flags.StringVar(&f.baseImage, "base-image", "", "put the function on top of this `image` ($FUNC_BASE_IMAGE)")
 	flags.StringVar(&f.builderImage, "builder-image", "", "the `image` that pack or s2i builds with ($FUNC_BUILDER_IMAGE)")
-	flags.StringSliceVar(&f.platforms, "platform", nil, "build for each `linux/ARCH[/VARIANT]`; the default is this machine's architecture ($FUNC_PLATFORM)")
+	flags.StringSliceVar(&f.platforms, "platform", nil, "build for each `linux/ARCH[/VARIANT]`; the default is this machine's, or for deploy the nodes' ($FUNC_PLATFORM)")
 	flags.BoolVar(&f.insecure, "registry-insecure", false, "allow plain HTTP to the image's registry ($FUNC_REGISTRY_INSECURE)")
 	flags.BoolVar(&f.force, "force-build", false, "build even if nothing has changed")
 	f.changed = flags.Changed

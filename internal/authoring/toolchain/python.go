@@ -72,7 +72,8 @@ func (p python) Assemble(ctx context.Context, source Source, platform v1.Platfor
 		return nil, err
 	}
 	packages := source.work(folderOf(platform), "site-packages")
-	err = source.once(packages, p.inputs(source), []string{version, funcPython, string(source.File.Kind())}, func() error {
+	err = source.once(packages, p.inputs(source), []string{version, machine, funcPython, string(source.File.Kind())}, func() error {
+		source.Env = append(slices.Clip(source.Env), "FNPIPE_PIP_MACHINE="+machine)
 		install := []string{"install", "--target", packages, "--no-compile", "--no-warn-conflicts"}
 		err := p.pip(ctx, source, append(install, wheelFlags(machine)...)...)
 		switch {
@@ -191,12 +192,10 @@ func (p python) pip(ctx context.Context, source Source, args ...string) error {
 	if err := source.mirror(dir, files, ""); err != nil {
 		return err
 	}
-	// Without -P, which older Pythons lack, -m would import from the working folder.
-	const runPip = "import runpy, sys; del sys.path[0]; runpy.run_module('pip', run_name='__main__', alter_sys=True)"
 	err := source.run(ctx, call{
 		tool: pythonTool(), dir: dir,
 		env:  []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_ROOT_USER_ACTION=ignore", "PIP_REQUIRE_VIRTUALENV=0", "PIP_USER=0", "SOURCE_DATE_EPOCH=315532800"},
-		args: slices.Concat([]string{"-c", runPip}, args, []string{"--quiet", "--no-input", "--"}, requirements),
+		args: slices.Concat([]string{"-c", string(scaffold("python/run_pip.py"))}, args, []string{"--quiet", "--no-input", "--"}, requirements),
 	})
 	if err != nil && ctx.Err() == nil {
 		if _, noPip := source.output(ctx, call{tool: pythonTool(), args: []string{"-c", "import pip"}}); noPip != nil {

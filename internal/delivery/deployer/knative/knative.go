@@ -189,6 +189,9 @@ func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
 	return poll.Until(ctx, time.Second, func() (bool, error) {
 		var routed struct{ Metadata metav1.ObjectMeta }
 		err := site.Get(ctx, kube.Services, ref.Namespace, ref.Name, &routed)
+		if kube.MayPass(err) {
+			return false, nil
+		}
 		return err != nil || !slices.ContainsFunc(routed.Metadata.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "Route" }), nil
 	})
 }

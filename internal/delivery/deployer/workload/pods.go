@@ -72,6 +72,9 @@ func (p Pods) Logs(ctx context.Context, container string, options deploy.LogOpti
 	followers, polling := errgroup.WithContext(ctx)
 	err := poll.Until(polling, time.Second, func() (bool, error) {
 		pods, err := p.List(polling)
+		if options.Follow && len(started) > 0 && kube.MayPass(err) {
+			return false, nil
+		}
 		for _, pod := range pods {
 			run, prefix := runOf(pod, container), "["+pod.Name+"] "
 			if run == "" || started[run] {

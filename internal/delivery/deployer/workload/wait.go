@@ -3,11 +3,13 @@ package workload
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
+	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/progress"
 )
 
@@ -26,6 +28,7 @@ type State struct {
 }
 
 // Await looks at an installed function until it is ready, stuck or out of time, and puts its last status in result.
+// A look that fails is only one more reason to wait.
 func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look func() (State, error)) error {
 	grace := graceOtherwise
 	if result.Changed {
@@ -34,7 +37,12 @@ func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look 
 	hopeful := time.Now()
 	err := poll.Until(ctx, time.Second, func() (bool, error) {
 		state, err := look()
-		if err != nil {
+		switch {
+		case err == nil:
+		case ctx.Err() == nil && kube.MayPass(err) && !errors.Is(err, deploy.ErrNotFound):
+			state = State{Status: result.Status}
+			state.Ready, state.Reason = false, err.Error()
+		default:
 			return false, err
 		}
 		if state.Reason != result.Reason && state.Reason != "" {
