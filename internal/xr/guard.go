@@ -62,6 +62,10 @@ func (p *pass) judge(ctx context.Context, losses []*Resource) (doomed []*Resourc
 	if p.last != nil && fresh == CauseSpec {
 		p.next.EditedAt = p.timestamp()
 	}
+	// What follows from a new schema, here or in a composed XR, needs its approval too. It must not release a revision's holds.
+	if fresh == CauseDefinition && !slices.ContainsFunc(p.last.Undesired, func(u Undesired) bool { return u.Cause == CauseRevision }) {
+		p.next.RevisedAt, p.next.News = p.timestamp(), []string{p.schemaDigest()}
+	}
 	p.next.Approved = p.revisionApproved() || p.composition.Spec.ResourceRemoval == cluster.RemovalAutomatic
 	if p.last != nil && len(losses) > 0 {
 		if err := p.readAncestors(ctx); err != nil {

@@ -235,6 +235,12 @@ func TestGuarded(t *testing.T) {
 			r.approve(r.expect("a b", "c:NewDefinition").Held[0].Approval)
 			r.expect("a b", "-c:Approved")
 		},
+		"what follows closely on a new schema holds": func(r *rig) {
+			r.edit(app, `spec: {defaulted: true}`)
+			r.expect("a b c", "")
+			r.approve(r.expect("a b", "c:NewRevision").Held[0].Approval)
+			r.expect("a b", "-c:Approved")
+		},
 		"with no record, as after an upgrade, only what is undesired is held": func(r *rig) {
 			r.Put(xr.WithoutRecord(r.get(app)))
 			r.expect("a b c", "")

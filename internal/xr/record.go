@@ -35,7 +35,7 @@ type Record struct {
 	Pipeline string   `json:"pipeline"`
 	Packages []string `json:"packages,omitempty"`
 	Releases string   `json:"releases,omitempty"`
-	// RevisedAt is when one of those three last changed, and News is what that brought of the pipeline and the packages.
+	// RevisedAt is when one of those three, or the schema of the spec, last changed. News is what of that an approval can name.
 	RevisedAt string   `json:"revisedAt,omitempty"`
 	News      []string `json:"news,omitempty"`
 	// Approved is set if the revision may delete.
