@@ -142,7 +142,8 @@ func (a *app) deleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete [NAME]",
 		Short: "Remove a deployed function",
-		Long:  `Remove a deployed function and its Triggers from the cluster. Its source and its image stay.`,
+		Long: `Remove a deployed function and its Triggers from the cluster. Its source and its image stay.
+A function that a Composition in the cluster uses is refused.`,
 		Example: `  fnpipe delete
   fnpipe delete hello --namespace shop`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -184,10 +184,13 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 	return deploy.Location{Runner: runner, Image: imageOf(live)}, err
 }
 
-// Delete removes the FunctionConfig. The runner removes its pods once they are idle.
+// Delete removes the FunctionConfig, unless a Composition uses it. The runner removes its pods once they are idle.
 func (d Deployer) Delete(ctx context.Context, ref deploy.Ref) error {
-	site, err := home.Connect(d.Cluster)
+	site, live, err := home.Find(ctx, d.Cluster, ref)
 	if err != nil {
+		return err
+	}
+	if err := checkUnused(ctx, site.Client, live); err != nil {
 		return err
 	}
 	return site.Remove(ctx, ref)
