@@ -100,7 +100,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Run kpt packages", a.renderCommand(), a.evalCommand(), a.sourceCommand(), a.sinkCommand(), a.fnCommand())
-	group("Run Crossplane Compositions", a.composeCommand(), a.diffCommand(), a.serveCommand(), a.traceCommand(), a.rolloutCommand())
+	group("Run Crossplane Compositions", a.composeCommand(), a.diffCommand(), a.serveCommand(), a.traceCommand(), a.rolloutCommand(), a.rbacCommand())
 	group("Choose what runs", a.planCommand(), a.lockCommand(), a.migrateCommand(), a.cacheCommand())
 	group("Test packages and Compositions", a.testCommand(), a.validateCommand())
 	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())

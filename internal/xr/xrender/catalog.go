@@ -27,9 +27,10 @@ type Catalog struct {
 	origins map[*crossplane.Composition][]*function.Origin
 	root    string
 	// functions is nil if none were given.
-	functions     map[string]crossplane.Function
-	functionsPath string
-	overrides     map[string]string
+	functions      map[string]crossplane.Function
+	functionsPath  string
+	unlistedAreIDs bool
+	overrides      map[string]string
 	// project, which may be nil, has the functions that were not given.
 	project      *xproject.Project
 	templateDirs map[string]string
@@ -38,6 +39,7 @@ type Catalog struct {
 // LoadCatalog reads the Compositions and the Functions. Other kinds are passed over.
 func LoadCatalog(sources Sources) (*Catalog, error) {
 	c := &Catalog{positions: map[string]string{}, functionsPath: sources.Functions, overrides: map[string]string{}}
+	c.unlistedAreIDs = sources.UnlistedAreIDs
 	c.documents = map[*crossplane.Composition]manifest.Document{}
 	c.origins, c.root = map[*crossplane.Composition][]*function.Origin{}, sources.Compositions
 	if info, err := os.Stat(c.root); err != nil || !info.IsDir() && !info.Mode().IsRegular() {

@@ -39,6 +39,8 @@ type job struct {
 	// dropped lists what any pass has deleted, and held what the last one's guard holds.
 	dropped []object.Identity
 	held    []*xr.Resource
+	// asked has the kinds that functions have required.
+	asked []object.Identity
 }
 
 func (r *renderer) render(ctx context.Context, root root) Report {

@@ -40,6 +40,8 @@ type Sources struct {
 	Mocks []string
 	// These are KEY=VALUE pairs. Each annotation is set on every function.
 	ContextFiles, ContextValues, Annotations []string
+	// UnlistedAreIDs takes a functionRef that Functions lacks for an ID, as the controller does.
+	UnlistedAreIDs bool
 	// TemplateDirs stand for folders of a function's image. Each is PATH=DIR, or DIR for any path.
 	TemplateDirs []string
 }

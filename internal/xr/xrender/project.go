@@ -19,7 +19,7 @@ func (c *Catalog) lookUp(name string) (crossplane.Function, error) {
 	switch fn, found := c.functions[name]; {
 	case !found && c.project != nil:
 		return c.project.Function(name)
-	case !found && c.functions != nil:
+	case !found && c.functions != nil && !c.unlistedAreIDs:
 		return fn, fmt.Errorf("%s has no Function of that name, only %s", c.functionsPath, strings.Join(slices.Sorted(maps.Keys(c.functions)), ", "))
 	default:
 		return fn, nil

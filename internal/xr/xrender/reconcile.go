@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
@@ -106,7 +107,7 @@ func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, re
 		defer cancel()
 	}
 	request.Context, request.Schemas, request.MaxMessageSize = c.context, c.schemas, c.options.MaxMessageSize
-	c.redactor = request.Redactor
+	c.redactor, request.Resources = request.Redactor, notingFinder{request.Resources, c.job}
 	request.RedactContext = c.options.Context && !c.options.ShowSecrets
 	request.Trace = c.options.TraceDir != "" && !c.isProbe()
 	outcome, err := pipeline.Run(ctx, request)
@@ -119,4 +120,17 @@ func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, re
 		err = fmt.Errorf("%w; give it with --function-credentials", err)
 	}
 	return outcome, err
+}
+
+// notingFinder tells a job which kinds are required.
+type notingFinder struct {
+	compose.ResourceFinder
+	job *job
+}
+
+func (f notingFinder) FindResources(ctx context.Context, selector *fnv1.ResourceSelector) ([]*structpb.Struct, error) {
+	if kind := (object.Identity{APIVersion: selector.GetApiVersion(), Kind: selector.GetKind()}); !slices.Contains(f.job.asked, kind) {
+		f.job.asked = append(f.job.asked, kind)
+	}
+	return f.ResourceFinder.FindResources(ctx, selector)
 }

@@ -162,6 +162,12 @@ func (e *End) existing(ctx context.Context, place manifest.Document) (documents 
 	return documents
 }
 
+// Required returns the kinds that functions asked for.
+func (e *End) Required() []object.Identity { return e.job.asked }
+
+// Dropped returns what one pass composed and a later one deleted.
+func (e *End) Dropped() []object.Identity { return e.job.dropped }
+
 // Redact hides the secrets that the last pipeline saw.
 func (e *End) Redact(text string) string { return e.job.redact(text) }
 
