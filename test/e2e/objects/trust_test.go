@@ -71,6 +71,20 @@ func TestAnObjectKnowsItsResourceAgain(t *testing.T) {
 	}
 }
 
+func TestAnObjectKnowsItsConnectionSecretAgain(t *testing.T) {
+	s := parallelSpace(t)
+	const details = "writeConnectionSecretToRef: {name: login}, connectionDetails: [{apiVersion: v1, kind: ConfigMap, name: db, fieldPath: data.host, toConnectionSecretKey: host}]"
+	s.apply("Object/db", wrap(configMap("data: {host: a}"), details))
+	s.expect("Secret/login", "data.host", "YQ==")
+	backup := plain(s.get("Secret/login"))
+	backup.SetOwnerReferences(nil)
+	s.delete("Object/db")
+	s.expectGone("Secret/login")
+	s.must(s.Create(context.Background(), backup))
+	s.apply("Object/db", wrap(configMap("data: {host: b}"), details))
+	s.expect("Secret/login", "data.host", "Yg==", "metadata.ownerReferences[0].name", "db", "metadata.uid", string(backup.GetUID()))
+}
+
 func TestSecretsNeedAGrant(t *testing.T) {
 	s := parallelSpace(t)
 	s.apply("Secret/private", "stringData: {key: hunter2-hunter2}")

@@ -35,6 +35,9 @@ const (
 	// owner is both the finalizer and the field manager.
 	owner       = "fnpipe.dev/definition"
 	established = "Established"
+	// schemaDelay lets the API server take up a changed CRD, which nothing announces. A watch
+	// that starts before then is pruned by the old schema, and its cache keeps what it got.
+	schemaDelay = 500 * time.Millisecond
 )
 
 type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -126,6 +129,9 @@ func (r *reconciler) establish(ctx context.Context, d *cluster.CompositeResource
 	}
 	applied, applyErr := r.apply(ctx, d)
 	if applyErr == nil {
+		if crd != nil && crd.Generation != applied.Generation {
+			time.Sleep(schemaDelay)
+		}
 		crd = applied
 	} else if crd == nil || !defines(d, crd) {
 		return applyErr

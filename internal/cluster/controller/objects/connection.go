@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
@@ -69,25 +71,54 @@ func (r *run) writeSecret(ctx context.Context, name string, data map[string]any)
 		secret = &unstructured.Unstructured{Object: map[string]any{"type": crossplane.ConnectionSecretType, "data": data}}
 		secret.SetGroupVersionKind(target.SecretKind)
 		secret.SetName(name)
+		secret.SetAnnotations(map[string]string{makerAnnotation: r.key()})
 		secret.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(r.object, objectKind)})
 		r.wrote = true
 		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
 		return err
 	}
-	if !metav1.IsControlledBy(secret, r.object) {
-		return outcome.Blocked(notOurs, "it exists, and is not this Object's")
-	}
-	if current, _ := secret.Object["data"].(map[string]any); maps.Equal(current, data) {
+	current, _ := secret.Object["data"].(map[string]any)
+	switch {
+	case metav1.IsControlledBy(secret, r.object) && maps.Equal(current, data):
 		return nil
+	case metav1.IsControlledBy(secret, r.object):
+		return r.patchSecret(ctx, secret, secret.GetOwnerReferences(), data)
+	case metav1.GetControllerOfNoCopy(secret) == nil && secret.Object["type"] == crossplane.ConnectionSecretType &&
+		(r.isMarked(secret) || r.invitedBy(secret, cluster.AdoptAnnotation)):
+		return r.patchSecret(ctx, secret, append(secret.GetOwnerReferences(), *metav1.NewControllerRef(r.object, objectKind)), data)
+	}
+	return outcome.Blocked(notOurs, "it exists, and is not this Object's")
+}
+
+// freeSecret keeps the connection Secret from going with the Object.
+func (r *run) freeSecret(ctx context.Context) error {
+	ref := r.object.Spec.WriteConnectionSecretToRef
+	if ref == nil {
+		return nil
+	}
+	secret, err := fetch(ctx, r.targets.Local(target.SecretKind, r.object.Namespace), ref.Name)
+	if secret == nil || !metav1.IsControlledBy(secret, r.object) {
+		return err
+	}
+	others := slices.DeleteFunc(secret.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == r.object.UID })
+	return r.patchSecret(ctx, secret, others, secret.Object["data"])
+}
+
+func (r *run) patchSecret(ctx context.Context, secret *unstructured.Unstructured, owners []metav1.OwnerReference, data any) error {
+	secrets, err := r.targets.Local(target.SecretKind, r.object.Namespace).Client()
+	if err != nil {
+		return err
 	}
 	patch, err := json.Marshal([]map[string]any{
 		{"op": "replace", "path": "/metadata/resourceVersion", "value": secret.GetResourceVersion()},
+		{"op": "add", "path": "/metadata/annotations", "value": labels.Merge(secret.GetAnnotations(), labels.Set{makerAnnotation: r.key()})},
+		{"op": "add", "path": "/metadata/ownerReferences", "value": owners},
 		{"op": "add", "path": "/data", "value": data},
 	})
 	if err != nil {
 		return err
 	}
 	r.wrote = true
-	_, err = secrets.Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	_, err = secrets.Patch(ctx, secret.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{})
 	return err
 }

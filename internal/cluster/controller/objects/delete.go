@@ -31,6 +31,9 @@ func (r *run) releaseIfUninstalling(ctx context.Context) (released bool, err err
 		return false, err
 	}
 	log.FromContext(ctx).Info("leaving the resources, since the CRD of Objects is being deleted", "resources", r.object.Annotations[recordsAnnotation])
+	if err := r.freeSecret(ctx); err != nil && !apierrors.IsForbidden(err) {
+		return false, err
+	}
 	return true, r.setRecords(ctx, nil)
 }
 

@@ -140,6 +140,10 @@ func (r *run) syncAndReport(ctx context.Context) error {
 		return err
 	}
 	r.conditions.Conclude(err)
+	if before.AtProvider.ManagedUID == "" && r.object.Spec.Allows(cluster.ActionUpdate) {
+		// The Object is among the resource's field managers, so this can wait for a write that is due.
+		before.AtProvider.ManagedUID = r.object.Status.AtProvider.ManagedUID
+	}
 	if equality.Semantic.DeepEqual(before, &r.object.Status) {
 		return err
 	}
