@@ -21,7 +21,7 @@ var (
 	prefix    = flag.String("registry", "", "push under this `HOST[/PATH]`")
 	tag       = flag.String("tag", "latest", "the images' tag")
 	platforms = flag.String("platforms", "linux/amd64,linux/arm64", "build for these platforms")
-	baseImage = flag.String("base", "gcr.io/distroless/cc-debian12:nonroot", "the `image` under fnpipe-cluster, whose KCL engine needs the GNU C library")
+	baseImage = flag.String("base", "gcr.io/distroless/cc-debian12:nonroot", "the `image` under fnpipe and fnpipe-cluster, whose KCL engine needs the GNU C library")
 	plainHTTP = flag.Bool("plain-http", false, "let the registry do without TLS")
 	trimPath  = flag.Bool("trimpath", true, "leave this machine's paths out of the programs")
 )
@@ -78,7 +78,7 @@ func build(ctx context.Context, client *registry.Client, dir, command string) (i
 
 func buildFor(ctx context.Context, client *registry.Client, dir, command string, platform v1.Platform) (v1.Image, error) {
 	trim := fmt.Sprint("-trimpath=", *trimPath)
-	if command != "fnpipe-cluster" {
+	if command == "fnpipe-wrapper" {
 		program, err := clusterimage.Build(ctx, dir, "./cmd/"+command, platform, trim)
 		if err != nil {
 			return nil, err
@@ -93,5 +93,5 @@ func buildFor(ctx context.Context, client *registry.Client, dir, command string,
 	if err != nil {
 		return nil, err
 	}
-	return clusterimage.Cluster(ctx, dir, base, platform, trim)
+	return clusterimage.WithKCL(ctx, dir, command, base, platform, trim)
 }

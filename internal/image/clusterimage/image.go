@@ -41,10 +41,10 @@ func New(program string, platform v1.Platform, args ...string) (v1.Image, error)
 	return onBase(base, platform, args, program)
 }
 
-// Cluster builds the image of fnpipe-cluster. That has fnpipe-kcl beside it, for which the base must have the GNU C library.
-func Cluster(ctx context.Context, dir string, base v1.Image, platform v1.Platform, flags ...string) (v1.Image, error) {
+// WithKCL builds the image of fnpipe or fnpipe-cluster. That has fnpipe-kcl beside it, for which the base must have the GNU C library.
+func WithKCL(ctx context.Context, dir, main string, base v1.Image, platform v1.Platform, flags ...string) (v1.Image, error) {
 	var programs []string
-	for _, command := range []string{"fnpipe-cluster", "fnpipe-kcl"} {
+	for _, command := range []string{main, "fnpipe-kcl"} {
 		program, err := Build(ctx, dir, "github.com/fnpipe/fnpipe/cmd/"+command, platform, flags...)
 		if err != nil {
 			return nil, err

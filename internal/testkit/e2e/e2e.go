@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -43,6 +44,12 @@ type Cluster struct {
 	Registry string
 	// Scratch is a folder that Close removes.
 	Scratch string
+
+	images struct {
+		sync.Once
+		cluster, wrapper string
+		err              error
+	}
 }
 
 // Connect reaches the cluster that $KUBECONFIG names, and never a default one.

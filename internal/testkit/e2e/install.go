@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,6 +21,8 @@ type Install struct {
 	*Cluster
 	// System and Functions stand for the namespaces fnpipe-system and fnpipe-functions.
 	System, Functions string
+	// Manifest is what was last applied.
+	Manifest string
 }
 
 // Options shape an install.
@@ -36,6 +39,8 @@ type Options struct {
 	// Kustomization is more text for the overlay, which has config/ beside it as "config".
 	// It may not set resources, images, patches or replicas.
 	Kustomization string
+	// Tree and Image, if set, stand in for this source tree and its image of fnpipe-cluster, by digest.
+	Tree, Image string
 	// Edit, if set, changes the final manifest.
 	Edit func(manifest string) string
 }
@@ -49,35 +54,51 @@ patches:
   patch: |
 `
 
-// Install applies config/ and waits for its Deployments. Unless it returns nil, the caller calls Remove.
+// Install applies config/ and waits for its Deployments. The caller calls Remove, even after an error.
 func (c *Cluster) Install(options Options) (*Install, error) {
-	name := options.Name + "-" + strings.ToLower(rand.Text()[:5])
-	in := &Install{Cluster: c, System: name + "-system", Functions: name + "-functions"}
-	manifest, err := c.render(options)
+	in := c.Reserve(options.Name)
+	return in, in.Deploy(options)
+}
+
+// Reserve chooses the namespaces of an install, and makes nothing.
+func (c *Cluster) Reserve(name string) *Install {
+	name += "-" + strings.ToLower(rand.Text()[:5])
+	return &Install{Cluster: c, System: name + "-system", Functions: name + "-functions"}
+}
+
+// Deploy applies config/, perhaps again, and waits for its Deployments.
+func (in *Install) Deploy(options Options) error {
+	manifest, err := in.render(options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	manifest = strings.NewReplacer("fnpipe-system", in.System, "fnpipe-functions", in.Functions).Replace(manifest)
+	in.Manifest = strings.NewReplacer("fnpipe-system", in.System, "fnpipe-functions", in.Functions).Replace(manifest)
 	if options.Edit != nil {
-		manifest = options.Edit(manifest)
+		in.Manifest = options.Edit(in.Manifest)
 	}
-	if _, err = Kubectl(manifest, "apply", "--filename=-"); err != nil {
-		return in, err
+	if _, err = Kubectl(in.Manifest, "apply", "--filename=-"); err != nil {
+		return err
 	}
-	return in, Await(in.Available)
+	return Await(in.Available)
+}
+
+// Images pushes fnpipe-cluster and fnpipe-wrapper with the tag e2e, once, and returns them by digest.
+func (c *Cluster) Images() (cluster, wrapper string, err error) {
+	c.images.Do(func() {
+		if c.images.cluster, c.images.err = c.BuildImageWithKCL("fnpipe-cluster"); c.images.err == nil {
+			c.images.wrapper, c.images.err = c.BuildImage("fnpipe-wrapper:e2e", Module+"/cmd/fnpipe-wrapper")
+		}
+	})
+	return c.images.cluster, c.images.wrapper, c.images.err
 }
 
 func (c *Cluster) render(options Options) (string, error) {
-	cluster, err := c.buildClusterImage()
-	if err != nil {
-		return "", err
-	}
-	wrapper, err := c.BuildImage("fnpipe-wrapper:e2e", Module+"/cmd/fnpipe-wrapper")
+	cluster, wrapper, err := c.Images()
 	if err != nil {
 		return "", err
 	}
 	digestOf := func(image string) string { return image[strings.IndexByte(image, '@')+1:] }
-	text := fmt.Sprintf(overlay, c.Registry, digestOf(cluster), digestOf(wrapper))
+	text := fmt.Sprintf(overlay, c.Registry, digestOf(cmp.Or(options.Image, cluster)), digestOf(wrapper))
 	for _, arg := range append([]string{"--insecure-registry=" + c.Registry, "--allow-registry=" + c.Registry}, options.RunnerArgs...) {
 		text += fmt.Sprintf("    - {op: add, path: /spec/template/spec/containers/0/args/-, value: %q}\n", arg)
 	}
@@ -93,7 +114,7 @@ func (c *Cluster) render(options Options) (string, error) {
 		return "", err
 	}
 	if err := errors.Join(
-		os.CopyFS(filepath.Join(dir, "config"), os.DirFS(filepath.Join(Root(), "config"))),
+		os.CopyFS(filepath.Join(dir, "config"), os.DirFS(filepath.Join(cmp.Or(options.Tree, Root()), "config"))),
 		os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(text+options.Kustomization), 0o666),
 	); err != nil {
 		return "", err

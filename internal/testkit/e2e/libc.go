@@ -10,15 +10,15 @@ import (
 	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 )
 
-// buildClusterImage pushes fnpipe-cluster, on this machine's C library in place of a public base image.
-func (c *Cluster) buildClusterImage() (string, error) {
+// BuildImageWithKCL pushes fnpipe or fnpipe-cluster, on this machine's C library in place of a public base image.
+func (c *Cluster) BuildImageWithKCL(command string) (string, error) {
 	base, err := imagetest.LibCBase()
 	if err != nil {
 		return "", err
 	}
-	image, err := clusterimage.Cluster(context.Background(), c.Scratch, base, nodePlatform())
+	image, err := clusterimage.WithKCL(context.Background(), c.Scratch, command, base, nodePlatform())
 	if err != nil {
 		return "", err
 	}
-	return clusterimage.Push(context.Background(), &registry.Client{PlainHTTP: []string{c.Registry}}, c.Registry+"/fnpipe-cluster:e2e", image)
+	return clusterimage.Push(context.Background(), &registry.Client{PlainHTTP: []string{c.Registry}}, c.Registry+"/"+command+":e2e", image)
 }
