@@ -46,6 +46,8 @@ type Request struct {
 	Platforms []v1.Platform
 	// Env is the project's buildEnvs, resolved, as NAME=VALUE.
 	Env []string
+	// Refresh says that dependencies are to be resolved again, and none taken from an earlier build.
+	Refresh bool
 	// Registry reaches base and builder images, and is never nil.
 	Registry *oci.Registry
 	// Created is the time that the image and its files bear.

@@ -40,7 +40,7 @@ type BuildOptions struct {
 	Platforms []v1.Platform
 	// Created is the time that the image bears. The default is the start of 1970.
 	Created time.Time
-	// Force builds even if nothing has changed.
+	// Force builds even if nothing has changed, with the newest dependencies that the manifests allow.
 	Force bool
 	// Push sends the image to its registry.
 	Push bool

@@ -52,7 +52,7 @@ func newBuildJob(p *project.Project, options BuildOptions) (j *buildJob, err err
 	if err := options.applyTo(&chosen.File, j.builder.Name()); err != nil {
 		return nil, err
 	}
-	j.request = build.Request{Project: &chosen, Log: cmp.Or(options.Log, io.Discard), Created: time.Unix(0, 0).UTC()}
+	j.request = build.Request{Project: &chosen, Refresh: options.Force, Log: cmp.Or(options.Log, io.Discard), Created: time.Unix(0, 0).UTC()}
 	if !options.Created.IsZero() {
 		j.request.Created = options.Created.Truncate(time.Second).UTC()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/image/imagestore"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/image/trust"
@@ -45,7 +46,11 @@ func (j *buildJob) upload(ctx context.Context, stored *imagestore.Build) error {
 }
 
 func (j *buildJob) sign(ctx context.Context, pusher *remote.Pusher, subject name.Digest, stored *imagestore.Build) error {
-	signature, digest, err := trust.Sign(j.options.Signer, stored.Artifact)
+	signedAs, err := function.ByImage(j.name.Name(), "", "")
+	if err != nil {
+		return err
+	}
+	signature, digest, err := trust.Sign(j.options.Signer, stored.Artifact, signedAs)
 	if err != nil {
 		return fmt.Errorf("cannot sign it: %w", err)
 	}

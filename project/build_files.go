@@ -92,7 +92,7 @@ func (s *selector) walk(ctx context.Context, dir string, git gitRules, leftOut *
 	for _, entry := range entries {
 		name, isDir := path.Join(dir, entry.Name()), entry.IsDir()
 		listed, wanted := s.funcignore.Decide(name, isDir)
-		if listed || isNeverBuilt(entry) {
+		if listed || isNeverBuilt(s.project.Dir, name, entry) {
 			continue
 		}
 		reason := leftOut

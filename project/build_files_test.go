@@ -1,6 +1,7 @@
 package project
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,4 +80,23 @@ func TestBuildFilesLackCredentials(t *testing.T) {
 		"parse.go", key, "vendor/x/test.key", key, ".npmrc", "//r.test/:_authToken=abc\n", "a/.npmrc", "//r.test/:_authToken=${TOKEN}\n")
 	wantSelection(t, must(Open(dir)), ".env.public a/.npmrc ca.pem parse.go vendor/x/test.key", "",
 		".aws/credentials .env.local .npmrc .ssh/ a/.netrc cloud.json id_rsa tls.pem")
+}
+
+func TestVirtualEnvironmentsAreNoPartOfAProject(t *testing.T) {
+	p := &Project{Dir: t.TempDir()}
+	for _, name := range []string{"venv/pyvenv.cfg", "venv/bin/pip", "tools/env/conda-meta/history", "tools/a.py"} {
+		name = filepath.Join(p.Dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, nil, 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	linkErr := os.Symlink(filepath.Join(p.Dir, "venv"), filepath.Join(p.Dir, ".venv"))
+	files, filesErr := p.Files()
+	selection, err := p.BuildFiles(t.Context())
+	if err := errors.Join(linkErr, filesErr, err); err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"tools/a.py"}; !slices.Equal(files, want) || !slices.Equal(selection.Files, want) {
+		t.Errorf("got %v to run and %v to build", files, selection.Files)
+	}
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // Files returns the files and symbolic links that .funcignore leaves, as sorted
-// paths with slashes. Nothing in a .git or .func is among them.
+// paths with slashes. Nothing in a .git, a .func or a virtual environment is among them.
 func (p *Project) Files() ([]string, error) { return p.files("") }
 
 // files is Files with more patterns, which those of .funcignore can override.
@@ -37,7 +37,7 @@ func (p *Project) files(patterns string) (files []string, err error) {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case isNeverBuilt(entry) || rules.Ignores(name, entry.IsDir()):
+		case isNeverBuilt(p.Dir, name, entry) || rules.Ignores(name, entry.IsDir()):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -53,9 +53,13 @@ func (p *Project) files(patterns string) (files []string, err error) {
 	return files, nil
 }
 
-// isNeverBuilt is true of git's and our own state, and of such things as sockets.
-func isNeverBuilt(entry fs.DirEntry) bool {
-	return entry.Name() == ".git" || entry.Name() == stateDir || entry.Type()&^(fs.ModeSymlink|fs.ModeDir) != 0
+// isNeverBuilt is true of git's and our own state, of such things as sockets, and of
+// an environment of Python's or conda's by any name, which works only where it was made.
+func isNeverBuilt(dir, name string, entry fs.DirEntry) bool {
+	if entry.Name() == ".git" || entry.Name() == stateDir || entry.Type()&^(fs.ModeSymlink|fs.ModeDir) != 0 {
+		return true
+	}
+	return !entry.Type().IsRegular() && (exists(filepath.Join(dir, name, "pyvenv.cfg")) || exists(filepath.Join(dir, name, "conda-meta")))
 }
 
 // readRules returns none for a file that does not exist.

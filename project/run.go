@@ -29,6 +29,8 @@ type RunOptions struct {
 	Env []string
 	// Log takes the output of the tools and of the function, perhaps at the same time. It may be nil.
 	Log io.Writer
+	// Refresh installs the dependencies again, at the newest releases that the manifests allow.
+	Refresh bool
 	// Host replaces this machine's own tools, as with a container.
 	Host Host
 }
@@ -97,6 +99,11 @@ func (p *Project) hostCommand(ctx context.Context, options RunOptions) (func(con
 	}
 	if source.Env, err = p.BuildEnv(); err != nil {
 		return nil, err
+	}
+	if source.Refresh = options.Refresh; source.Refresh {
+		if err := toolchain.Forget(source); err != nil {
+			return nil, err
+		}
 	}
 	built, err := tools.Host(ctx, source, options.Address)
 	if err != nil {

@@ -35,6 +35,11 @@ type assembled struct {
 func assemble(t *testing.T, dir string, platform v1.Platform) assembled {
 	t.Helper()
 	language, source := open(t, dir)
+	return assembleSource(t, language, source, platform)
+}
+
+func assembleSource(t *testing.T, language toolchain.Toolchain, source toolchain.Source, platform v1.Platform) assembled {
+	t.Helper()
 	program, err := language.Assemble(t.Context(), source, platform)
 	check(t, err)
 	result := assembled{program, t.TempDir(), map[string]string{}}
@@ -46,7 +51,7 @@ func assemble(t *testing.T, dir string, platform v1.Platform) assembled {
 			inImage := tree.To + name[len(tree.From):]
 			check(t, os.MkdirAll(filepath.Dir(result.root+inImage), 0o755))
 			data, err := os.ReadFile(name)
-			if bytes.Contains(data, []byte(dir)) {
+			if bytes.Contains(data, []byte(source.Dir)) {
 				t.Errorf("%s names the project's folder", inImage)
 			}
 			result.sums[inImage] = fmt.Sprintf("%x", sha256.Sum256(data))

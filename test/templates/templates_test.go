@@ -75,6 +75,7 @@ func invokeKRM(t *testing.T, dir string) {
 	edited, err := os.ReadFile(filepath.Join(pkg, "service.yaml"))
 	check(t, err)
 	contains(t, strings.ReplaceAll(string(edited), `"`, "'"), service, "owner: 'no'")
+	keepsAwkwardValues(t, dir)
 }
 
 func invokeServer(t *testing.T, dir string, template templates.Template) {

@@ -156,10 +156,10 @@ func imageSigner(ctx context.Context, j *job, ref function.Reference, labels map
 	id := cmp.Or(proof.Annotations[trust.FunctionAnnotation], labels[titleLabel])
 	version := cmp.Or(proof.Annotations[trust.VersionAnnotation], labels[versionLabel])
 	switch {
-	case id == "" || version == "":
+	case id == "" || version == "" && ref.Tag.Version() != nil: // a tag such as "latest" claims no release
 		return "", fmt.Errorf("%s is signed, but not as any function and release: sign it with \"-a %s=%s -a %s=%s\"",
 			ref.Repository, trust.FunctionAnnotation, ref.ID, trust.VersionAnnotation, ref.Tag)
-	case id != ref.ID || !ref.Tag.Admits(version):
+	case id != ref.ID || version != "" && !ref.Tag.Admits(version):
 		return "", fmt.Errorf("%s:%s is signed as %s %s", ref.Repository, ref.Tag, id, version)
 	default:
 		return proof.Signer, nil

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 // scaffolds holds the programs that load a function and serve it.
@@ -162,15 +165,8 @@ const stampSuffix = ".stamp"
 func (s Source) once(dir string, files, facts []string, build func() error) error {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %q %q %q\n", s.Dir, s.Outside, facts, slices.DeleteFunc(slices.Clone(s.Env), forbidsNetwork))
-	for _, name := range files {
-		file, err := os.Open(filepath.Join(s.Dir, filepath.FromSlash(name)))
-		if err != nil {
-			continue
-		}
-		size, _ := io.Copy(sum, file)
-		fmt.Fprintf(sum, "%q %d\n", name, size)
-		file.Close()
-	}
+	hashFiles(sum, s.Dir, files)
+	hashFiles(sum, s.work(), []string{generationFile})
 	stamp, key := dir+stampSuffix, fmt.Appendf(nil, "1 %x\n", sum.Sum(nil))
 	if old, _ := os.ReadFile(stamp); bytes.Equal(old, key) && exists(dir) {
 		return nil
@@ -182,6 +178,40 @@ func (s Source) once(dir string, files, facts []string, build func() error) erro
 		return err
 	}
 	return writeFile(stamp, key, 0o644)
+}
+
+// hashFiles passes over a file that is absent.
+func hashFiles(sum io.Writer, dir string, files []string) {
+	for _, name := range files {
+		file, err := os.Open(filepath.Join(dir, filepath.FromSlash(name)))
+		if err != nil {
+			continue
+		}
+		size, _ := io.Copy(sum, file)
+		fmt.Fprintf(sum, "%q %d\n", name, size)
+		file.Close()
+	}
+}
+
+// generationFile is part of every stamp, so that writing it outdates them all.
+const generationFile = "generation"
+
+// Forget makes the next build of each kind, for this machine or an image, install its dependencies again.
+func Forget(source Source) error {
+	return writeFile(source.work(generationFile), []byte(rand.Text()), 0o644)
+}
+
+// assets returns the project's files but for its code and the given paths. A function finds
+// them in its working folder under "fnpipe run", and so must in an image.
+func (s Source) assets(platform v1.Platform, codeSuffix string, except ...string) ([]Tree, error) {
+	files := slices.DeleteFunc(s.without(append(except, "func.yaml", ".gitignore", ".funcignore")...), func(name string) bool {
+		return strings.HasSuffix(name, codeSuffix)
+	})
+	if len(files) == 0 {
+		return nil, nil
+	}
+	dir := s.work(folderOf(platform), "assets")
+	return []Tree{{dir, imageDir}}, s.mirror(dir, files, "")
 }
 
 // forbidsNetwork reports whether a variable only keeps a tool from fetching. What was fetched before stays good.

@@ -14,12 +14,15 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/shlex"
 	"golang.org/x/mod/modfile"
 )
 
 // golang builds inside the function's own module, so that its replacements, vendor
 // folder and workspace apply and its go.mod needs no change.
 type golang struct{}
+
+const goMainFolder = ".func/toolchain/main"
 
 var goTool = tool{"go", "Go 1.21 or later from https://go.dev/dl"}
 
@@ -28,44 +31,54 @@ func (g golang) Host(ctx context.Context, source Source, address string) (*Comma
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
-	if err := g.build(ctx, source, program, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}); err != nil {
+	// An image has no C library, and a package may work with cgo and fail without it.
+	source.Env = append([]string{"CGO_ENABLED=0"}, source.Env...)
+	target, err := writeGoMain(source, source.Dir, goMainFolder)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.build(ctx, source, target, program, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}); err != nil {
 		return nil, err
 	}
 	return &Command{Args: append([]string{program}, source.serverArgs(address)...), Env: listenEnv(address), Dir: source.Dir}, nil
 }
 
 func (g golang) Assemble(ctx context.Context, source Source, platform v1.Platform) (*Program, error) {
-	env := []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + platform.Architecture}
+	if slices.Contains(source.Env, "CGO_ENABLED=1") {
+		return nil, errors.New("buildEnvs has CGO_ENABLED=1, but the host builder makes an image with no C library: use --builder pack")
+	}
+	target, err := writeGoMain(source, source.Dir, goMainFolder)
+	if err != nil {
+		return nil, err
+	}
+	own, err := source.output(ctx, call{tool: goTool, args: []string{"env", "GOFLAGS"}})
+	if err != nil {
+		return nil, err
+	}
+	// The last -ldflags wins, and one on the command line would win over the user's.
+	env := []string{"GOFLAGS='-ldflags=-s -w' " + own, "CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + platform.Architecture}
 	switch platform.Architecture {
 	case "amd64":
 		env = append(env, "GOAMD64="+cmp.Or(platform.Variant, "v1"))
 	case "arm":
 		env = append(env, "GOARM="+strings.TrimPrefix(cmp.Or(platform.Variant, "v7"), "v"))
 	}
-	overlay, err := hideIgnored(source)
+	overlay, err := writeOverlay(source, target)
 	if err != nil {
 		return nil, err
 	}
 	program := source.work(folderOf(platform), "function")
-	if err := g.build(ctx, source, program, env, "-trimpath", "-ldflags=-s -w", "-overlay="+overlay); err != nil {
+	if err := g.build(ctx, source, target, program, env, "-trimpath", "-overlay="+overlay); err != nil {
 		return nil, err
 	}
-	code := []Tree{{program, imageDir + "/f"}}
-	// As in func, the function finds its templates and other files in its working folder.
-	assets := slices.DeleteFunc(source.without("f", "vendor", "go.mod", "go.sum", "func.yaml", ".gitignore", ".funcignore"), func(name string) bool {
-		return strings.HasSuffix(name, ".go")
-	})
-	if len(assets) > 0 {
-		dir := source.work(folderOf(platform), "assets")
-		if err := source.mirror(dir, assets, ""); err != nil {
-			return nil, err
-		}
-		code = append(code, Tree{dir, imageDir})
-	}
-	return &Program{Code: code, Entrypoint: []string{imageDir + "/f"}, WorkingDir: imageDir}, nil
+	assets, err := source.assets(platform, ".go", "f", "vendor", "go.mod", "go.sum")
+	return &Program{Code: append([]Tree{{program, imageDir + "/f"}}, assets...), Entrypoint: []string{imageDir + "/f"}, WorkingDir: imageDir}, err
 }
 
 func (golang) Stage(_ context.Context, source Source, dir string) ([]string, error) {
+	if module := source.moduleDir(); module != "" && module != source.Dir {
+		return nil, fmt.Errorf("the function is part of the module in %s, and a builder image is given only the function's folder: use --builder host", module)
+	}
 	target, err := writeGoMain(source, dir, "fnpipe-main")
 	if err != nil {
 		return nil, err
@@ -80,8 +93,8 @@ func (golang) Version(ctx context.Context, source Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A workspace or a replacement may bring in source from outside the project.
-	if lines := strings.Split(out, "\n"); len(lines) > 1 && lines[1] != "" && lines[1] != "off" {
+	// An enclosing module, a workspace or a replacement may bring in source from outside the project.
+	if lines := strings.Split(out, "\n"); source.moduleDir() != source.Dir || len(lines) > 1 && lines[1] != "" && lines[1] != "off" {
 		return "", nil
 	}
 	data, _ := os.ReadFile(filepath.Join(source.Dir, "go.mod"))
@@ -92,16 +105,21 @@ func (golang) Version(ctx context.Context, source Source) (string, error) {
 	return out, nil
 }
 
-func (golang) build(ctx context.Context, source Source, program string, env []string, flags ...string) error {
-	target, err := writeGoMain(source, source.Dir, ".func/toolchain/main")
+// build also takes the variables by which a project of func gives flags to Paketo's buildpack.
+func (golang) build(ctx context.Context, source Source, target, program string, env []string, flags ...string) error {
+	own, err := shlex.Split(source.getenv("BP_GO_BUILD_FLAGS"))
 	if err != nil {
-		return err
+		return fmt.Errorf("BP_GO_BUILD_FLAGS: %w", err)
 	}
-	return source.run(ctx, call{tool: goTool, env: env, args: slices.Concat([]string{"build", "-buildvcs=false", "-o", program}, flags, []string{target})})
+	if ldflags := source.getenv("BP_GO_BUILD_LDFLAGS"); ldflags != "" {
+		own = append(own, "-ldflags="+ldflags)
+	}
+	return source.run(ctx, call{tool: goTool, env: env, args: slices.Concat([]string{"build", "-buildvcs=false"}, own, flags, []string{"-o", program, target})})
 }
 
-// hideIgnored writes an overlay in which Go neither compiles nor embeds what the build leaves out.
-func hideIgnored(source Source) (string, error) {
+// writeOverlay keeps Go from compiling or embedding what the build leaves out, and gives the
+// package target the time zones that an image lacks.
+func writeOverlay(source Source, target string) (string, error) {
 	kept := map[string]bool{}
 	for _, name := range append([]string{"go.mod", "go.sum", "go.work", "go.work.sum"}, source.Files...) {
 		kept[filepath.Join(source.Dir, filepath.FromSlash(name))] = true
@@ -124,6 +142,8 @@ func hideIgnored(source Source) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot list the project: %w", err)
 	}
+	zones, overlay := source.work("zones.go.txt"), source.work("overlay.json")
+	hidden[filepath.Join(source.Dir, target, "fnpipe_zones.go")] = zones
 	data, _ := json.Marshal(map[string]any{"Replace": hidden})
-	return source.work("overlay.json"), writeFile(source.work("overlay.json"), data, 0o644)
+	return overlay, errors.Join(writeFile(zones, []byte("package main\n\nimport _ \"time/tzdata\"\n"), 0o644), writeFile(overlay, data, 0o644))
 }

@@ -153,3 +153,50 @@ func TestGoLeavesAWorkspaceThatDoesNotUseIt(t *testing.T) {
 		}
 	}
 }
+
+func TestGoImageBehavesAsTheHostsProgram(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("an image's program is for Linux")
+	}
+	t.Parallel()
+	source := newSource(t, "go", map[string]string{
+		"go.mod": "module example.org/all\n\ngo 1.21\n", "internal/word/word.go": "package word\nvar Word string\n",
+		"fn/main.go":   "package main\nimport (\"time\"; \"example.org/all/internal/word\")\nfunc main() { time.LoadLocation(\"\"); print(word.Word, cgo) }\n",
+		"fn/cgo.go":    "//go:build cgo\npackage main\nconst cgo = true\n",
+		"fn/no_cgo.go": "//go:build !cgo\npackage main\nconst cgo = false\n",
+	})
+	source.Dir, source.Files = filepath.Join(source.Dir, "fn"), []string{"cgo.go", "main.go", "no_cgo.go"}
+	native := v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
+	for _, variable := range []string{"GOFLAGS=-trimpath '-ldflags=-X example.org/all/internal/word.Word=set'", "BP_GO_BUILD_LDFLAGS=-X example.org/all/internal/word.Word=set"} {
+		source.Env = []string{variable}
+		command, err := languageOf(t, source).Host(t.Context(), source, "127.0.0.1:1")
+		check(t, err)
+		program, err := languageOf(t, source).Assemble(t.Context(), source, native)
+		check(t, err)
+		for _, name := range []string{command.Args[0], program.Code[0].From} {
+			if out, err := exec.Command(name).CombinedOutput(); err != nil || string(out) != "setfalse" {
+				t.Errorf("with %s, %s printed %q, %v", variable, name, out, err)
+			}
+		}
+		if data, _ := os.ReadFile(program.Code[0].From); !bytes.Contains(data, []byte("Europe/Berlin")) {
+			t.Error("the image's program has no time zones")
+		}
+	}
+	source.Env = []string{"CGO_ENABLED=1"}
+	_, err := languageOf(t, source).Assemble(t.Context(), source, native)
+	wantError(t, err, "no C library")
+}
+
+func TestGoHandlerInASubfolderOfAModule(t *testing.T) {
+	t.Parallel()
+	source := newSource(t, "go", map[string]string{"go.mod": oldGoMod, "functions/f/f.go": handleGo})
+	source.Dir, source.Files = filepath.Join(source.Dir, "functions", "f"), []string{"f.go"}
+	language := languageOf(t, source)
+	_, err := language.Assemble(t.Context(), source, v1.Platform{OS: "linux", Architecture: runtime.GOARCH})
+	check(t, err)
+	if version, err := language.Version(t.Context(), source); version != "" || err != nil {
+		t.Errorf("a change in the rest of the module would go unnoticed: got %q, %v", version, err)
+	}
+	_, err = language.Stage(t.Context(), source, t.TempDir())
+	wantError(t, err, "use --builder host")
+}

@@ -7,13 +7,10 @@ import (
 	"go/build/constraint"
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/mod/modfile"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 )
@@ -32,15 +29,9 @@ func load() (instance, handle any) {
 // writeGoMain returns the package to build. For a function that is not a program
 // already, it writes one in a folder of the module at root.
 func writeGoMain(source Source, root, folder string) (string, error) {
-	goMod, err := os.ReadFile(filepath.Join(source.Dir, "go.mod"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", errors.New("the project has no go.mod: make one with `go mod init function`")
-	} else if err != nil {
+	imported, err := source.importPath()
+	if err != nil {
 		return "", err
-	}
-	module := modfile.ModulePath(goMod)
-	if module == "" {
-		return "", errors.New("go.mod names no module: begin it with `module function`")
 	}
 	found, err := readGoPackage(source)
 	if err != nil {
@@ -64,7 +55,7 @@ func writeGoMain(source Source, root, folder string) (string, error) {
 	}
 	dir := filepath.Join(root, filepath.FromSlash(folder))
 	return "./" + folder, errors.Join(
-		writeFile(filepath.Join(dir, "load.go"), fmt.Appendf(nil, goLoader, module, load), 0o644),
+		writeFile(filepath.Join(dir, "load.go"), fmt.Appendf(nil, goLoader, imported, load), 0o644),
 		writeFile(filepath.Join(dir, "adapt.go"), scaffold("go/"+string(kind)+".go"), 0o644),
 		writeFile(filepath.Join(dir, "serve.go"), scaffold("go/serve.go"), 0o644))
 }

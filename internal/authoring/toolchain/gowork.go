@@ -23,7 +23,7 @@ func (s Source) inForeignWorkspace() bool {
 					module = filepath.Join(dir, module)
 				}
 				module, _ = filepath.EvalSymlinks(module)
-				return module == s.Dir
+				return module == s.moduleDir()
 			})
 		}
 		if dir == filepath.Dir(dir) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -57,7 +58,7 @@ func (j jvm) Host(ctx context.Context, source Source, address string) (*Command,
 	return &Command{Args: slices.Concat([]string{java}, j.framework.listen(source, host, port), start), Dir: source.Dir}, err
 }
 
-func (j jvm) Assemble(ctx context.Context, source Source, _ v1.Platform) (*Program, error) {
+func (j jvm) Assemble(ctx context.Context, source Source, platform v1.Platform) (*Program, error) {
 	app, version, err := j.build(ctx, source)
 	if err != nil {
 		return nil, err
@@ -66,12 +67,17 @@ func (j jvm) Assemble(ctx context.Context, source Source, _ v1.Platform) (*Progr
 	if err := errors.Join(os.RemoveAll(code), copyTree(app, code, libraries)); err != nil {
 		return nil, err
 	}
+	taken, _ := fs.Glob(os.DirFS(app), "*")
+	assets, err := source.assets(platform, ".java", append(taken, "src", "pom.xml", "settings.xml", ".mvn", "mvnw", "mvnw.cmd")...)
+	if err != nil {
+		return nil, err
+	}
 	start, err := j.framework.start(app, imageDir)
 	major, _, _ := strings.Cut(version, ".")
 	return &Program{
 		Base:         "docker.io/library/eclipse-temurin:" + major + "-jre",
 		Dependencies: []Tree{{filepath.Join(app, filepath.FromSlash(libraries)), imageDir + "/" + libraries}},
-		Code:         []Tree{{code, imageDir}},
+		Code:         append([]Tree{{code, imageDir}}, assets...),
 		Entrypoint:   slices.Concat([]string{"java"}, imageJavaFlags, start),
 		WorkingDir:   imageDir,
 	}, err
@@ -102,11 +108,17 @@ func (j jvm) build(ctx context.Context, source Source) (app, version string, err
 		if err := source.mirror(dir, source.Files, ""); err != nil {
 			return err
 		}
-		err := source.run(ctx, call{tool: mavenTool(dir), dir: dir, args: []string{
+		args := []string{
 			"--batch-mode", "--quiet", "-Dmaven.test.skip=true", "-Dproject.build.outputTimestamp=1980-02-01T00:00:00Z",
 			"-Dquarkus.analytics.disabled=true", "package",
-		}})
-		if err != nil {
+		}
+		// Maven before 3.9 does not read MAVEN_ARGS.
+		if slices.Contains(source.Env, mavenOffline) {
+			args = append(args, "--offline")
+		} else if source.Refresh {
+			args = append(args, "--update-snapshots")
+		}
+		if err := source.run(ctx, call{tool: mavenTool(dir), dir: dir, args: args}); err != nil {
 			return err
 		}
 		return j.framework.unpack(filepath.Join(dir, "target"), app)

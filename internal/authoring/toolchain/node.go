@@ -47,6 +47,9 @@ func (n node) Assemble(ctx context.Context, source Source, platform v1.Platform)
 	if !ok {
 		return nil, fmt.Errorf("cannot build for %s: Node.js has no image for it", platform)
 	}
+	if err := refuseOtherLock(source); err != nil {
+		return nil, err
+	}
 	version, err := n.Version(ctx, source)
 	if err != nil {
 		return nil, err
@@ -149,12 +152,15 @@ func (n node) install(ctx context.Context, source Source, dir string, flags ...s
 		return !strings.HasSuffix(name, "/package.json") && !strings.HasSuffix(name, ".tgz")
 	})
 	args := []string{"install", "--no-package-lock"}
+	if source.Refresh {
+		args = append(args, "--prefer-online")
+	}
 	// npm needs these even if .funcignore keeps them out of the image.
 	for _, name := range []string{"package.json", "package-lock.json", "npm-shrinkwrap.json", ".npmrc"} {
 		if exists(filepath.Join(source.Dir, name)) {
 			files, manifests = append(files, name), append(manifests, name)
 			if name == "package-lock.json" || name == "npm-shrinkwrap.json" {
-				args = []string{"ci"}
+				args = []string{"ci", "--prefer-offline"}
 			}
 		}
 	}
@@ -162,7 +168,7 @@ func (n node) install(ctx context.Context, source Source, dir string, flags ...s
 		return err
 	}
 	return source.once(filepath.Join(dir, nodeModules), manifests, append(flags, version), func() error {
-		args = slices.Concat(args, flags, []string{"--no-audit", "--no-fund", "--no-update-notifier", "--prefer-offline"})
+		args = slices.Concat(args, flags, []string{"--no-audit", "--no-fund", "--no-update-notifier"})
 		return source.run(ctx, call{tool: npmTool, dir: dir, args: args})
 	})
 }
@@ -189,6 +195,19 @@ func checkPackageJSON(dir string) error {
 		return fmt.Errorf("cannot read package.json: %w", err)
 	case manifest.Dependencies["faas-js-runtime"] == "":
 		return errors.New("package.json's dependencies lack faas-js-runtime, which serves the function: run `npm install faas-js-runtime`")
+	}
+	return nil
+}
+
+// refuseOtherLock keeps an image from having other releases than those that the project has locked.
+func refuseOtherLock(source Source) error {
+	if exists(filepath.Join(source.Dir, "package-lock.json")) || exists(filepath.Join(source.Dir, "npm-shrinkwrap.json")) {
+		return nil
+	}
+	for _, lock := range []string{"yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"} {
+		if slices.Contains(source.Files, lock) {
+			return fmt.Errorf("npm installs the dependencies, and would not keep to %s: run `npm install --package-lock-only`, or list %[1]s in .funcignore to build without a lock", lock)
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,8 +21,6 @@ import (
 type python struct{}
 
 const funcPython = "func-python==0.8.1"
-
-var pythonManifests = []string{"pyproject.toml", "requirements.txt", "constraints.txt"}
 
 func pythonTool() tool {
 	const install = "Python 3.11 or later, with pip, from https://www.python.org/downloads"
@@ -44,12 +43,19 @@ func (p python) Host(ctx context.Context, source Source, address string) (*Comma
 	if err != nil {
 		return nil, err
 	}
-	err = source.once(venv, p.inputs(source), []string{identity, funcPython, string(source.File.Kind())}, func() error {
+	err = p.installOnce(source, venv, identity, func(needs *pythonNeeds) error {
 		// Using this machine's pip saves the seconds that it takes to install another.
 		if err := source.run(ctx, call{tool: pythonTool(), args: []string{"-I", "-m", "venv", "--without-pip", venv}}); err != nil {
 			return err
 		}
-		return p.pip(ctx, source, "--python", interpreter, "install")
+		if err := p.pip(ctx, needs, "--python", interpreter, "install"); err != nil {
+			return err
+		}
+		packages, err := source.output(ctx, call{tool: tool{name: interpreter}, args: []string{"-I", "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"}})
+		if err != nil {
+			return err
+		}
+		return needs.project.writeMetadata(packages)
 	})
 	if err != nil {
 		return nil, err
@@ -67,27 +73,27 @@ func (p python) Assemble(ctx context.Context, source Source, platform v1.Platfor
 	if err := p.checkLayout(source); err != nil {
 		return nil, err
 	}
-	version, err := p.Version(ctx, source)
+	version, err := p.release(ctx, source)
 	if err != nil {
 		return nil, err
 	}
 	packages := source.work(folderOf(platform), "site-packages")
-	err = source.once(packages, p.inputs(source), []string{version, machine, funcPython, string(source.File.Kind())}, func() error {
-		source.Env = append(slices.Clip(source.Env), "FNPIPE_PIP_MACHINE="+machine)
+	err = p.installOnce(source, packages, version+" "+machine, func(needs *pythonNeeds) error {
+		needs.source.Env = append(slices.Clip(source.Env), "FNPIPE_PIP_MACHINE="+machine)
 		install := []string{"install", "--target", packages, "--no-compile", "--no-warn-conflicts"}
-		err := p.pip(ctx, source, append(install, wheelFlags(machine)...)...)
+		err := p.pip(ctx, needs, append(install, wheelFlags(machine)...)...)
 		switch {
 		case err == nil || ctx.Err() != nil:
 		case isNative(platform):
 			fmt.Fprintln(source.Log, "Wheels alone did not do, so pip may now build packages from source. Those may differ between machines.")
-			err = p.pip(ctx, source, install...)
+			err = p.pip(ctx, needs, install...)
 		default:
 			err = fmt.Errorf("cannot build for %s unless every dependency has a wheel for it; build on a %s machine, or with --builder pack: %w", platform, platform, err)
 		}
 		if err != nil {
 			return err
 		}
-		return removeLocalTraces(packages)
+		return errors.Join(refuseCompiled(packages, platform), removeLocalTraces(packages), needs.project.writeMetadata(packages))
 	})
 	if err != nil {
 		return nil, err
@@ -119,8 +125,16 @@ func (p python) checkLayout(source Source) error {
 
 // Stage describes the project in requirements.txt, which both kinds of builder install.
 func (p python) Stage(_ context.Context, source Source, dir string) ([]string, error) {
+	needs, err := readPythonNeeds(source)
+	if err != nil {
+		return nil, err
+	}
+	more, err := needs.stage(dir)
+	if err != nil {
+		return nil, err
+	}
 	own, _ := os.ReadFile(filepath.Join(dir, "requirements.txt"))
-	lines := append([]string{strings.TrimSpace(string(own))}, p.middleware(source)...)
+	lines := slices.Concat([]string{strings.TrimSpace(string(own))}, p.middleware(needs), more)
 	if exists(filepath.Join(dir, "constraints.txt")) {
 		lines = append(lines, "-c constraints.txt")
 	}
@@ -136,28 +150,47 @@ func (p python) Stage(_ context.Context, source Source, dir string) ([]string, e
 		writeDefault(filepath.Join(dir, "app.sh"), "#!/bin/sh\nexec "+start+" \"$@\"\n", 0o755))
 }
 
-func (python) Version(ctx context.Context, source Source) (string, error) {
+func (p python) Version(ctx context.Context, source Source) (string, error) {
+	release, err := p.release(ctx, source)
+	if err != nil {
+		return "", err
+	}
+	needs, err := readPythonNeeds(source)
+	if err != nil {
+		return "", err
+	}
+	digest, err := needs.digest()
+	return release + " " + digest, err
+}
+
+func (python) release(ctx context.Context, source Source) (string, error) {
 	return source.output(ctx, call{tool: pythonTool(), args: []string{"-I", "-S", "-c", "import sys; print('%d.%d' % sys.version_info[:2])"}})
 }
 
-// manifestText is for searching only. Python reads the files.
+// manifestText is for searching only.
 func (python) manifestText(source Source) []byte {
 	pyproject, _ := os.ReadFile(filepath.Join(source.Dir, "pyproject.toml"))
 	requirements, _ := os.ReadFile(filepath.Join(source.Dir, "requirements.txt"))
 	return slices.Concat(pyproject, []byte("\n"), requirements)
 }
 
-// inputs are the files that decide what is installed: all, if a manifest may refer to others.
-func (p python) inputs(source Source) []string {
-	if regexp.MustCompile(`(?m)^\s*(\.|-[rce]|--(requirement|constraint|editable)|dynamic.*dependencies)|file:|root:uri|\bpath\s*=`).Match(p.manifestText(source)) {
-		return slices.Concat(pythonManifests, source.Files)
+// installOnce fills a folder, unless it was last filled from the same manifests and packages, by the same Python.
+func (python) installOnce(source Source, dir, interpreter string, install func(*pythonNeeds) error) error {
+	needs, err := readPythonNeeds(source)
+	if err != nil {
+		return err
 	}
-	return pythonManifests
+	digest, err := needs.digest()
+	if err != nil {
+		return err
+	}
+	return source.once(dir, nil, []string{digest, interpreter, funcPython, string(source.File.Kind())}, func() error { return install(needs) })
 }
 
 // middleware is the requirement of func-python, unless the project has one of its own.
-func (p python) middleware(source Source) []string {
-	if kind := source.File.Kind(); kind == funcyaml.KRM || kind == funcyaml.Composition ||
+func (p python) middleware(needs *pythonNeeds) []string {
+	source := needs.source
+	if kind := source.File.Kind(); kind == funcyaml.KRM || kind == funcyaml.Composition || needs.lock.has("func-python") ||
 		regexp.MustCompile(`(?im)^([^#\n]*["'])?func[-_.]python\s*[<>=~@]`).Match(p.manifestText(source)) {
 		return nil
 	}
@@ -165,18 +198,9 @@ func (p python) middleware(source Source) []string {
 }
 
 // pip runs pip with the project's requirements after the given arguments.
-func (p python) pip(ctx context.Context, source Source, args ...string) error {
-	requirements := p.middleware(source)
-	hasPyproject := exists(filepath.Join(source.Dir, "pyproject.toml"))
-	hasRequirements := exists(filepath.Join(source.Dir, "requirements.txt"))
-	if hasPyproject {
-		listed, err := source.output(ctx, call{tool: pythonTool(), args: []string{"-I", "-c", string(scaffold("python/requirements.py"))}})
-		if err != nil {
-			return err
-		}
-		requirements = append(requirements, strings.FieldsFunc(listed, func(r rune) bool { return r == '\n' || r == '\r' })...)
-	}
-	if hasRequirements {
+func (p python) pip(ctx context.Context, needs *pythonNeeds, args ...string) error {
+	source, requirements := needs.source, append(p.middleware(needs), needs.requirements...)
+	if exists(filepath.Join(source.Dir, "requirements.txt")) {
 		args = append(args, "-r", "requirements.txt")
 	} else if len(requirements) == 0 {
 		return nil
@@ -184,16 +208,16 @@ func (p python) pip(ctx context.Context, source Source, args ...string) error {
 	if exists(filepath.Join(source.Dir, "constraints.txt")) {
 		args = append(args, "-c", "constraints.txt")
 	}
-	// Building a local package leaves files in its folder, so pip is given a copy.
-	dir := source.work("pip")
-	files := slices.Concat(source.Files, slices.DeleteFunc(slices.Clone(pythonManifests), func(name string) bool {
-		return !exists(filepath.Join(source.Dir, name))
-	}))
-	if err := source.mirror(dir, files, ""); err != nil {
+	pins, report := source.work("pins.txt"), source.work("report.json")
+	args = append(args, "-c", pins)
+	if needs.lock.file != "" {
+		args = append(args, "--report", report)
+	}
+	if err := errors.Join(needs.copyAll(), writeFile(pins, []byte(strings.Join(needs.constraints, "\n")), 0o644)); err != nil {
 		return err
 	}
 	err := source.run(ctx, call{
-		tool: pythonTool(), dir: dir,
+		tool: pythonTool(), dir: needs.copyOf(source.Dir),
 		env:  []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_ROOT_USER_ACTION=ignore", "PIP_REQUIRE_VIRTUALENV=0", "PIP_USER=0", "SOURCE_DATE_EPOCH=315532800"},
 		args: slices.Concat([]string{"-c", string(scaffold("python/run_pip.py"))}, args, []string{"--quiet", "--no-input", "--"}, requirements),
 	})
@@ -203,7 +227,10 @@ func (p python) pip(ctx context.Context, source Source, args ...string) error {
 		}
 		return fmt.Errorf("cannot install the dependencies: %w", err)
 	}
-	return err
+	if err != nil || needs.lock.file == "" {
+		return err
+	}
+	return needs.lock.checkReport(report)
 }
 
 // wheelFlags make pip take only wheels that run on the base image, whatever this machine is.
@@ -214,6 +241,18 @@ func wheelFlags(machine string) []string {
 		flags = append(flags, fmt.Sprintf("--platform=manylinux_2_%d_%s", minor, machine))
 	}
 	return append(flags, "--platform=manylinux2014_"+machine)
+}
+
+// refuseCompiled finds a package that pip has compiled for this machine, as it does with a folder whatever the platform.
+func refuseCompiled(packages string, platform v1.Platform) error {
+	wheels, _ := fs.Glob(os.DirFS(packages), "*.dist-info/WHEEL")
+	ownTag := regexp.MustCompile(`(?m)^Tag: .*-(linux_|macosx_|win)`)
+	for _, wheel := range wheels {
+		if text, _ := os.ReadFile(filepath.Join(packages, wheel)); !isNative(platform) && ownTag.Match(text) {
+			return fmt.Errorf("cannot build for %s: %s was compiled for this machine; build on a %[1]s machine", platform, strings.TrimSuffix(wheel, ".dist-info/WHEEL"))
+		}
+	}
+	return nil
 }
 
 // removeLocalTraces removes what names a path of this machine: scripts, which begin

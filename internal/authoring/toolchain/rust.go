@@ -74,7 +74,11 @@ func (r rust) Assemble(ctx context.Context, source Source, platform v1.Platform)
 	} else if err != nil && source.Log == io.Discard {
 		err = fmt.Errorf("%w%s", err, log.Ending())
 	}
-	return &Program{Base: base, Code: []Tree{{program, imageDir + "/f"}}, Entrypoint: []string{imageDir + "/f"}, WorkingDir: imageDir}, err
+	if err != nil {
+		return nil, err
+	}
+	assets, err := source.assets(platform, ".rs", "f", "vendor", ".cargo", "Cargo.toml", "Cargo.lock")
+	return &Program{Base: base, Code: append([]Tree{{program, imageDir + "/f"}}, assets...), Entrypoint: []string{imageDir + "/f"}, WorkingDir: imageDir}, err
 }
 
 func (rust) Stage(context.Context, Source, string) ([]string, error) {

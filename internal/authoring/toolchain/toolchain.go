@@ -24,12 +24,16 @@ type Source struct {
 	Files []string
 	// Env is added to the tools' environment, as NAME=VALUE.
 	Env []string
+	// Refresh makes the tools ask again for the newest releases that the manifests allow. See [Forget].
+	Refresh bool
 	// Log takes the tools' output.
 	Log io.Writer
 }
 
-// Offline has the variables that keep the tools of Go and Python off the network.
-var Offline = []string{"GOPROXY=off", "GONOPROXY=none", "PIP_NO_INDEX=1"}
+// Offline has the variables that keep the tools off the network.
+var Offline = []string{"GOPROXY=off", "GONOPROXY=none", "PIP_NO_INDEX=1", "npm_config_offline=true", "CARGO_NET_OFFLINE=true", mavenOffline}
+
+const mavenOffline = "MAVEN_ARGS=--offline"
 
 // Toolchain is one language's way from source to a program.
 type Toolchain interface {

@@ -120,6 +120,13 @@ func TestPythonAssemblesOnlyWhatCanStart(t *testing.T) {
 	wantError(t, err, "no package `function`")
 }
 
+func TestNodeRefusesALockThatItWouldIgnore(t *testing.T) {
+	t.Parallel()
+	source := newSource(t, "node", map[string]string{"pnpm-lock.yaml": ""})
+	_, err := languageOf(t, source).Assemble(t.Context(), source, v1.Platform{OS: "linux", Architecture: "amd64"})
+	wantError(t, err, "would not keep to pnpm-lock.yaml")
+}
+
 func TestMissingTool(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("JAVA_HOME", "")
@@ -170,6 +177,8 @@ func TestOnce(t *testing.T) {
 		{"with another file", func() { writeAll(t, source.Dir, map[string]string{"code": ""}) }, false},
 		{"with a new manifest", func() { writeAll(t, source.Dir, map[string]string{"manifest": "2"}) }, true},
 		{"with a new variable", func() { source.Env = []string{"A=1"} }, true},
+		{"once it is forgotten", func() { check(t, Forget(source)) }, true},
+		{"and no more after that", func() {}, false},
 		{"without the folder", func() { check(t, os.RemoveAll(dir)) }, true},
 		{"with a new tool that fails", func() { fact, failure = "v2", errors.New("failed") }, true},
 		{"with the old tool again", func() { fact, failure = "v1", nil }, true},

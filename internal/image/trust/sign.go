@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/sigstore/sigstore/pkg/signature"
+
+	"github.com/fnpipe/fnpipe/function"
 )
 
 const (
@@ -25,13 +27,18 @@ const (
 
 // Sign returns a signature of an image or index as cosign stores it, and its digest: a
 // Sigstore bundle in a manifest that refers to the subject. No transparency log is told.
+// The signature says which function the image is and, unless the tag is one such as "latest", which release.
 // A key in memory always gives the same bytes, so signing again adds nothing to a registry.
-func Sign(key crypto.Signer, subject partial.Describable) (v1.Image, v1.Hash, error) {
+func Sign(key crypto.Signer, subject partial.Describable, name function.Reference) (v1.Image, v1.Hash, error) {
 	described, err := partial.Descriptor(subject)
 	if err != nil {
 		return nil, v1.Hash{}, err
 	}
-	bundleJSON, err := signedBundle(key, described.Digest)
+	annotations := map[string]string{FunctionAnnotation: name.ID}
+	if name.Tag.Version() != nil {
+		annotations[VersionAnnotation] = string(name.Tag)
+	}
+	bundleJSON, err := signedBundle(key, described.Digest, annotations)
 	if err != nil {
 		return nil, v1.Hash{}, err
 	}
@@ -52,11 +59,11 @@ func Sign(key crypto.Signer, subject partial.Describable) (v1.Image, v1.Hash, er
 }
 
 // signedBundle does without protojson, whose output differs from one build to the next.
-func signedBundle(key crypto.Signer, digest v1.Hash) ([]byte, error) {
+func signedBundle(key crypto.Signer, digest v1.Hash, annotations map[string]string) ([]byte, error) {
 	type object = map[string]any
 	statement, err := json.Marshal(object{
 		"_type":         "https://in-toto.io/Statement/v1",
-		"subject":       []object{{"digest": object{digest.Algorithm: digest.Hex}, "annotations": object{}}},
+		"subject":       []object{{"digest": object{digest.Algorithm: digest.Hex}, "annotations": annotations}},
 		"predicateType": signPredicate,
 		"predicate":     object{},
 	})

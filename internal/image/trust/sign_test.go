@@ -28,7 +28,7 @@ func TestSignWithEachKindOfKey(t *testing.T) {
 	for _, key := range []crypto.Signer{p256, p384, rsaKey, edwards} {
 		public, err1 := cryptoutils.MarshalPublicKeyToPEM(key.Public())
 		accepted, err2 := (&Policy{}).keySigner(string(public))
-		signed, err3 := signedBundle(key, digest)
+		signed, err3 := signedBundle(key, digest, map[string]string{})
 		_, err4 := verifyJSON([]signer{accepted}, signed, digest.String())
 		if err := errors.Join(err1, err2, err3, err4); err != nil {
 			t.Errorf("%T: %v", key, err)

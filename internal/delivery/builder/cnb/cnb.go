@@ -109,6 +109,9 @@ func Prepare(ctx context.Context, req build.Request, builder Builder, platform v
 			"CNB_REGISTRY_AUTH_KEYCHAIN_SKIP_AMAZON=true", "CNB_REGISTRY_AUTH_KEYCHAIN_SKIP_AZURE=true",
 		},
 	}
+	if req.Refresh {
+		plan.Command = append(plan.Command, "-skip-restore")
+	}
 	if cacheDir != "" {
 		plan.Command = append(plan.Command, "-cache-dir="+cacheDir)
 	}

@@ -37,6 +37,11 @@ func (Builder) Build(ctx context.Context, req build.Request) ([]v1.Image, error)
 	if err != nil {
 		return nil, err
 	}
+	if req.Refresh {
+		if err := toolchain.Forget(sourceOf(req)); err != nil {
+			return nil, err
+		}
+	}
 	images := make([]v1.Image, len(req.Platforms))
 	for i, platform := range req.Platforms {
 		program, err := tools.Assemble(ctx, sourceOf(req), platform)
@@ -53,7 +58,7 @@ func (Builder) Build(ctx context.Context, req build.Request) ([]v1.Image, error)
 // sourceOf leaves out func.yaml, or what a deployment writes there would change the digest.
 func sourceOf(req build.Request) toolchain.Source {
 	files := slices.DeleteFunc(slices.Clone(req.Files), func(name string) bool { return name == funcyaml.FileName })
-	return toolchain.Source{Dir: req.Project.Dir, File: &req.Project.File, Files: files, Env: req.Env, Log: req.Log}
+	return toolchain.Source{Dir: req.Project.Dir, File: &req.Project.File, Files: files, Env: req.Env, Refresh: req.Refresh, Log: req.Log}
 }
 
 func imageOf(ctx context.Context, req build.Request, program *toolchain.Program, platform v1.Platform) (v1.Image, error) {

@@ -2,16 +2,13 @@
 
 import sys
 
-from ruamel.yaml import YAML
-
 from .func import process
+from .lossless import codec
 
 
 def cli() -> None:
     """Run the function. It fails if a result is an error."""
-    # This mode keeps comments, quotes and the spelling of numbers.
-    yaml = YAML()
-    yaml.preserve_quotes = True
+    yaml = codec()
     resource_list = yaml.load(sys.stdin.buffer)
     if not isinstance(resource_list, dict) or "items" not in resource_list:
         sys.exit("the input is no ResourceList")
