@@ -16,10 +16,9 @@ import (
 	"github.com/fnpipe/fnpipe/internal/testkit/e2e"
 )
 
-const release = "43867f761ab976b6d89c360f9e9da71363802a33"
-
 // buildRelease returns the release's source tree, and its image of fnpipe-cluster.
 func buildRelease(t *testing.T) (tree, image string) {
+	release := strings.TrimSpace(string(e2e.Must(os.ReadFile("release.txt"))(t)))
 	tree = t.TempDir()
 	archive, program := filepath.Join(t.TempDir(), "source.tar"), filepath.Join(t.TempDir(), "fnpipe-cluster")
 	if err := exec.Command("git", "cat-file", "-e", release).Run(); err != nil && os.Getenv("CI") == "" {
