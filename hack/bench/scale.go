@@ -75,49 +75,91 @@ replacements:
 	}},
 	{"5,000 setters and their fields", manySetters},
 	{"2,000 replacements and resources", manyReplacements},
-	{"starlark, 4,000 resources", func(times int) map[string]string {
-		return withSteps(4000*times, `  - function: starlark
+	{"10,000 keys under a merge key", func(times int) map[string]string {
+		var merged, own strings.Builder
+		for i := range 5000 * times {
+			fmt.Fprintf(&merged, "    merged-%d: a\n", i)
+			fmt.Fprintf(&own, "  own-%d: dev # kpt-set: ${mode}\n", i)
+		}
+		text := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: big\n  labels: &shared\n" + merged.String() + "data:\n  <<: *shared\n" + own.String()
+		return map[string]string{"Kptfile": workload.Kptfile(""), "big.yaml": text}
+	}},
+}
+
+func withScript(times int) map[string]string {
+	return withSteps(4000*times, `  - function: starlark
     configMap:
       source: |
         for r in ctx.resource_list["items"]:
           r["metadata"]["namespace"] = "shop"
 `)
-	}},
+}
+
+// denseList is 20 MB at its larger size, with nearly as many values as the limit allows.
+func denseList(times int) map[string]string {
+	text := "apiVersion: example.org/v1\nkind: Table\nmetadata:\n  name: dense\ncells: [" + strings.Repeat("0,", 990_000*times) + "0]\n"
+	return map[string]string{"Kptfile": workload.Kptfile(""), "dense.yaml": text}
 }
 
 // benchScale checks that time and memory grow no faster than the work.
 func benchScale(b *bench) error {
-	standard := shape{"10,000 resources", func(times int) map[string]string { return workload.Package(10000 * times) }}
-	for i, s := range append([]shape{standard}, shapes...) {
-		var commands []command
-		inputBytes := 0
-		for _, times := range []int{1, 10} {
-			files := s.files(times)
-			dir, err := b.write(fmt.Sprint("scale-", i, "-", times), files)
-			if err != nil {
-				return err
-			}
-			inputBytes = len(strings.Join(slices.Collect(maps.Values(files)), ""))
-			commands = append(commands, command{args: []string{b.fnpipe, "render", dir, "-o", "unwrap"}})
-		}
-		m, err := measure(3, commands...)
-		if err != nil {
-			return err
-		}
-		b.growth(s.name, m[0], m[1])
-		if i == 0 {
-			b.hold("memory, to the size of the input", float64(m[1].peak)/float64(inputBytes), 35)
-		}
-	}
-	dir, err := b.writeComposition("scale-compose", 1000, 10000)
+	standard, inputBytes, err := b.scale(shape{"10,000 resources", func(times int) map[string]string { return workload.Package(10000 * times) }})
 	if err != nil {
 		return err
 	}
-	m, err := measure(3, composeCommand(dir, 1000, "functions.yaml", b.fnpipe, "compose"), composeCommand(dir, 10000, "functions.yaml", b.fnpipe, "compose"))
+	b.hold("memory, to the size of the input", float64(standard.peak)/inputBytes, 35)
+	for _, s := range shapes {
+		if _, _, err := b.scale(s); err != nil {
+			return err
+		}
+	}
+	if err := b.scaleToTargets(); err != nil {
+		return err
+	}
+	return b.scaleCompose()
+}
+
+// scaleToTargets takes the shapes whose larger run has a target of its own.
+func (b *bench) scaleToTargets() error {
+	baseline, err := b.yardstick(10000)
+	if err != nil {
+		return err
+	}
+	m, err := measure(3, baseline, command{args: []string{b.fnpipe, "version"}})
+	if err != nil {
+		return err
+	}
+	script, _, err := b.scale(shape{"starlark, 4,000 resources", withScript})
+	if err != nil {
+		return err
+	}
+	b.hold("time, to the baseline's on 10,000", script.over(m[0]), 2)
+	b.hold("peak memory in MiB", script.mebibytes(), 291)
+	dense, inputBytes, err := b.scale(shape{"a list of a million values", denseList})
 	if err == nil {
-		b.growth("1,000 XRs", m[0], m[1])
+		b.hold("memory above the base, to the input's size", float64(dense.peak-m[1].peak)/inputBytes, 40)
 	}
 	return err
+}
+
+// scale prints the growth of a shape, and returns the larger run and the size of its input.
+func (b *bench) scale(s shape) (tenfold measurement, inputBytes float64, err error) {
+	var commands []command
+	for _, times := range []int{1, 10} {
+		files := s.files(times)
+		dir, err := b.write(fmt.Sprint("scale ", s.name, " ", times), files)
+		if err != nil {
+			return tenfold, 0, err
+		}
+		inputBytes = float64(len(strings.Join(slices.Collect(maps.Values(files)), "")))
+		commands = append(commands, command{args: []string{b.fnpipe, "render", dir, "-o", "unwrap"}})
+	}
+	m, err := measure(3, commands...)
+	if err != nil {
+		return tenfold, 0, err
+	}
+	b.growth(s.name, m[0], m[1])
+	return m[1], inputBytes, nil
 }
 
 // growth prints a measurement beside one of ten times the work.
