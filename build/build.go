@@ -48,6 +48,8 @@ type Request struct {
 	Env []string
 	// Refresh says that dependencies are to be resolved again, and none taken from an earlier build.
 	Refresh bool
+	// Offline says that nothing may be fetched.
+	Offline bool
 	// Registry reaches base and builder images, and is never nil.
 	Registry *oci.Registry
 	// Created is the time that the image and its files bear.

@@ -42,6 +42,10 @@ type BuildOptions struct {
 	Created time.Time
 	// Force builds even if nothing has changed, with the newest dependencies that the manifests allow.
 	Force bool
+	// Reuse takes the previous build, whatever has changed, and fails if there is none.
+	Reuse bool
+	// Offline forbids pushing, pulling and fetching dependencies.
+	Offline bool
 	// Push sends the image to its registry.
 	Push bool
 	// Signer, if it is set, signs the image that is pushed.
@@ -102,6 +106,12 @@ func Build(ctx context.Context, p *project.Project, options BuildOptions) (*Buil
 }
 
 func (j *buildJob) buildOrReuse(ctx context.Context, store *imagestore.Store) (stored *imagestore.Build, skipped bool, err error) {
+	if j.options.Reuse {
+		if stored, err = store.Load(); err != nil {
+			return nil, false, fmt.Errorf("%s has no earlier build to use: %w", j.request.Project.Name, err)
+		}
+		return stored, true, nil
+	}
 	if j.request.Files, err = buildFiles(ctx, j.request.Project, j.request.Log); err != nil {
 		return nil, false, err
 	}

@@ -107,7 +107,7 @@ func (j *buildJob) basesAreCurrent(ctx context.Context, images []v1.Image) bool 
 			return false
 		}
 		base, digest := manifest.Annotations[build.BaseNameAnnotation], manifest.Annotations[build.BaseDigestAnnotation]
-		if base == "" || digest == "" || asked[base] || strings.Contains(base, "@") {
+		if base == "" || digest == "" || asked[base] || j.options.Offline || strings.Contains(base, "@") {
 			continue
 		}
 		asked[base] = true

@@ -20,6 +20,8 @@ import (
 	"github.com/fnpipe/fnpipe/project"
 )
 
+var errOfflinePush = errors.New("--offline forbids pushing an image")
+
 // buildJob is one call of [Build], with its options resolved.
 type buildJob struct {
 	options BuildOptions
@@ -37,6 +39,9 @@ func newBuildJob(p *project.Project, options BuildOptions) (j *buildJob, err err
 	if options.Signer != nil && !options.Push {
 		return nil, errors.New("a signature is kept in the registry, so signing needs --push")
 	}
+	if options.Offline && options.Push {
+		return nil, errOfflinePush
+	}
 	image, err := ImageName(p, options)
 	if err != nil {
 		return nil, err
@@ -52,7 +57,7 @@ func newBuildJob(p *project.Project, options BuildOptions) (j *buildJob, err err
 	if err := options.applyTo(&chosen.File, j.builder.Name()); err != nil {
 		return nil, err
 	}
-	j.request = build.Request{Project: &chosen, Refresh: options.Force, Log: cmp.Or(options.Log, io.Discard), Created: time.Unix(0, 0).UTC()}
+	j.request = build.Request{Project: &chosen, Refresh: options.Force, Offline: options.Offline, Log: cmp.Or(options.Log, io.Discard), Created: time.Unix(0, 0).UTC()}
 	if !options.Created.IsZero() {
 		j.request.Created = options.Created.Truncate(time.Second).UTC()
 	}

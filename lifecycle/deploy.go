@@ -25,11 +25,13 @@ type DeployOptions struct {
 	Place
 	// Deployer is knative or raw. It too is saved.
 	Deployer string
-	// Build says how the image is made. It is always pushed, and its platforms default to those of the cluster's nodes.
+	// Build says how the image is made. It is pushed unless NoPush is set, and its platforms default to those of the cluster's nodes.
 	Build BuildOptions
 	// NoBuild deploys an image that is already in its registry: the one that Build or
 	// func.yaml names, by tag or by digest, or else the one that was last deployed.
 	NoBuild bool
+	// NoPush deploys the digest that is built and sends nothing, for a cluster that has that image already.
+	NoPush bool
 	// Timeout bounds all that follows the build. The default is two minutes more than run.startTimeout.
 	Timeout time.Duration
 	// Progress, if set, gets warnings, and what the function is waiting for whenever that changes.
@@ -56,7 +58,7 @@ func Deploy(ctx context.Context, p *project.Project, options DeployOptions) (res
 		if err != nil {
 			return result, err
 		}
-		req.Image = built.Pushed
+		req.Image = cmp.Or(built.Pushed, withDigest(built.Name, built.Digest.String()))
 	}
 
 	start, _ := p.Run.Timeout() // Open has checked it
@@ -91,6 +93,12 @@ func Manifests(ctx context.Context, p *project.Project, options DeployOptions) (
 
 // prepareDeploy chooses the deployer, the namespace and the image's name.
 func prepareDeploy(ctx context.Context, p *project.Project, options DeployOptions, live bool) (deployer deploy.Deployer, req deploy.Request, err error) {
+	if options.Build.Offline && !options.NoBuild && !options.NoPush && live {
+		return nil, req, errOfflinePush
+	}
+	if err := checkSettings(p, options); err != nil {
+		return nil, req, err
+	}
 	req = deploy.Request{Function: deploy.Function{Spec: p.File}, Progress: options.Progress}
 	if deployer, err = options.deployerFor(p.Kind(), cmp.Or(options.Deployer, p.Deployer)); err != nil {
 		return nil, req, err
@@ -153,9 +161,17 @@ func imageToDeploy(ctx context.Context, p *project.Project, options DeployOption
 	if err != nil || !options.NoBuild {
 		return image, err
 	}
+	if build.Offline {
+		return "", fmt.Errorf("--offline forbids looking up %s: name it by its digest", image)
+	}
 	digest, err := accessFor(build.Access, image, *cmp.Or(build.RegistryInsecure, &p.RegistryInsecure)).Digest(ctx, image)
 	if err != nil {
 		return "", fmt.Errorf("cannot find %s: %w", image, err)
 	}
-	return image[:strings.LastIndexByte(image, ':')] + "@" + digest, nil
+	return withDigest(image, digest), nil
+}
+
+// withDigest puts a digest in the place of an image's tag.
+func withDigest(image, digest string) string {
+	return image[:strings.LastIndexByte(image, ':')] + "@" + digest
 }

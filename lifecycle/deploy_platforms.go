@@ -66,8 +66,8 @@ func isReserved(node corev1.Node) bool {
 // buildForDeploy builds and pushes the image, for the cluster's platforms unless the options name some.
 func buildForDeploy(ctx context.Context, p *project.Project, options DeployOptions) (_ *Built, err error) {
 	build := options.Build
-	build.Push = true
-	if len(build.Platforms) > 0 {
+	build.Push = !options.NoPush
+	if len(build.Platforms) > 0 || build.Reuse {
 		return Build(ctx, p, build)
 	}
 	if build.Platforms, err = options.clusterPlatforms(ctx); err != nil {

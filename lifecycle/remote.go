@@ -113,7 +113,9 @@ func (j *remoteJob) hasBuilderImage() bool {
 
 func (j *remoteJob) check() error {
 	switch o := j.options; {
-	case o.NoBuild:
+	case o.NoPush:
+		return errors.New("--remote pushes, so it cannot go with --push=false")
+	case o.NoBuild || o.Build.Reuse:
 		return errors.New("--remote builds, so it cannot go with --build=false")
 	case o.Build.Signer != nil:
 		return errors.New("a remote build cannot sign, since the key stays here: sign the digest that it records with cosign")

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/delivery/pac"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
@@ -201,6 +202,19 @@ func RemoveGit(ctx context.Context, p *project.Project, options GitOptions) erro
 	removed, err := file.Remove()
 	if removed {
 		options.logf("removed %s", file)
+	}
+	return err
+}
+
+// RemovePipelines is [RemoveGit] for the cluster and the webhook, by a function's name. The place needs a namespace.
+func RemovePipelines(ctx context.Context, name string, options GitOptions) error {
+	client, err := kube.New(kube.Options(options.Cluster))
+	if err != nil {
+		return err
+	}
+	repositories, err := pac.RepositoriesOf(ctx, client, options.Namespace, name)
+	for _, repository := range repositories {
+		err = errors.Join(err, options.unregister(ctx, &project.Project{File: funcyaml.File{Name: name}}, repository))
 	}
 	return err
 }

@@ -80,7 +80,7 @@ func (p *Project) launch(ctx context.Context, program Program, options RunOption
 		<-started
 		record.remove()
 	}()
-	err := p.awaitReady(ctx, reachable(i.Address), exited)
+	err := p.awaitReady(ctx, reachable(i.Address), options.StartTimeout, exited)
 	if err == nil {
 		err = record.write()
 	}
@@ -92,11 +92,12 @@ func (p *Project) launch(ctx context.Context, program Program, options RunOption
 	return i, nil
 }
 
-func (p *Project) awaitReady(ctx context.Context, address string, exited <-chan struct{}) error {
+func (p *Project) awaitReady(ctx context.Context, address string, given time.Duration, exited <-chan struct{}) error {
 	timeout, err := p.Run.Timeout()
 	if err != nil {
 		return err
 	}
+	timeout = cmp.Or(given, timeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if p.Kind() == funcyaml.Composition {

@@ -29,6 +29,9 @@ type Message struct {
 
 	// Method is by default POST, and ContentType application/json.
 	Method, ContentType string
+	// Path, with any query, follows the function's URL. Header is added to the request.
+	Path   string
+	Header http.Header
 	// Event, if it is set, makes the request a CloudEvent.
 	Event *Event
 }
@@ -55,6 +58,8 @@ func (t *Target) Invoke(ctx context.Context, m Message) (reply *Reply, err error
 	switch {
 	case t.KRM == nil && m.Package != "":
 		return nil, fmt.Errorf("%s is a folder, which only a krm function takes", m.Package)
+	case (t.KRM != nil || t.Composition != nil) && (m.Path != "" || len(m.Header) > 0):
+		return nil, errors.New("a krm or composition function takes neither a URL's path nor headers")
 	case t.KRM != nil:
 		reply, err = invokeKRM(ctx, t.KRM, m)
 	case t.Composition != nil:
@@ -75,12 +80,23 @@ func (t *Target) invokeHTTP(ctx context.Context, m Message) (*Reply, error) {
 	if m.Data == nil && method != http.MethodGet && method != http.MethodHead {
 		m.Data = []byte(`{"message":"Hello World"}`)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, t.URL, bytes.NewReader(m.Data))
+	address := t.URL
+	if m.Path != "" {
+		// After the slash, no text can change the host.
+		address = strings.TrimSuffix(address, "/") + "/" + strings.TrimPrefix(m.Path, "/")
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(m.Data))
 	if err != nil {
 		return nil, err
 	}
 	if m.Data != nil {
 		request.Header.Set("Content-Type", cmp.Or(m.ContentType, "application/json"))
+	}
+	for name, values := range m.Header {
+		if name = http.CanonicalHeaderKey(name); name == "Host" {
+			return nil, errors.New("the header Host cannot be set, since it could lead to another function")
+		}
+		request.Header[name] = values
 	}
 	if m.Event != nil {
 		if err := m.Event.addTo(request.Header); err != nil {

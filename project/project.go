@@ -29,7 +29,8 @@ type Project struct {
 	Uploaded bool
 
 	// saved is File as it was last read or written.
-	saved *yamltree.Node
+	saved   *yamltree.Node
+	unknown error
 }
 
 // Open reads the project in a folder, and checks it. A file of an older
@@ -57,6 +58,9 @@ func Open(dir string) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{Dir: absolute, File: s.file}
+	if err := unknownSetting(s.root); err != nil {
+		p.unknown = resource.AtFile(name, err)
+	}
 	p.saved, err = yamltree.FromValue(p.File)
 	return p, err
 }

@@ -29,8 +29,12 @@ type RunOptions struct {
 	Env []string
 	// Log takes the output of the tools and of the function, perhaps at the same time. It may be nil.
 	Log io.Writer
+	// StartTimeout, unless it is zero, replaces run.startTimeout.
+	StartTimeout time.Duration
 	// Refresh installs the dependencies again, at the newest releases that the manifests allow.
 	Refresh bool
+	// Offline keeps the language's tools off the network.
+	Offline bool
 	// Host replaces this machine's own tools, as with a container.
 	Host Host
 }
@@ -100,6 +104,9 @@ func (p *Project) hostCommand(ctx context.Context, options RunOptions) (func(con
 	if source.Env, err = p.BuildEnv(); err != nil {
 		return nil, err
 	}
+	if options.Offline {
+		source.Env = append(source.Env, toolchain.Offline...)
+	}
 	if source.Refresh = options.Refresh; source.Refresh {
 		if err := toolchain.Forget(source); err != nil {
 			return nil, err
@@ -153,7 +160,7 @@ func (p *Project) resolveOptions(options RunOptions) (RunOptions, error) {
 		fmt.Fprintln(options.Log, "note: volumes are only mounted in a cluster")
 	}
 	if p.Run.Kafka != nil {
-		fmt.Fprintln(options.Log, "note: run.kafka has no effect; the function takes its events over HTTP")
+		fmt.Fprintln(options.Log, "note: run.kafka has no effect, and cannot be deployed; the function takes its events over HTTP")
 	}
 	options.Env = env
 	return options, nil

@@ -63,6 +63,7 @@ func (w *watcher) restart(ctx context.Context) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.options.Refresh = false // once is enough
 	w.stop()
 	w.reserved.release()
 	w.running, err = p.launch(ctx, program, w.options)

@@ -98,7 +98,7 @@ type Run struct {
 	Envs    []Env    `json:"envs,omitempty"`
 	// StartTimeout is a duration, such as 90s.
 	StartTimeout string `json:"startTimeout,omitempty"`
-	// Kafka is read and kept for func. It has no effect here.
+	// Kafka is read and kept for func. A function that has it cannot be deployed.
 	Kafka *Kafka `json:"kafka,omitempty"`
 }
 

@@ -23,7 +23,7 @@ func TestPathsStayInside(t *testing.T) {
 	}
 
 	for _, path := range []string{"..", "../outside", w.path("outside"), "./out", "./out/new/deeper", "./nowhere", "./shop/../../outside"} {
-		for _, tool := range []string{"plan", "render", "install"} {
+		for _, tool := range []string{"plan", "render", "eval", "lock", "install"} {
 			refuses(tool, args{"package": path})
 		}
 		for _, tool := range []string{"build", "run", "stop", "invoke", "deploy", "describe", "logs", "delete"} {

@@ -48,6 +48,8 @@ spec:
 	rendered := c.Call("render", args{"package": "shop"})
 	has(t, rendered.Field("diff"), "+++ b/web.yaml", "+    team: payments")
 	has(t, rendered.Field("written"), "false")
+	has(t, c.Call("eval", args{"package": "shop", "function": "set-labels", "configMap": args{"a": "b"}}).Field("diff"), "a: b")
+	c.Fails("eval", args{"package": "shop", "function": "own"}, "--allow-write")
 	has(t, c.Call("plan", args{"package": "shop"}).Field("steps", 0, "executor"), "builtin")
 	has(t, c.Call("compose", composing(nil)).Field("composites", 0, "output"), "kind: ConfigMap")
 	has(t, c.Fails("validate", args{"paths": []string{"shop"}}, "would refuse").Field("findings", 0, "file"), "shop/web.yaml")
@@ -74,7 +76,7 @@ spec:
 			t.Errorf("%s is offered, but was not tried or is not marked read-only", tool.Name)
 		}
 	}
-	for _, tool := range []string{"install", "create", "build", "run", "stop", "invoke", "deploy", "delete"} {
+	for _, tool := range []string{"install", "lock", "config", "create", "build", "run", "stop", "invoke", "deploy", "delete"} {
 		c.Fails(tool, args{"path": "hello"}, "unknown tool")
 	}
 	c.Close()

@@ -58,6 +58,8 @@ func TestCreateBuildAndInvoke(t *testing.T) {
 	reply := c.Call("invoke", args{"path": "greeter", "data": "ping"})
 	has(t, reply.Field("body"), `{"greeting":"[redacted]","received":"ping"}`)
 	has(t, reply.Field("status"), "200")
+	has(t, c.Call("invoke", args{"path": "greeter", "urlPath": "/health/liveness", "method": "GET"}).Field("body"), "ALIVE")
+	c.Fails("invoke", args{"path": "greeter", "headers": args{"host": "other"}}, "Host")
 	c.Fails("invoke", args{"path": "greeter", "target": first}, "target")
 	has(t, c.Call("logs", args{"path": "greeter", "local": true}).Field("logs"), "on stdout: [redacted]")
 
@@ -112,6 +114,44 @@ func TestRenderWritesAndInstalls(t *testing.T) {
 	}
 	if want := "describe functions list logs trace validate "; readOnly != want {
 		t.Errorf("marked read-only: %s; want %s", readOnly, want)
+	}
+}
+
+func TestEvalLockAndConfig(t *testing.T) {
+	w := newWorld(t, "--allow-write", "--offline")
+	c := w.connect()
+	given := w.pipeline("p", "{function: set-labels, configMap: {a: b}}")
+	evaluated := c.Call("eval", args{
+		"package": "p", "function": "set-namespace", "config": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {namespace: shop}}",
+		"selectors": []args{{"kind": "ConfigMap"}},
+	})
+	has(t, evaluated.Field("written"), "true")
+	has(t, w.read("served/p/map.yaml"), "namespace: shop")
+	c.Fails("eval", args{"package": "p", "exec": "true"}, "exec")
+	c.Fails("eval", args{"package": "p", "function": "../outside"}, "must be an ID")
+	lacks(t, c.Call("eval", args{"package": "vault", "function": "set-labels", "configMap": args{"a": "b"}, "dryRun": true}), "hunter", "4711")
+
+	has(t, c.Call("lock", given).Field("changed"), "true")
+	has(t, c.Call("lock", given).Field("changed"), "false")
+	w.prints("render", "p", "--locked", "--offline")
+
+	const file = "served/f/func.yaml"
+	w.write(file, "# mine\nspecVersion: 0.36.0\nname: f\nruntime: go\nrun: {envs: [{name: OLD, value: x}]}\n")
+	edited := c.Call("config", args{
+		"path": "f", "removeEnvs": []string{"OLD"}, "addEnvs": []args{{"name": "LEVEL", "value": "010"}},
+		"addLabels": []args{{"key": "team", "value": "shop"}}, "addVolumes": []args{{"secret": "keys", "path": "/keys"}},
+	})
+	has(t, edited.Field("envs", 0, "value"), "010")
+	before := w.read(file)
+	has(t, before, "# mine", "LEVEL", "team", "/keys")
+	c.Fails("config", args{"path": "f", "removeLabels": []string{"team"}, "addVolumes": []args{{"path": "/none"}}}, "exactly one")
+	c.Fails("config", args{"path": "f", "addEnvs": []args{{"name": "A", "value": "{{ env:HOME }}"}}}, "variable of this machine")
+
+	c.Fails("build", args{"path": "f", "registry": "127.0.0.1:1", "push": true}, "--offline forbids pushing")
+	c.Fails("deploy", args{"path": "f", "registry": "127.0.0.1:1"}, "--offline forbids pushing")
+	c.Fails("build", args{"path": "f", "builder": "pack"}, "--offline forbids the network")
+	if w.read(file) != before {
+		t.Errorf("a call that was refused wrote %s", w.read(file))
 	}
 }
 

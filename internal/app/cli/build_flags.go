@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
@@ -31,7 +34,7 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.builderImage, "builder-image", "", "the `image` that pack or s2i builds with ($FUNC_BUILDER_IMAGE)")
 	flags.StringSliceVar(&f.platforms, "platform", nil, "build for each `linux/ARCH[/VARIANT]`; the default is this machine's, or for deploy the nodes' ($FUNC_PLATFORM)")
 	flags.BoolVar(&f.insecure, "registry-insecure", false, "allow plain HTTP to the image's registry ($FUNC_REGISTRY_INSECURE)")
-	flags.BoolVar(&f.force, "force-build", false, "build even if nothing has changed")
+	flags.BoolVar(&f.force, "force-build", false, "build even if nothing has changed, with the newest dependencies that the manifests allow")
 	f.changed = flags.Changed
 	var names []string
 	for _, builder := range lifecycle.Builders() {
@@ -49,10 +52,22 @@ func (a *app) buildOptions(f *buildFlags, p *project.Project, push bool) (option
 	if f.changed("registry-insecure") {
 		options.RegistryInsecure = &f.insecure
 	}
-	if err := frontend.CompleteBuild(&options, f.platforms, frontend.Registry(f.access)); err != nil {
+	if err := frontend.CompleteBuild(&options, p, f.platforms, frontend.Registry(f.access)); err != nil {
 		return options, err
 	}
 	return options, a.applyPushFlags(&f.push, p, &options)
+}
+
+// parseBuild reads func's --build. It returns nil for auto.
+func parseBuild(text string) (*bool, error) {
+	if text == "" || text == "auto" {
+		return nil, nil
+	}
+	always, err := strconv.ParseBool(text)
+	if err != nil {
+		return nil, fmt.Errorf("--build must be auto, true or false, not %q", text)
+	}
+	return &always, nil
 }
 
 // switchOrVariable returns nil if neither the flag nor the variable is given.

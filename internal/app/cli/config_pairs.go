@@ -79,7 +79,7 @@ func addPairs(cmd *cobra.Command, set func(p *project.Project, name, value strin
 }
 
 func removePairs(cmd *cobra.Command, noun string, remove func(p *project.Project, name string) bool) *cobra.Command {
-	cmd.Use = "remove [NAME...]"
+	cmd.Use, cmd.Aliases = "remove [NAME...]", []string{"rm"}
 	named := cmd.Flags().StringArray("name", nil, "the `name`, in place of an argument")
 	return editing(cmd, func(p *project.Project, names []string) error {
 		if names = append(names, *named...); len(names) == 0 {

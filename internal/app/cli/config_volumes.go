@@ -42,6 +42,7 @@ func (a *app) volumesCommand() *cobra.Command {
 
 	remove := editing(&cobra.Command{
 		Use:     "remove",
+		Aliases: []string{"rm"},
 		Short:   "Remove a volume",
 		Example: `  fnpipe config volumes remove -m /cache`,
 		Args:    cobra.NoArgs,

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
@@ -28,6 +28,7 @@ type deployFlags struct {
 	deployer string
 	timeout  time.Duration
 	dryRun   bool
+	push     bool
 
 	envs                               []string
 	domain, serviceAccount, pullSecret string
@@ -57,10 +58,11 @@ for the runner. The settings that are given are saved to func.yaml.`,
 	f.build.register(cmd)
 	f.build.push.register(cmd)
 	f.remote.registerForDeploy(cmd)
-	f.output.register(cmd)
+	f.output.registerAsFunc(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.building, "build", "", "`auto|true|false`: build if anything has changed (the default), always, or not at all ($FUNC_BUILD)")
 	flags.Lookup("build").NoOptDefVal = "true"
+	flags.BoolVarP(&f.push, "push", "u", true, "push the image; --push=false is for a cluster that has its digest already ($FUNC_PUSH)")
 	flags.StringVar(&f.deployer, "deployer", "", "deploy with `knative|raw`; the default follows the cluster ($FUNC_DEPLOYER)")
 	flags.DurationVar(&f.timeout, "timeout", 0, "wait this long for the function (default 2m more than run.startTimeout)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifests, and build and change nothing")
@@ -108,24 +110,33 @@ func (a *app) deploy(ctx context.Context, f *deployFlags) error {
 }
 
 func (a *app) deployOptions(f *deployFlags, p *project.Project) (options lifecycle.DeployOptions, err error) {
-	options = lifecycle.DeployOptions{Place: f.cluster.place(), Deployer: cmp.Or(f.deployer, os.Getenv("FUNC_DEPLOYER")), Timeout: f.timeout, Progress: a.console}
-	if building := cmp.Or(f.building, os.Getenv("FUNC_BUILD"), "auto"); building != "auto" {
-		always, err := strconv.ParseBool(building)
-		if err != nil {
-			return options, fmt.Errorf("--build must be auto, true or false, not %q", building)
-		}
-		options.NoBuild, f.build.force = !always, f.build.force || always
+	options = lifecycle.DeployOptions{Place: f.cluster.place(), Timeout: f.timeout, Progress: a.console}
+	if options.Deployer, err = frontend.Deployer(f.deployer, p); err != nil {
+		return options, err
 	}
-	pushing := !options.NoBuild && !f.dryRun
-	switch image := cmp.Or(f.build.image, os.Getenv("FUNC_IMAGE"), p.Image); {
+	building, buildErr := parseBuild(cmp.Or(f.building, os.Getenv("FUNC_BUILD")))
+	push, err := f.build.switchOrVariable("push", f.push, "FUNC_PUSH")
+	if err = cmp.Or(buildErr, err); err != nil {
+		return options, err
+	}
+	if building != nil {
+		options.NoBuild, f.build.force = !*building, f.build.force || *building
+	}
+	// Asked to push and not to build, func pushes the last build.
+	hasDigest := strings.Contains(cmp.Or(f.build.image, os.Getenv("FUNC_IMAGE"), p.Image), "@")
+	reuse := options.NoBuild && f.push && f.build.changed("push") && !hasDigest
+	options.NoBuild, options.NoPush = options.NoBuild && !reuse, push != nil && !*push
+	pushing := !options.NoBuild && !options.NoPush && !f.dryRun
+	switch {
 	case f.timeout < 0:
 		return options, errors.New("--timeout cannot be negative")
 	case f.build.push.sign && !pushing:
-		return options, errors.New("--sign is for an image that is built and pushed now, so not with --build=false or --dry-run")
-	case strings.Contains(image, "@"):
+		return options, errors.New("--sign is for an image that is built and pushed now, so not with --build=false, --push=false or --dry-run")
+	case hasDigest:
 		pushing = false // the library says what to do
 	}
 	options.Build, err = a.buildOptions(&f.build, p, pushing)
+	options.Build.Reuse = reuse
 	return options, err
 }
 

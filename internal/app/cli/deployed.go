@@ -21,8 +21,9 @@ func (a *app) listCommand() *cobra.Command {
 		all     bool
 	)
 	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List the deployed functions",
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the deployed functions",
 		Long: `List the functions that fnpipe or Knative func has deployed in a namespace. With
 none named, that is the kubeconfig's, and fnpipe-functions for the runner's functions.`,
 		Example: `  fnpipe list
@@ -41,7 +42,7 @@ none named, that is the kubeconfig's, and fnpipe-functions for the runner's func
 		},
 	}
 	cluster.register(cmd)
-	output.register(cmd)
+	output.registerAsFunc(cmd)
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "list those of every namespace")
 	exclusiveFlags(cmd, "all-namespaces", "namespace")
 	return cmd
@@ -68,8 +69,9 @@ func (a *app) describeCommand() *cobra.Command {
 		output formatFlag
 	)
 	cmd := &cobra.Command{
-		Use:   "describe [NAME]",
-		Short: "Show a deployed function, and why it is not ready",
+		Use:     "describe [NAME]",
+		Aliases: []string{"info", "desc"},
+		Short:   "Show a deployed function, and why it is not ready",
 		Example: `  fnpipe describe
   fnpipe describe hello --namespace shop -o yaml`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -81,11 +83,16 @@ func (a *app) describeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output.print(a.stdout, s, description(s))
+			if output != "url" {
+				return output.print(a.stdout, s, description(s))
+			} else if s.URL == "" {
+				return fmt.Errorf("%s has no URL", s.Name)
+			}
+			return writeTable(a.stdout, [][]string{{s.URL}})
 		},
 	}
 	f.register(cmd)
-	output.register(cmd)
+	output.registerAsFunc(cmd, "url")
 	return cmd
 }
 
@@ -108,6 +115,7 @@ func (a *app) logsCommand() *cobra.Command {
 	var (
 		f       deployedFlags
 		options deploy.LogOptions
+		named   string
 	)
 	cmd := &cobra.Command{
 		Use:   "logs [NAME]",
@@ -120,6 +128,11 @@ each line starts with its pod's name. A function that is scaled to zero has no l
 			if options.Since < 0 || options.Tail < 0 {
 				return errors.New("--since and --tail cannot be negative")
 			}
+			if len(args) > 0 && cmd.Flags().Changed("name") {
+				return errors.New("give the function's name once")
+			} else if len(args) == 0 && named != "" {
+				args = []string{named}
+			}
 			place, name, err := f.choose(cmd, args)
 			if err != nil {
 				return err
@@ -128,6 +141,7 @@ each line starts with its pod's name. A function that is scaled to zero has no l
 		},
 	}
 	f.register(cmd)
+	cmd.Flags().StringVar(&named, "name", "", "the function's `name`, in place of the argument")
 	cmd.Flags().BoolVarP(&options.Follow, "follow", "f", false, "go on, with new pods too, until interrupted")
 	cmd.Flags().DurationVar(&options.Since, "since", 0, "print only what is newer than this")
 	cmd.Flags().IntVar(&options.Tail, "tail", 0, "print only this many last `lines` of each pod")
@@ -138,15 +152,19 @@ func (a *app) deleteCommand() *cobra.Command {
 	var (
 		f      deployedFlags
 		output formatFlag
+		all    bool
 	)
 	cmd := &cobra.Command{
-		Use:   "delete [NAME]",
-		Short: "Remove a deployed function",
+		Use:     "delete [NAME]",
+		Aliases: []string{"rm"},
+		Short:   "Remove a deployed function",
 		Long: `Remove a deployed function and its Triggers from the cluster. Its source and its image stay.
 A function that a Composition in the cluster uses is refused.`,
 		Example: `  fnpipe delete
-  fnpipe delete hello --namespace shop`,
+  fnpipe delete hello --namespace shop --all`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			args, word := cutSwitchWord(cmd, args)
+			all = all && word != "false"
 			place, name, err := f.choose(cmd, args)
 			if err != nil {
 				return err
@@ -156,10 +174,32 @@ A function that a Composition in the cluster uses is refused.`,
 				return err
 			}
 			a.console.Printf("deleted %s from the namespace %s (%s)", s.Name, s.Namespace, s.Deployer)
+			if all {
+				var options lifecycle.GitOptions
+				options.Cluster, options.Namespace, options.Build.Log = place.Cluster, s.Namespace, a.console
+				if err := lifecycle.RemovePipelines(cmd.Context(), s.Name, options); err != nil {
+					return fmt.Errorf(`cannot remove the pipeline of %s, for which "fnpipe config git remove" has more options: %w`, s.Name, err)
+				}
+			}
 			return output.print(a.stdout, s, nil)
 		},
 	}
 	f.register(cmd)
-	output.register(cmd)
+	output.registerAsFunc(cmd)
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "also remove this function's git pipeline, so that no push deploys it again")
+	oneName := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		args, _ = cutSwitchWord(cmd, args)
+		return oneName(cmd, args)
+	}
 	return cmd
+}
+
+// cutSwitchWord takes out the word of func's "--all true" or "--all false", which is no function's name.
+func cutSwitchWord(cmd *cobra.Command, args []string) (rest []string, word string) {
+	i := slices.IndexFunc(args, func(arg string) bool { return arg == "true" || arg == "false" })
+	if i < 0 || !cmd.Flags().Changed("all") {
+		return args, ""
+	}
+	return slices.Delete(slices.Clone(args), i, i+1), args[i]
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -23,10 +25,41 @@ func (f *formatFlag) register(cmd *cobra.Command) {
 	completeFlag(cmd, "output", "table", "json", "yaml")
 }
 
+// registerAsFunc also takes Knative func's --json, and any more formats, for which the command gives the rows.
+func (f *formatFlag) registerAsFunc(cmd *cobra.Command, more ...string) {
+	*f = "table"
+	names := append([]string{"table", "json", "yaml"}, more...)
+	cmd.Flags().VarP(widerFormat{f, more}, "output", "o", "print a `"+strings.Join(names, "|")+"`")
+	completeFlag(cmd, "output", names...)
+	cmd.Flags().BoolFunc("json", "the same as -o json", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if on {
+			*f = "json"
+		}
+		return err
+	})
+}
+
+type widerFormat struct {
+	*formatFlag
+	more []string
+}
+
+func (f widerFormat) Set(text string) error {
+	if slices.Contains(f.more, text) {
+		*f.formatFlag = formatFlag(text)
+		return nil
+	}
+	return f.formatFlag.Set(text)
+}
+
 func (f *formatFlag) String() string { return string(*f) }
 func (f *formatFlag) Type() string   { return "string" }
 
 func (f *formatFlag) Set(text string) error {
+	if text == "human" || text == "plain" { // as func calls it
+		text = "table"
+	}
 	if text != "table" && text != "json" && text != "yaml" {
 		return errors.New("it must be table, json or yaml")
 	}

@@ -122,6 +122,11 @@ func (a *app) printReply(reply *project.Reply) error {
 	if log := strings.TrimSpace(reply.Log); log != "" {
 		a.console.Printf("%s", console.Plain(log))
 	}
+	if a.verbose && reply.Status != 0 {
+		var head strings.Builder
+		_ = reply.Header.Write(&head) // a Builder takes all
+		a.console.Printf("%d %s\n%s", reply.Status, http.StatusText(reply.Status), console.Plain(strings.TrimSpace(strings.ReplaceAll(head.String(), "\r", ""))))
+	}
 	if h := reply.Header; h.Get("Ce-Type") != "" {
 		a.console.Printf("%s", console.Plain(fmt.Sprintf("event %s of type %s from %s", h.Get("Ce-Id"), h.Get("Ce-Type"), h.Get("Ce-Source"))))
 	} else if location := h.Get("Location"); len(reply.Body) == 0 && reply.Status != 0 && reply.Status < http.StatusBadRequest || location != "" {

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,14 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
+	cmd, start := a.serveMCPCommand("FNPIPE_ENABLE_MCP_WRITE"), a.serveMCPCommand("FNPIPE_ENABLE_MCP_WRITE", "FUNC_ENABLE_MCP_WRITE")
+	start.Use, start.Short, start.Example = "start", "The same, as Knative func spells it", "  fnpipe mcp start"
+	cmd.AddCommand(start)
+	return cmd
+}
+
+// serveMCPCommand lets the first of the variables that is set stand for --allow-write.
+func (a *app) serveMCPCommand(variables ...string) *cobra.Command {
 	var (
 		planner    plannerFlags
 		cluster    clusterFlags
@@ -30,12 +39,16 @@ Its other flags hold for every call, and no call can widen them.`,
   fnpipe mcp --allow-write --kube-context staging`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("allow-write") {
-				enabled, err := frontend.Switch("FNPIPE_ENABLE_MCP_WRITE")
-				if err != nil {
-					return err
+			for _, variable := range variables {
+				if cmd.Flags().Changed("allow-write") {
+					break
 				}
-				allowWrite = enabled != nil && *enabled
+				if enabled, err := frontend.Switch(variable); err != nil {
+					return err
+				} else if enabled != nil {
+					allowWrite = *enabled
+					break
+				}
 			}
 			cluster.given.Cluster = deploy.Cluster(planner.Runner.Cluster)
 			// A dependency's stray print must not break the protocol, nor a client that
@@ -49,7 +62,7 @@ Its other flags hold for every call, and no call can widen them.`,
 	planner.register(cmd)
 	cluster.registerRunner(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&allowWrite, "allow-write", false, "let tools write files, run programs and change a cluster ($FNPIPE_ENABLE_MCP_WRITE)")
+	flags.BoolVar(&allowWrite, "allow-write", false, "let tools write files, run programs and change a cluster ($"+strings.Join(variables, ", $")+")")
 	flags.Lookup("kubeconfig").Usage = "the kubeconfig `file`"
 	flags.Lookup("kube-context").Usage = "the kubeconfig's `context`"
 	return cmd

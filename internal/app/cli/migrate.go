@@ -123,7 +123,7 @@ func (a *app) migrateLocks(s frontend.Subject, migrations []render.Migration) er
 		}
 		steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step plan.Step) bool { return !s.IsNearest(file, step) })
 		if lock := render.MigrateLock(file.InForce, steps, migrations); file.Stored != nil || len(lock.Functions) > 0 {
-			if err := a.saveLock(file, lock); err != nil {
+			if err := frontend.SaveLock(a.console, file, lock); err != nil {
 				return err
 			}
 		}

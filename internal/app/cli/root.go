@@ -26,6 +26,7 @@ type app struct {
 	// console is standard error.
 	console  *console.Console
 	truncate bool
+	verbose  bool
 	// colour says that standard output shows colours.
 	colour bool
 	// folder is set in the app of one package among many. The names of its files start with it.
@@ -103,13 +104,14 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Run Crossplane Compositions", a.composeCommand(), a.diffCommand(), a.serveCommand(), a.traceCommand(), a.rolloutCommand(), a.rbacCommand())
 	group("Choose what runs", a.planCommand(), a.lockCommand(), a.migrateCommand(), a.cacheCommand())
 	group("Test packages and Compositions", a.testCommand(), a.validateCommand())
-	group("Write a function", a.createCommand(), a.templatesCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())
+	group("Write a function", a.createCommand(), a.templatesCommand(), a.repositoryCommand(), a.configCommand(), a.runCommand(), a.invokeCommand(), a.buildCommand())
 	group("Deploy a function", a.deployCommand(), a.listCommand(), a.describeCommand(), a.logsCommand(), a.deleteCommand(), a.subscribeCommand(), a.remoteCommand())
 	group("Manage functions", a.installCommand(), a.functionsCommand(), a.docCommand(), a.uninstallCommand())
 	group("Set up", a.doctorCommand(), a.versionCommand())
 	root.SetCompletionCommandGroupID("Set up")
 	root.SetHelpCommandGroupID("Set up")
 	group("Work with an agent", a.mcpCommand())
+	a.keepFuncHabits(root)
 	explainArguments(root)
 	return root
 }

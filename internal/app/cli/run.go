@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,8 @@ type runFlags struct {
 	project                projectFlags
 	build                  buildFlags
 	options                project.RunOptions
-	engine                 string
+	engine, building       string
+	startTimeout           time.Duration
 	watch, container, json bool
 }
 
@@ -39,7 +41,9 @@ With --container it builds the image, as "fnpipe build" does, and runs that.`,
   fnpipe source deploy | fnpipe run -p audit`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"builder", "builder-image", "base-image", "image", "registry", "registry-insecure", "platform", "force-build", "engine"} {
+			// As in func, only the host builder runs a function with no container.
+			f.container = f.container || f.build.builder != "" && f.build.builder != "host"
+			for _, name := range []string{"builder-image", "base-image", "image", "registry", "registry-insecure", "platform", "force-build", "engine"} {
 				if cmd.Flags().Changed(name) && !f.container {
 					return errors.New("--" + name + " is for an image, and so needs --container")
 				}
@@ -55,6 +59,9 @@ With --container it builds the image, as "fnpipe build" does, and runs that.`,
 	flags.BoolVarP(&f.watch, "watch", "w", false, "start it again whenever a file changes")
 	flags.BoolVar(&f.container, "container", false, "run the function's image in a container engine")
 	flags.StringVar(&f.engine, "engine", "", "the container `engine`: docker, podman or nerdctl (default: the first that works)")
+	flags.StringVar(&f.building, "build", "", "`auto|true|false`: true installs the dependencies afresh, and false runs a container's last image")
+	flags.Lookup("build").NoOptDefVal = "true"
+	flags.DurationVar(&f.startTimeout, "start-timeout", 0, "wait this long until it is ready (default: func.yaml's, or 1m)")
 	flags.BoolVar(&f.json, "json", false, "print the address as JSON")
 	completeFlag(cmd, "engine", "docker", "podman", "nerdctl")
 	return cmd
@@ -65,13 +72,18 @@ func (a *app) run(ctx context.Context, f *runFlags) error {
 	if err != nil {
 		return err
 	}
+	building, err := parseBuild(f.building)
+	if err != nil {
+		return err
+	}
 	options := f.options
-	options.Log = a.console
+	options.Log, options.Refresh, options.StartTimeout = a.console, building != nil && *building, f.startTimeout
 	if f.container {
 		build, err := a.buildOptions(&f.build, p, false)
 		if err != nil {
 			return err
 		}
+		build.Force, build.Reuse = build.Force || options.Refresh, building != nil && !*building
 		options.Host = lifecycle.Container(f.engine, build)
 	}
 	switch {

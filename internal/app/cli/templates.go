@@ -14,6 +14,7 @@ func (a *app) templatesCommand() *cobra.Command {
 	var (
 		repository string
 		output     formatFlag
+		asFunc     bool
 	)
 	cmd := &cobra.Command{
 		Use:     "templates [LANGUAGE]",
@@ -24,7 +25,7 @@ func (a *app) templatesCommand() *cobra.Command {
   fnpipe templates -r https://example.com/team/templates.git`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			list, err := project.Templates(cmd.Context(), repository)
+			list, err := a.templates(cmd.Context(), repository)
 			if err != nil {
 				return err
 			}
@@ -32,6 +33,9 @@ func (a *app) templatesCommand() *cobra.Command {
 			list = slices.DeleteFunc(list, func(t project.Template) bool { return len(args) > 0 && t.Language != args[0] })
 			if len(list) == 0 {
 				return fmt.Errorf("there is no language %q: choose one of %s", args[0], strings.Join(languages, ", "))
+			}
+			if asFunc {
+				return writeJSON(a.stdout, namesAsFunc(list, cmd.CalledAs() == "languages", len(args) > 0))
 			}
 			rows := [][]string{{"LANGUAGE", "TEMPLATE", "KIND", "SUMMARY"}}
 			for _, t := range list {
@@ -41,6 +45,21 @@ func (a *app) templatesCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&repository, "repository", "r", "", repositoryUsage)
+	cmd.Flags().BoolVar(&asFunc, "json", false, "print only the names, in the JSON of Knative func")
 	output.register(cmd)
+	exclusiveFlags(cmd, "json", "output")
 	return cmd
+}
+
+func namesAsFunc(list []project.Template, onlyLanguages, oneLanguage bool) any {
+	if onlyLanguages {
+		return languagesOf(list)
+	} else if oneLanguage {
+		return templatesOf(list, list[0].Language)
+	}
+	names := map[string][]string{}
+	for _, t := range list {
+		names[t.Language] = append(names[t.Language], t.Name)
+	}
+	return names
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -21,14 +20,16 @@ func currentVersion() string {
 }
 
 func (a *app) versionCommand() *cobra.Command {
-	return &cobra.Command{
+	var output formatFlag
+	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Print fnpipe's version",
 		Example: "  fnpipe version",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprintln(a.stdout, currentVersion())
-			return err
+			return output.print(a.stdout, map[string]string{"version": currentVersion()}, [][]string{{currentVersion()}})
 		},
 	}
+	output.register(cmd)
+	return cmd
 }

@@ -10,11 +10,12 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/fnpipe/fnpipe/lifecycle"
+	"github.com/fnpipe/fnpipe/project"
 )
 
-// CompleteBuild fills in what the options leave open from Knative func's variables.
+// CompleteBuild fills in what the options leave open from Knative func's variables and settings.
 // Each of platforms is linux/ARCH[/VARIANT].
-func CompleteBuild(options *lifecycle.BuildOptions, platforms []string, access Registry) (err error) {
+func CompleteBuild(options *lifecycle.BuildOptions, p *project.Project, platforms []string, access Registry) (err error) {
 	options.Builder = cmp.Or(options.Builder, os.Getenv("FUNC_BUILDER"))
 	options.Registry = cmp.Or(options.Registry, os.Getenv("FUNC_REGISTRY"))
 	options.Image = cmp.Or(options.Image, os.Getenv("FUNC_IMAGE"))
@@ -24,6 +25,9 @@ func CompleteBuild(options *lifecycle.BuildOptions, platforms []string, access R
 		if options.RegistryInsecure, err = Switch("FUNC_REGISTRY_INSECURE"); err != nil {
 			return err
 		}
+	}
+	if err := applyFuncConfig(options, p); err != nil {
+		return err
 	}
 	for _, text := range orVariable(platforms, "FUNC_PLATFORM") {
 		platform, err := v1.ParsePlatform(text)
@@ -37,6 +41,23 @@ func CompleteBuild(options *lifecycle.BuildOptions, platforms []string, access R
 	}
 	options.Access, err = access.Client()
 	return err
+}
+
+func applyFuncConfig(options *lifecycle.BuildOptions, p *project.Project) error {
+	config, err := ReadFuncConfig()
+	if err != nil {
+		return err
+	}
+	if p.Build.Builder == "" {
+		options.Builder = cmp.Or(options.Builder, config.Builder)
+	}
+	if config.Registry != "" && options.Registry+options.Image+p.Registry+p.Image == "" {
+		fmt.Fprintf(options.Log, "note: the registry %s is that of %s\n", config.Registry, config.File)
+		if options.Registry = config.Registry; config.RegistryInsecure {
+			options.RegistryInsecure = cmp.Or(options.RegistryInsecure, &config.RegistryInsecure)
+		}
+	}
+	return nil
 }
 
 // Switch reads a variable that is true or false. It returns nil if that is not set.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/fnpipe/fnpipe/deploy"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/xrtree"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/lifecycle"
@@ -58,8 +58,11 @@ func deployFunction(ctx context.Context, c *call, in deployInput) (*deploy.Resul
 	if err != nil {
 		return nil, err
 	}
-	options := lifecycle.DeployOptions{Place: c.place(in.Namespace), Deployer: cmp.Or(in.Deployer, os.Getenv("FUNC_DEPLOYER")), NoBuild: in.NoBuild, Progress: c.log}
-	if options.Build, err = c.buildOptions(in.imageInput); err != nil {
+	options := lifecycle.DeployOptions{Place: c.place(in.Namespace), NoBuild: in.NoBuild, Progress: c.log}
+	if options.Deployer, err = frontend.Deployer(in.Deployer, p); err != nil {
+		return nil, err
+	}
+	if options.Build, err = c.buildOptions(p, in.imageInput); err != nil {
 		return nil, err
 	}
 	c.log.Busy("deploying " + p.Name)

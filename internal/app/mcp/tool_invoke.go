@@ -16,14 +16,16 @@ import (
 // invokeInput has no URL: only a project's own function can be reached.
 type invokeInput struct {
 	projectInput
-	Remote      bool        `json:"remote,omitempty" jsonschema:"call the deployed function, not the one on this machine"`
-	Namespace   string      `json:"namespace,omitempty" jsonschema:"the deployed function's; the default is func.yaml's"`
-	Data        string      `json:"data,omitempty" jsonschema:"the body of a request or event; resources for a krm function; an XR or RunFunctionRequest for a composition function"`
-	Package     string      `json:"package,omitempty" jsonschema:"a folder of resources for a krm function, in place of data; it is only read"`
-	Config      string      `json:"config,omitempty" jsonschema:"a krm function's functionConfig or a composition function's input, in YAML"`
-	Method      string      `json:"method,omitempty" jsonschema:"the default is POST"`
-	ContentType string      `json:"contentType,omitempty" jsonschema:"the default is application/json"`
-	Event       *eventInput `json:"event,omitempty" jsonschema:"the attributes of a CloudEvent"`
+	Remote      bool              `json:"remote,omitempty" jsonschema:"call the deployed function, not the one on this machine"`
+	Namespace   string            `json:"namespace,omitempty" jsonschema:"the deployed function's; the default is func.yaml's"`
+	Data        string            `json:"data,omitempty" jsonschema:"the body of a request or event; resources for a krm function; an XR or RunFunctionRequest for a composition function"`
+	Package     string            `json:"package,omitempty" jsonschema:"a folder of resources for a krm function, in place of data; it is only read"`
+	Config      string            `json:"config,omitempty" jsonschema:"a krm function's functionConfig or a composition function's input, in YAML"`
+	Method      string            `json:"method,omitempty" jsonschema:"the default is POST"`
+	URLPath     string            `json:"urlPath,omitempty" jsonschema:"the request's path and query, such as /orders?id=1"`
+	Headers     map[string]string `json:"headers,omitempty" jsonschema:"more headers for the request"`
+	ContentType string            `json:"contentType,omitempty" jsonschema:"the default is application/json"`
+	Event       *eventInput       `json:"event,omitempty" jsonschema:"the attributes of a CloudEvent"`
 }
 
 type eventInput struct {
@@ -54,7 +56,7 @@ func invokeFunction(ctx context.Context, c *call, in invokeInput) (*invokeOutput
 		place := c.place(in.Namespace).Of(p)
 		defer c.learnDeployed(ctx, place, p.Name) // afterwards, since the call may start its first pod
 		target, err = lifecycle.Locate(ctx, place, p.Name)
-	} else if target, err = p.Local(ctx, project.RunOptions{Log: c.log}); errors.Is(err, project.ErrNotRunning) {
+	} else if target, err = p.Local(ctx, project.RunOptions{Offline: c.Planning.Offline, Log: c.log}); errors.Is(err, project.ErrNotRunning) {
 		err = fmt.Errorf("%w; start it with the tool run, or set remote", err)
 	}
 	if err != nil {
@@ -72,7 +74,10 @@ func invokeFunction(ctx context.Context, c *call, in invokeInput) (*invokeOutput
 }
 
 func (c *call) message(in invokeInput, kind funcyaml.Kind) (m project.Message, err error) {
-	m = project.Message{Method: in.Method, ContentType: in.ContentType, Event: (*project.Event)(in.Event)}
+	m = project.Message{Method: in.Method, ContentType: in.ContentType, Event: (*project.Event)(in.Event), Path: in.URLPath, Header: http.Header{}}
+	for name, value := range in.Headers {
+		m.Header.Set(name, value)
+	}
 	if in.Data != "" {
 		m.Data = []byte(in.Data)
 	}

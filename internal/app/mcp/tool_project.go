@@ -121,13 +121,13 @@ type imageInput struct {
 	Image     string   `json:"image,omitempty" jsonschema:"the image's whole name"`
 	Builder   string   `json:"builder,omitempty" jsonschema:"host, pack or s2i; the default is func.yaml's, then host"`
 	Platforms []string `json:"platforms,omitempty" jsonschema:"such as linux/arm64; the default is this machine's architecture"`
-	Force     bool     `json:"force,omitempty" jsonschema:"build even if nothing has changed"`
+	Force     bool     `json:"force,omitempty" jsonschema:"build even if nothing has changed, with the newest dependencies that the manifests allow"`
 }
 
 // buildOptions leaves out $FUNC_PASSWORD and $FUNC_TOKEN, which would go to whatever registry a client names.
-func (c *call) buildOptions(in imageInput) (lifecycle.BuildOptions, error) {
-	options := lifecycle.BuildOptions{Registry: in.Registry, Image: in.Image, Builder: in.Builder, Force: in.Force, Log: c.log}
-	err := frontend.CompleteBuild(&options, in.Platforms, c.Planning.Registry)
+func (c *call) buildOptions(p *project.Project, in imageInput) (lifecycle.BuildOptions, error) {
+	options := lifecycle.BuildOptions{Registry: in.Registry, Image: in.Image, Builder: in.Builder, Force: in.Force, Offline: c.Planning.Offline, Log: c.log}
+	err := frontend.CompleteBuild(&options, p, in.Platforms, c.Planning.Registry)
 	return options, err
 }
 
@@ -148,7 +148,7 @@ func buildImage(ctx context.Context, c *call, in buildInput) (*buildOutput, erro
 	if err != nil {
 		return nil, err
 	}
-	options, err := c.buildOptions(in.imageInput)
+	options, err := c.buildOptions(p, in.imageInput)
 	if err != nil {
 		return nil, err
 	}

@@ -64,19 +64,15 @@ func renderPackage(ctx context.Context, c *call, in renderInput) (*renderOutput,
 			return stepRecorder{c, out}
 		},
 		Deliver: func(tree *resource.Tree, changes []resource.Change) error {
-			err := describeChanges(out, tree, changes, in.DiffOf)
-			if err == nil && writing {
-				err = tree.Apply(ctx, changes)
-				out.Written = err == nil
-			}
-			return err
+			return deliver(ctx, out, tree, changes, in.DiffOf, writing)
 		},
 	}
 	err = job.Run(ctx)
 	return out, err
 }
 
-func describeChanges(out *renderOutput, tree *resource.Tree, changes []resource.Change, prefix string) error {
+// deliver describes the changes, with the diff of the files whose names have a prefix, and perhaps makes them.
+func deliver(ctx context.Context, out *renderOutput, tree *resource.Tree, changes []resource.Change, prefix string, writing bool) error {
 	var wanted []resource.Change
 	for _, change := range changes {
 		out.Changes = append(out.Changes, changedFile{change.Name, frontend.Verb(change)})
@@ -87,6 +83,10 @@ func describeChanges(out *renderOutput, tree *resource.Tree, changes []resource.
 	var diff strings.Builder
 	err := frontend.WriteDiff(&diff, sensitive.Diff{}, tree, wanted)
 	out.Diff = diff.String()
+	if err == nil && writing {
+		err = tree.Apply(ctx, changes)
+		out.Written = err == nil
+	}
 	return err
 }
 

@@ -86,7 +86,7 @@ func runFunction(ctx context.Context, c *call, in runInput) (*runOutput, error) 
 	}
 	c.running.stop(key)
 	c.log.Busy("starting " + p.Name)
-	started, err := p.Start(ctx, project.RunOptions{Address: fmt.Sprintf("127.0.0.1:%d", in.Port), Log: c.log})
+	started, err := p.Start(ctx, project.RunOptions{Address: fmt.Sprintf("127.0.0.1:%d", in.Port), Offline: c.Planning.Offline, Log: c.log})
 	if err != nil {
 		return nil, err
 	}

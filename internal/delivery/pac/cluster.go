@@ -59,6 +59,28 @@ func Load(ctx context.Context, client *kube.Client, namespace string, repository
 	return r, nil
 }
 
+// RepositoriesOf returns those whose pushes deploy a function.
+func RepositoriesOf(ctx context.Context, client *kube.Client, namespace, function string) (found []Repository, err error) {
+	if served, err := client.Serves(ctx, Repositories); !served || err != nil {
+		return nil, err
+	}
+	type registered struct {
+		Metadata metav1.ObjectMeta
+		Spec     struct{ URL string }
+	}
+	all, err := kube.List[registered](ctx, client, Repositories, namespace, kube.Selector{Labels: managerLabel + "=" + kube.FieldManager})
+	for _, r := range all {
+		if slices.Contains(strings.Fields(r.Metadata.Annotations[functionsAnnotation]), function) {
+			repository, err := ParseRepository(r.Spec.URL, "")
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, repository)
+		}
+	}
+	return found, err
+}
+
 // get reads an object if it is there, and refuses one that is not fnpipe's. metadata is a part of into.
 func (r *Registration) get(ctx context.Context, kind kube.Kind, name string, into any, metadata *metav1.ObjectMeta) error {
 	err := r.client.Get(ctx, kind, r.namespace, name, into)

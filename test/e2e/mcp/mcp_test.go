@@ -119,6 +119,7 @@ func readOnly(t *testing.T, cluster *e2e.Cluster, server mcptest.Server, namespa
 	has(t, c.Call("test", args{"paths": []string{"shop_test.yaml"}}).Field("passed"), "1")
 	c.Call("plan", args{"package": "shop"})
 	has(t, c.Call("render", args{"package": "shop"}).Field("diff"), "+++ b/")
+	has(t, c.Call("eval", args{"package": "shop", "function": "set-labels", "configMap": args{"a": "b"}}).Field("diff"), "a: b")
 	c.Call("compose", args{
 		"xr": "api/xrs.yaml", "composition": "api/composition.yaml", "functions": "api/functions.yaml",
 		"xrds": []string{"api/xrd.yaml"}, "required": []string{"api/environment.yaml"},

@@ -76,7 +76,10 @@ func TestConfigGit(t *testing.T) {
 			if wantText(t, s.succeeds("config", "git", "remove", "--path=one"), "stay, for two"); len(site.Hooks()) != 1 {
 				t.Error("the other function lost its webhook")
 			}
-			s.succeeds("config", "git", "remove", "--path=two")
+			// The function need not be ready to be deleted.
+			s.fails("deploy", "--path=two", "--deployer=raw", "--timeout=2s", "--build=false", "--image=127.0.0.1:1/two@sha256:"+strings.Repeat("0", 64))
+			wantText(t, s.succeeds("info", "two", "-o", "url"), "http://two.")
+			wantText(t, s.succeeds("rm", "--all", "true", "two"), "deleted two", "removed the webhook", "removed the pipeline of two")
 			wantText(t, s.succeeds("config", "git", "remove", "--path=two"), "has no pipeline for two")
 			if _, err := os.Stat(filepath.Join(s.dir, ".tekton")); err == nil || state() != empty || len(site.Hooks()) > 0 {
 				t.Errorf("something is left: %v, %+v\n%s", err, site.Hooks(), state())

@@ -57,6 +57,9 @@ func Version(ctx context.Context, builder, wantedEngine string, req build.Reques
 
 // eachJob pulls just before each call, as an engine keeps one platform's image under a name.
 func eachJob(ctx context.Context, builder, wantedEngine string, req build.Request, do func(Job) error) error {
+	if req.Offline {
+		return fmt.Errorf("--offline forbids the network, which the %s builder needs", builder)
+	}
 	job := Job{Request: req}
 	image, err := Name(builder, &req.Project.File)
 	if err != nil {

@@ -26,6 +26,9 @@ func start(ctx context.Context, req build.Request, base string, platform v1.Plat
 		content.AddTempDir("/tmp")
 		return d, d.add(ctx, "certificates", content)
 	}
+	if req.Offline {
+		return nil, fmt.Errorf("--offline forbids pulling the base image %s", base)
+	}
 	fmt.Fprintf(req.Log, "using the base image %s for %s\n", base, platform)
 	if err := d.inherit(ctx, base, platform); err != nil {
 		return nil, fmt.Errorf("cannot use the base image %s: %w; --base-image names another", base, err)

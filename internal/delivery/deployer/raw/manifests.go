@@ -1,6 +1,7 @@
 package raw
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -29,7 +30,22 @@ func (Deployer) Manifests(f deploy.Function) ([]deploy.Manifest, error) {
 }
 
 func newPlan(f deploy.Function) (*workload.Plan, error) {
-	return workload.NewPlan(f, name, funcyaml.HTTP, funcyaml.CloudEvent)
+	p, err := workload.NewPlan(f, name, funcyaml.HTTP, funcyaml.CloudEvent)
+	if err != nil {
+		return nil, err
+	}
+	// Zero stands for no bound.
+	isAbove := func(bound *int64, replicas int64) bool { return bound != nil && *bound > replicas }
+	options := f.Spec.Deploy.Options
+	scale, replicas := options.Scale, max(1, *cmp.Or(options.Scale.Min, new(int64)))
+	return p, workload.Refuse(name, "take that out, or use --deployer knative", map[string]bool{
+		"domain":                                      f.Spec.Domain != "",
+		"deploy.options.scale.max":                    isAbove(scale.Max, replicas),
+		"deploy.options.scale.metric":                 scale.Metric != "",
+		"deploy.options.scale.target":                 scale.Target != nil,
+		"deploy.options.scale.utilization":            scale.Utilization != nil,
+		"deploy.options.resources.limits.concurrency": isAbove(options.Resources.Limits.Concurrency, 0),
+	})
 }
 
 // objects keeps the selector that a Deployment already has, since none can be changed.

@@ -71,10 +71,6 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 }
 
 func warn(req deploy.Request, p *workload.Plan, selector map[string]string) {
-	options := req.Spec.Deploy.Options
-	if s := options.Scale; s.Max != nil || s.Metric != "" || s.Target != nil || s.Utilization != nil || options.Resources.Limits.Concurrency != nil {
-		workload.Warn(req, "the raw deployer does not autoscale or limit concurrency: of those options it takes only scale.min")
-	}
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
 		if key != selectorLabel && p.Labels[key] != selector[key] {
 			workload.Warn(req, "the pods keep the label %s=%s, which Knative func put in the Deployment's selector; to be rid of it, delete the function and deploy it again", key, selector[key])

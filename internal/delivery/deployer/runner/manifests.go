@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -27,6 +28,17 @@ func plan(f deploy.Function) (*workload.Plan, []workload.Object, error) {
 	case len(f.Spec.Deploy.Subscriptions) > 0:
 		return nil, nil, fmt.Errorf("func.yaml has subscriptions, and a %s function takes no events", f.Spec.Kind())
 	}
+	d := f.Spec.Deploy
+	err = errors.Join(workload.Refuse(name, "take that out", map[string]bool{
+		"domain":                                      f.Spec.Domain != "",
+		"deploy.healthEndpoints":                      d.HealthEndpoints != funcyaml.HealthEndpoints{},
+		"deploy.options.scale.metric":                 d.Options.Scale.Metric == "rps",
+		"deploy.options.scale.utilization":            d.Options.Scale.Utilization != nil,
+		"deploy.options.resources.limits.concurrency": *cmp.Or(d.Options.Resources.Limits.Concurrency, new(int64)) > 0,
+	}), workload.Refuse(name, "name the Secret in the runner's base-pod-template instead", map[string]bool{"deploy.imagePullSecret": d.ImagePullSecret != ""}))
+	if err != nil {
+		return nil, nil, err
+	}
 	image, err := function.ByImage(f.Image, "", "")
 	if err != nil {
 		return nil, nil, err
@@ -36,7 +48,7 @@ func plan(f deploy.Function) (*workload.Plan, []workload.Object, error) {
 		"digest": image.Digest, "minWarm": scale.Min, "maxParallelExecutions": scale.Max,
 		"templateOverrides": workload.Compact(workload.Map{"serviceAccountName": f.Spec.Deploy.ServiceAccountName, "container": p.Settings()}),
 	})
-	if scale.Target != nil && scale.Metric != "rps" {
+	if scale.Target != nil {
 		pod["preferredMaxQueueLength"] = int64(math.Ceil(*scale.Target))
 	}
 	spec := workload.Map{"image": image.ID, "prefixes": []string{image.Prefix()}, "protocol": string(f.Spec.Kind()), "podExecutor": pod}

@@ -108,12 +108,7 @@ func warn(req deploy.Request, image function.Reference) {
 	if image.ID != req.Spec.Name {
 		workload.Warn(req, "steps name a function after its image, so this one is \"function: %s\"", image.ID)
 	}
-	if req.Spec.Deploy.ImagePullSecret != "" {
-		workload.Warn(req, "the runner pulls with the imagePullSecrets of its base-pod-template, not with deploy.imagePullSecret")
-	}
-	if o := req.Spec.Deploy.Options; o.Scale.Metric == "rps" || o.Scale.Utilization != nil || o.Resources.Limits.Concurrency != nil {
-		workload.Warn(req, "the runner has no use for the metric rps, for utilization or for limits.concurrency")
-	}
+
 }
 
 func repositoryOf(live config) string {

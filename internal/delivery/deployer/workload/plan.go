@@ -47,6 +47,10 @@ func NewPlan(f deploy.Function, deployer string, kinds ...funcyaml.Kind) (*Plan,
 	if err := checkRef(f.Ref()); err != nil {
 		return nil, err
 	}
+	kafka := map[string]bool{"run.kafka": f.Spec.Run.Kafka != nil}
+	if err := Refuse(deployer, "take it out, and have a Knative KafkaSource send the topic's events to the function", kafka); err != nil {
+		return nil, err
+	}
 	p := &Plan{Function: f, Annotations: map[string]string{}}
 	maps.Copy(p.Annotations, f.Spec.Deploy.Annotations)
 	p.Annotations[deployerAnnotation], p.Annotations[kindAnnotation] = deployer, string(f.Spec.Kind())

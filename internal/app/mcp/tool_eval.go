@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/render"
+	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
+)
+
+// evalInput has no command to run, which only the user may name.
+type evalInput struct {
+	Package   string            `json:"package,omitempty" jsonschema:"a folder of resources, which needs no Kptfile; the default is the server's"`
+	Function  string            `json:"function,omitempty" jsonschema:"the function's ID[@CONSTRAINT]"`
+	Image     string            `json:"image,omitempty" jsonschema:"the function's image, in place of an ID"`
+	ConfigMap map[string]string `json:"configMap,omitempty" jsonschema:"the data of a ConfigMap that is the function's config"`
+	Config    string            `json:"config,omitempty" jsonschema:"the function's whole config in YAML, in place of configMap"`
+	Selectors []kpt.Selector    `json:"selectors,omitempty" jsonschema:"give the function only the resources that match one of these"`
+	Exclude   []kpt.Selector    `json:"exclude,omitempty" jsonschema:"and none that matches one of these"`
+	DryRun    bool              `json:"dryRun,omitempty" jsonschema:"write nothing, even if the server allows it"`
+	DiffOf    string            `json:"diffOf,omitempty" jsonschema:"return the diff only of the files whose names in the package start with this"`
+	planChoices
+}
+
+func (c *call) evalStep(in evalInput) (step render.Step, err error) {
+	spec := kpt.Step{Image: in.Image, ConfigMap: in.ConfigMap, Selectors: in.Selectors, Exclude: in.Exclude}
+	spec.Function, spec.Tag, _ = strings.Cut(in.Function, "@")
+	switch {
+	case (in.Function == "") == (in.Image == ""):
+		return step, errors.New("give either a function or an image")
+	case in.Config != "" && len(in.ConfigMap) > 0:
+		return step, errors.New("give config or configMap, not both")
+	case strings.HasPrefix(in.Function, ".") || strings.HasPrefix(in.Function, "/"):
+		return step, errors.New("the function must be an ID; the tool invoke runs a project's folder")
+	}
+	if step, err = render.NewStep(spec, c.Planning.Prefix()); err != nil {
+		return step, err
+	}
+	step.Config = render.InlineConfig("ConfigMap", in.ConfigMap)
+	if in.Config != "" {
+		root, err := yamltree.ParseValue(in.Config)
+		if err != nil {
+			return step, fmt.Errorf("config: %w", err)
+		} else if root.Kind() != yamltree.Mapping {
+			return step, errors.New("config: want one resource")
+		}
+		step.Config = resource.New(root)
+	}
+	return step, nil
+}
+
+func evalFunction(ctx context.Context, c *call, in evalInput) (*renderOutput, error) {
+	dir, err := c.folder.path(in.Package)
+	if err != nil {
+		return nil, err
+	}
+	step, err := c.evalStep(in)
+	if err != nil {
+		return nil, err
+	}
+	writing := c.granted.allows(writesFiles) && !in.DryRun
+	if writing {
+		release, err := frontend.Claim(ctx, c.log, dir)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	tree, err := resource.ReadTree(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	c.secrets.learnResources(tree.Resources)
+	notes := frontend.Notes{Console: c.log}
+	notes.Tree(tree)
+	out := &renderOutput{Changes: []changedFile{}, Steps: []renderedStep{}}
+	resources, err := c.runStep(ctx, in.planChoices, step, tree, stepRecorder{c, out})
+	if err != nil {
+		return out, err
+	}
+	notes.Warn(resource.Clashes(resources))
+	changes, err := tree.Changes(resources)
+	if err != nil {
+		return out, err
+	}
+	return out, deliver(ctx, out, tree, changes, in.DiffOf, writing)
+}
+
+func (c *call) runStep(ctx context.Context, choices planChoices, step render.Step, tree *resource.Tree, recorder stepRecorder) ([]*resource.Resource, error) {
+	s, err := frontend.TreeSubject(tree, []plan.Step{step.Step})
+	if err != nil {
+		return nil, err
+	}
+	planner, err := c.planner(choices, s)
+	if err != nil {
+		return nil, err
+	}
+	defer planner.Close()
+	c.log.Busy("planning")
+	chosen, err := planner.Plan(ctx, s.Steps)
+	if err != nil {
+		return nil, err
+	}
+	c.secrets.learnFromSteps(chosen)
+	recorder.Started(chosen[0], 0, 1)
+	resources, report := render.Eval(ctx, step, chosen[0], tree.Resources)
+	recorder.Finished(report)
+	return resources, report.Failure()
+}
