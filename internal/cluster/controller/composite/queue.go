@@ -32,6 +32,7 @@ type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 type fairQueue struct {
 	requestQueue
 	passes, deletions *fair.Semaphore
+	courtesy          *courtesy
 	waiting           prometheus.Gauge
 	ready             chan reconcile.Request
 	open              context.Context
@@ -57,7 +58,7 @@ func newFairQueue(due requestQueue, workers int, waiting prometheus.Gauge) *fair
 	each := int64(workers)
 	q := &fairQueue{
 		requestQueue: due, passes: fair.NewSemaphore(passShares*each, each), deletions: fair.NewSemaphore(deletionShares*each, each),
-		waiting: waiting, ready: make(chan reconcile.Request), turns: map[reconcile.Request]*turn{}, deleting: map[reconcile.Request]bool{},
+		courtesy: newCourtesy(2 * workers), waiting: waiting, ready: make(chan reconcile.Request), turns: map[reconcile.Request]*turn{}, deleting: map[reconcile.Request]bool{},
 	}
 	open, end := context.WithCancel(context.Background())
 	q.open, q.shut = open, sync.OnceFunc(func() {
@@ -66,6 +67,7 @@ func newFairQueue(due requestQueue, workers int, waiting prometheus.Gauge) *fair
 	})
 	go func() {
 		for request, closed := due.Get(); !closed; request, closed = due.Get() {
+			q.courtesy.count(request.Namespace, 1)
 			go q.await(request)
 		}
 	}()
@@ -132,6 +134,7 @@ func (q *fairQueue) Done(request reconcile.Request) {
 	q.mu.Unlock()
 	t.end()
 	t.release()
+	q.courtesy.count(request.Namespace, -1)
 	q.requestQueue.Done(request)
 }
 

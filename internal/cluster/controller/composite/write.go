@@ -74,6 +74,7 @@ func (p *pass) apply(ctx context.Context, id object.Identity, desired *unstructu
 	}
 	// This is Crossplane's name for the manager, so a field that it once applied can still be removed.
 	manager := fmt.Sprintf("apiextensions.crossplane.io/composed/%x", sha256.Sum256([]byte(p.stored.GetName()+p.gvk.GroupKind().String())))
+	defer p.queue.courtesy.write(ctx, p.stored.GetNamespace())()
 	stored, err := client.Apply(ctx, id.Name, desired, metav1.ApplyOptions{FieldManager: manager, Force: true})
 	return stored, explain(err)
 }
@@ -86,6 +87,7 @@ func (p *pass) Delete(ctx context.Context, live *structpb.Struct) error {
 		return err
 	}
 	p.deleted = true
+	defer p.queue.courtesy.write(ctx, p.stored.GetNamespace())()
 	return staleOrExplained(client.Delete(ctx, id.Name, metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: new(types.UID(object.UID(live))), ResourceVersion: new(object.Text(live, "metadata", "resourceVersion"))},
 		PropagationPolicy: new(metav1.DeletePropagationBackground),
@@ -98,6 +100,7 @@ func (p *pass) Patch(ctx context.Context, _, fields *structpb.Struct) (*structpb
 	if err != nil {
 		return nil, err
 	}
+	defer p.queue.courtesy.write(ctx, p.stored.GetNamespace())()
 	return p.wrote(p.client.Namespace(p.stored.GetNamespace()).Patch(ctx, p.stored.GetName(), types.MergePatchType, body, metav1.PatchOptions{FieldManager: xrManager}))
 }
 
@@ -118,6 +121,7 @@ func (p *pass) SetStatus(ctx context.Context, composite, status *structpb.Struct
 	}
 	next := &unstructured.Unstructured{Object: maps.Clone(p.stored.Object)}
 	next.Object["status"] = fields
+	defer p.queue.courtesy.write(ctx, p.stored.GetNamespace())()
 	composite, err := p.wrote(p.client.Namespace(next.GetNamespace()).UpdateStatus(ctx, next, metav1.UpdateOptions{FieldManager: xrManager}))
 	if err != nil {
 		return nil, err
