@@ -80,6 +80,8 @@ type Offer struct {
 	Source string
 	// StandIn, unless it is empty, says why this builtin is not known to be what the step names, but only the nearest thing.
 	StandIn string
+	// Caveat, which may be nil, returns what the user must be warned of if it is chosen, or "". It may read files.
+	Caveat func() string
 	// NeedsNetwork is set if running it would use the network, say to pull it.
 	NeedsNetwork bool
 

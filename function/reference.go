@@ -3,6 +3,7 @@ package function
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -42,18 +43,35 @@ type Reference struct {
 	Exec string
 	// Address is the gRPC target of a function that is already running.
 	Address string
-	// Folder has the source of a function that a Crossplane project embeds. With a
-	// Tag, it is run by that release of the builtin ID. Otherwise it is a program to build.
+	// Folder has the function's source. With a Tag, it is run by that release of
+	// the builtin ID. Otherwise it is a program to build.
 	Folder string
 }
 
 // ByID refers to a function wherever it may be found. An empty tag takes any release.
 func ByID(id, tag string) (Reference, error) {
+	if strings.Contains(id, "/") && !IsFolderPath(id) {
+		return Reference{}, fmt.Errorf("function ID %q may have only ASCII letters, digits, \"_\" and \"-\"; a project's folder starts with \"./\"", id)
+	}
 	if id == "" || strings.Trim(id, lowercase+uppercase+digits+"_-") != "" {
 		return Reference{}, fmt.Errorf("function ID %q may have only ASCII letters, digits, \"_\" and \"-\"", id)
 	}
 	ref := Reference{ID: id, Tag: Tag(tag)}
 	return ref, ref.Tag.validate()
+}
+
+// IsFolderPath reports whether a text names a folder, as no ID and no image's name could.
+func IsFolderPath(text string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(text), "/")
+	return first == "." || first == ".." || filepath.IsAbs(text)
+}
+
+// ByFolder refers to the project at a path that starts from dir. Its ID is the path as it was written. It reads nothing.
+func ByFolder(dir, written string) Reference {
+	if filepath.IsAbs(written) {
+		dir = ""
+	}
+	return Reference{ID: written, Folder: filepath.Join(dir, written)}
 }
 
 // ByImage refers to an OCI image. A name with no "/" gets the prefix, and a tag
@@ -100,6 +118,9 @@ func (r Reference) HasReleases() bool { return r.Exec == "" && r.Address == "" &
 // IsScript reports whether the reference is to source that a builtin runs.
 func (r Reference) IsScript() bool { return r.Folder != "" && r.Tag != "" }
 
+// IsProgramSource reports whether the reference is to source that must be built.
+func (r Reference) IsProgramSource() bool { return r.Folder != "" && r.Tag == "" }
+
 // String returns the reference much as a step would spell it.
 func (r Reference) String() string {
 	switch {
@@ -107,6 +128,8 @@ func (r Reference) String() string {
 		return r.Exec
 	case r.Address != "":
 		return strings.TrimSpace(r.ID + " at " + r.Address)
+	case r.Folder != "" && IsFolderPath(r.ID):
+		return r.ID
 	case r.Folder != "":
 		return r.Folder
 	case r.Digest != "":

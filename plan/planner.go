@@ -24,7 +24,7 @@ type Planner struct {
 	Exact bool
 	// Packages, which may be nil, serves [Planner.Package].
 	Packages module.Store
-	// Progress, which may be nil, is warned of each stand-in.
+	// Progress, which may be nil, is warned of each stand-in and caveat.
 	Progress progress.Reporter
 	// Memo, which may be nil, keeps choices from one call of [Planner.Plan] to the next.
 	Memo *Memo
@@ -44,6 +44,11 @@ func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
 			choice := p.choose(ctx, step)
 			if choice.Offer != nil && choice.Offer.StandIn != "" {
 				progress.OrSilent(p.Progress).Warnf("the %s %s %s stands in for %s, whose results may differ", choice.Executor, step.Label(), choice.Version(), step.Function)
+			}
+			if choice.Offer != nil && choice.Offer.Caveat != nil && p.Progress != nil {
+				if caveat := choice.Offer.Caveat(); caveat != "" {
+					p.Progress.Warnf("%s", caveat)
+				}
 			}
 			return choice
 		})

@@ -49,15 +49,17 @@ func (p *Project) Start(ctx context.Context, options RunOptions) (*Instance, err
 		return nil, err
 	}
 	options.Address = reserved.address
+	source := Fingerprint(p.Dir)
 	program, err := p.prepare(ctx, options)
 	reserved.release()
 	if err != nil {
 		return nil, err
 	}
-	return p.launch(ctx, program, options)
+	return p.launch(ctx, program, source, options)
 }
 
-func (p *Project) launch(ctx context.Context, program Program, options RunOptions) (*Instance, error) {
+// launch takes the [Fingerprint] that the folder had before the program was built.
+func (p *Project) launch(ctx context.Context, program Program, source string, options RunOptions) (*Instance, error) {
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	i := &Instance{Address: options.Address, URL: "http://" + reachable(options.Address), stop: stop, done: make(chan struct{})}
 	if p.Kind() == funcyaml.Composition {
@@ -68,7 +70,7 @@ func (p *Project) launch(ctx context.Context, program Program, options RunOption
 	if log == io.Discard {
 		log = unseen
 	}
-	name, record, started := p.Name, p.recordOf(i), make(chan struct{})
+	name, record, started := p.Name, p.recordOf(i, source), make(chan struct{})
 	exited := make(chan struct{})
 	go func() {
 		defer close(i.done)

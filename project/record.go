@@ -19,14 +19,16 @@ type record struct {
 	URL     string    `json:"url"`
 	PID     int       `json:"pid"`
 	Started time.Time `json:"started"`
+	// Source is the [Fingerprint] of what it was built from. It may be absent.
+	Source string `json:"source,omitempty"`
 
 	file string
 }
 
 func (p *Project) recordsDir() string { return filepath.Join(p.Dir, stateDir, "instances") }
 
-func (p *Project) recordOf(i *Instance) record {
-	return record{recordVersion, i.URL, os.Getpid(), time.Now(), filepath.Join(p.recordsDir(), rand.Text()+".json")}
+func (p *Project) recordOf(i *Instance, source string) record {
+	return record{recordVersion, i.URL, os.Getpid(), time.Now(), source, filepath.Join(p.recordsDir(), rand.Text()+".json")}
 }
 
 // write also clears away the records of processes that were killed.

@@ -124,6 +124,12 @@ func (p *Project) hostCommand(ctx context.Context, options RunOptions) (func(con
 	}, nil
 }
 
+// LocalEnv returns run.envs as NAME=VALUE, and tells the log of what only a cluster can give.
+func (p *Project) LocalEnv(log io.Writer) ([]string, error) {
+	options, err := p.resolveOptions(RunOptions{Log: log})
+	return options.Env, err
+}
+
 // resolveOptions fills in Log and Env, and logs what only a cluster can give.
 func (p *Project) resolveOptions(options RunOptions) (RunOptions, error) {
 	options.Log = options.log()

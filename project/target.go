@@ -28,6 +28,8 @@ type Target struct {
 	Transport   http.RoundTripper
 	KRM         function.KRM
 	Composition function.Composition
+	// Outdated says that it is an instance on this machine whose source has changed since it was built.
+	Outdated bool
 	// Release, which may be nil, is called by Close.
 	Release func()
 }
@@ -55,17 +57,17 @@ func TargetAt(ctx context.Context, address string) (*Target, error) {
 	return &Target{URL: address, Composition: client, Release: func() { _ = client.Close() }}, nil
 }
 
-// newestURL returns the URL of the function's newest instance on this machine, whichever
+// newestRecord returns that of the function's newest instance on this machine, whichever
 // process started it, or [ErrNotRunning].
-func (p *Project) newestURL(ctx context.Context) (string, error) {
+func (p *Project) newestRecord(ctx context.Context) (record, error) {
 	records := readRecords(p.recordsDir())
 	slices.SortFunc(records, func(a, b record) int { return b.Started.Compare(a.Started) })
 	for _, r := range records {
 		if u, err := url.Parse(r.URL); err == nil && process.Exists(r.PID) && isListening(ctx, u.Host) {
-			return r.URL, nil
+			return r, nil
 		}
 	}
-	return "", fmt.Errorf("%s %w", p.Name, ErrNotRunning)
+	return record{}, fmt.Errorf("%s %w", p.Name, ErrNotRunning)
 }
 
 // isListening refuses another machine's address, since a record may have come with the source.
@@ -82,16 +84,26 @@ func isListening(ctx context.Context, address string) bool {
 
 // Local returns the function on this machine. An HTTP or CloudEvents function must be
 // running. A KRM function is built from its source with this machine's tools, and a
-// composition function that is not running is started until the target is closed.
+// composition function that is not running, or is outdated, is started until the target is closed.
 func (p *Project) Local(ctx context.Context, options RunOptions) (*Target, error) {
 	if p.Kind() == funcyaml.KRM {
 		return p.localKRM(ctx, options)
 	}
-	address, err := p.newestURL(ctx)
-	if err == nil {
-		return TargetAt(ctx, address)
-	} else if p.Kind() != funcyaml.Composition {
+	running, err := p.newestRecord(ctx)
+	outdated := running.Source != "" && running.Source != Fingerprint(p.Dir)
+	switch {
+	case p.Kind() != funcyaml.Composition && err != nil:
 		return nil, err
+	case p.Kind() != funcyaml.Composition:
+		target, err := TargetAt(ctx, running.URL)
+		if err == nil {
+			target.Outdated = outdated
+		}
+		return target, err
+	case err == nil && !outdated:
+		return TargetAt(ctx, running.URL)
+	case outdated:
+		fmt.Fprintf(options.log(), "note: %s has changed since it was started at %s, so it is built and started for this call\n", p.Name, running.URL)
 	}
 	options.Address = ":0"
 	instance, err := p.Start(ctx, options)

@@ -2,10 +2,13 @@ package project
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 	"github.com/fnpipe/fnpipe/internal/base/watch"
 )
 
@@ -21,11 +24,12 @@ func (p *Project) Watch(ctx context.Context, options RunOptions, report func(*In
 	options.Address = reserved.address
 	w := &watcher{dir: p.Dir, options: options, reserved: reserved}
 	defer w.stop()
-	ticker := time.NewTicker(watch.Interval)
-	defer ticker.Stop()
 	var trigger watch.Trigger
 	for {
-		if trigger.Due(map[string]string{p.Dir: p.fingerprint()}) {
+		start := time.Now()
+		due := trigger.Due(map[string]string{p.Dir: Fingerprint(p.Dir)})
+		pause := watch.Pause(time.Since(start), trigger.Changing())
+		if due {
 			if instance, err := w.restart(ctx); ctx.Err() == nil {
 				report(instance, err)
 			}
@@ -35,7 +39,7 @@ func (p *Project) Watch(ctx context.Context, options RunOptions, report func(*In
 			ended = w.running.done
 		}
 		select {
-		case <-ticker.C:
+		case <-time.After(pause):
 		case <-ended:
 			if err := w.running.Wait(); err != nil {
 				report(nil, err)
@@ -59,6 +63,7 @@ func (w *watcher) restart(ctx context.Context) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	source := Fingerprint(p.Dir)
 	program, err := p.prepare(ctx, w.options)
 	if err != nil {
 		return nil, err
@@ -66,7 +71,7 @@ func (w *watcher) restart(ctx context.Context) (*Instance, error) {
 	w.options.Refresh = false // once is enough
 	w.stop()
 	w.reserved.release()
-	w.running, err = p.launch(ctx, program, w.options)
+	w.running, err = p.launch(ctx, program, source, w.options)
 	return w.running, err
 }
 
@@ -76,11 +81,20 @@ func (w *watcher) stop() {
 	}
 }
 
-func (p *Project) fingerprint() string {
-	files, err := p.files(watch.Unwatched)
-	files = append(files, funcyaml.FileName)
-	for i, name := range files {
-		files[i] = filepath.Join(p.Dir, name)
+// Fingerprint differs after an edit of the function in a folder, or of the source that it takes
+// from elsewhere on this machine. The folder need not hold a project that opens.
+func Fingerprint(dir string) string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
 	}
-	return watch.Fingerprint(files, err)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	files, err := (&Project{Dir: dir}).files(watch.Unwatched)
+	files = append(files, funcyaml.FileName)
+	outside := toolchain.OutsideFiles(dir, files)
+	for i, name := range files {
+		files[i] = filepath.Join(dir, name)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(watch.Fingerprint(append(files, outside...), err))))
 }

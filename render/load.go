@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,12 +24,15 @@ import (
 type Options struct {
 	// ImagePrefix is for images whose name has no "/". It defaults to the catalog's.
 	ImagePrefix string
+	// CopyOf, unless it is empty, is the folder of which the package is a copy. A function's folder is found from there.
+	CopyOf string
 }
 
 // Package is a package and its subpackages, in memory. It can be run once.
 type Package struct {
 	Tree *resource.Tree
 
+	home          string // from which the paths of functions start
 	root          *node
 	order         []*node // in which the pipelines run
 	nodes         map[string]*node
@@ -60,7 +64,7 @@ func Load(ctx context.Context, dir string, options Options) (*Package, error) {
 		}
 		return nil, fmt.Errorf("%s has no %s, so it is not a package; \"fnpipe eval\" runs a function on any folder", dir, kpt.FileName)
 	}
-	p := &Package{Tree: tree, nodes: make(map[string]*node, len(tree.Packages))}
+	p := &Package{Tree: tree, home: cmp.Or(options.CopyOf, tree.Dir), nodes: make(map[string]*node, len(tree.Packages))}
 	for _, dir := range tree.Packages {
 		p.nodes[dir] = &node{dir: dir}
 	}
@@ -170,6 +174,9 @@ func (p *Package) readKptfile(n *node, imagePrefix string) (err error) {
 			step, err := NewStep(spec, imagePrefix)
 			step.Position, step.Package, step.Validator = position, n.dir, list.key == "validators"
 			step.Prefer, step.Deterministic = cmp.Or(step.Prefer, n.prefer), declaresDeterministic(kptfile, step)
+			if step.Function.Folder != "" {
+				step.Function = function.ByFolder(filepath.Join(p.home, n.dir), spec.Function)
+			}
 			if err == nil {
 				err = p.configure(&step, n, written)
 			}

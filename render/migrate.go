@@ -25,7 +25,7 @@ type Migration struct {
 // finds the same function for both forms, and returns the changes to the Kptfiles.
 func (p *Package) Migrate(ctx context.Context, planner *plan.Planner) ([]Migration, []resource.Change, error) {
 	return p.rewriteSteps(ctx, func(step plan.Step, node *yamltree.Node) *Migration {
-		if step.Function.IsID() {
+		if step.Function.IsID() || step.Function.Folder != "" {
 			return nil
 		}
 		m := migrate(ctx, planner, step)

@@ -10,12 +10,18 @@ import (
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
+const folderObstacle = "kpt cannot run a function from its folder; push its image, and name that"
+
 // MigrateToKpt undoes [Package.Migrate]: it rewrites each step to the fields that kpt reads.
 func (p *Package) MigrateToKpt(ctx context.Context, planner *plan.Planner) ([]Migration, []resource.Change, error) {
 	return p.rewriteSteps(ctx, func(step plan.Step, node *yamltree.Node) *Migration {
 		m := Migration{From: step, To: step}
 		if step.Origin != nil && step.Origin.Script != "" {
 			m.Obstacle = scriptFileObstacle
+			return &m
+		}
+		if step.Function.Folder != "" {
+			m.Obstacle = folderObstacle
 			return &m
 		}
 		if step.Function.IsID() {

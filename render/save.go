@@ -36,7 +36,7 @@ func SaveStep(kptfile *resource.Resource, step Step, imagePrefix string) (replac
 	}
 	for i, spec := range specs {
 		ref, err := referenceOf(spec, imagePrefix)
-		sameFunction := err == nil && (ref == step.Function || spec.Function != "" && spec.Function == step.Spec.Function)
+		sameFunction := err == nil && (ref == step.Function && ref.Folder == "" || spec.Function != "" && spec.Function == step.Spec.Function)
 		if !sameFunction || spec.Name != "" || !sameSelectors(spec.Selectors, step.Spec.Selectors) || !sameSelectors(spec.Exclude, step.Spec.Exclude) {
 			continue
 		}
@@ -66,6 +66,9 @@ func ForKpt(ctx context.Context, planner *plan.Planner, step Step, chosen plan.C
 	}
 	if step.script != "" {
 		return step, errors.New(scriptFileObstacle)
+	}
+	if step.Function.Folder != "" {
+		return step, errors.New(folderObstacle)
 	}
 	if !step.Function.IsID() {
 		return step, nil

@@ -90,6 +90,8 @@ func (r Report) result() kpt.StepResult {
 	switch {
 	case ref.IsID():
 		result.Image = strings.TrimSuffix(ref.ID+":"+r.Choice.Version(), ":")
+	case ref.Folder != "":
+		result.Exec = ref.String()
 	case ref.Tag.IsConstraint():
 		result.Image = ref.Repository + ":" + r.Choice.Version()
 	case ref.Exec == "":

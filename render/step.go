@@ -29,7 +29,8 @@ type Step struct {
 }
 
 // NewStep checks a step. imagePrefix is for an image whose name has no "/". The
-// caller sets Config if the step has a configPath or a configRef.
+// path of a folder starts from the current one. The caller sets Config if the step
+// has a configPath or a configRef.
 func NewStep(spec kpt.Step, imagePrefix string) (step Step, err error) {
 	step = Step{Step: plan.Step{Name: spec.Name, Protocol: function.ProtocolKRM}, Spec: spec, Package: "."}
 	if step.Function, err = referenceOf(spec, imagePrefix); err != nil {
@@ -69,6 +70,10 @@ func referenceOf(spec kpt.Step, imagePrefix string) (function.Reference, error) 
 	switch {
 	case len(given) != 1:
 		return function.Reference{}, errors.New("a step needs exactly one of function, image and exec")
+	case function.IsFolderPath(spec.Function) && spec.Tag != "":
+		return function.Reference{}, errors.New("a folder has no releases, so its step may have no tag")
+	case function.IsFolderPath(spec.Function):
+		return function.ByFolder(".", spec.Function), nil
 	case spec.Function != "":
 		return function.ByID(spec.Function, spec.Tag)
 	case spec.Image != "":

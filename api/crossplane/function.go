@@ -10,7 +10,7 @@ type Function struct {
 type FunctionSpec struct {
 	// Package is an OCI image.
 	Package string `json:"package"`
-	// Version and Folder come from a project, not from a manifest. Version is a version
+	// Version and Folder are no fields of a manifest. Version is a version
 	// or a range in place of the image's tag. Folder has the function's source; Package
 	// is then the ID of the builtin that runs it, or empty if it is a program.
 	Version string `json:"-"`
@@ -43,6 +43,8 @@ const (
 const (
 	// ExecAnnotation is a command line to run in place of the package.
 	ExecAnnotation = "fnpipe.dev/exec"
+	// FolderAnnotation is the folder of a project to build and run in place of the package, relative to the manifest.
+	FolderAnnotation = "fnpipe.dev/folder"
 	// ProtocolAnnotation is "krm" for a KRM function.
 	ProtocolAnnotation = "fnpipe.dev/protocol"
 	MemoryAnnotation   = "fnpipe.dev/memory"

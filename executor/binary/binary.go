@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/shlex"
 
+	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
@@ -33,8 +34,10 @@ type Executor struct {
 	Configs *functionconfig.Snapshot
 	// LibraryDir is the folder of installed functions, or empty for none.
 	LibraryDir string
-	// Build, which may be nil, makes a command line of the source in a step's folder.
-	Build func(ctx context.Context, folder string) (command []string, err error)
+	// OpenFolder, which may be nil, reads the project that a step names. It is called only with AllowExec.
+	OpenFolder func(executor.Request) (Folder, error)
+	// Outdated, which may be nil, says how an installed function has fallen behind the folder that it came from, or returns "".
+	Outdated func(v1alpha1.InstalledFunction) string
 
 	servers fnserver.Pool
 	// intact holds the installed programs whose digest has been checked.
@@ -94,24 +97,6 @@ func (e *Executor) execOffers(req executor.Request) ([]executor.Offer, error) {
 		return nil, err
 	}
 	return []executor.Offer{e.offer(program{path: path, args: words[1:]}, req.Protocol, req.Limits, nil)}, nil
-}
-
-func (e *Executor) folderOffers(req executor.Request) ([]executor.Offer, error) {
-	switch {
-	case e.Build == nil || req.Function.IsScript():
-		return nil, executor.Unconcerned("the step names source that it cannot build")
-	case !e.AllowExec:
-		return nil, errors.New("building and running a project's own program needs --allow-exec")
-	}
-	offer := e.offer(program{path: req.Function.Folder}, function.ProtocolComposition, req.Limits, nil)
-	offer.Composition = func(ctx context.Context) (function.Composition, error) {
-		command, err := e.Build(ctx, req.Function.Folder)
-		if err != nil {
-			return nil, err
-		}
-		return e.offer(program{path: command[0], args: command[1:]}, function.ProtocolComposition, req.Limits, nil).Composition(ctx)
-	}
-	return []executor.Offer{offer}, nil
 }
 
 func (e *Executor) pathOffers(req executor.Request) ([]executor.Offer, error) {
@@ -232,6 +217,9 @@ func (e *Executor) installedOffer(entry library.Entry, req executor.Request) exe
 	})
 	offer.Release = executor.Release{Version: entry.Version, Digests: entry.Digests}
 	offer.Origin, offer.Source, offer.Aliases = "installed from "+entry.Source, entry.PortableSource(), entry.Tags
+	if e.Outdated != nil {
+		offer.Caveat = func() string { return e.Outdated(entry.InstalledFunction) }
+	}
 	if req.Function.IsID() {
 		// An ID's "latest" is the newest at hand. An image's is only what was installed as that.
 		offer.Aliases = slices.Concat(entry.Tags, []string{"latest"})

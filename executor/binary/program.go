@@ -32,6 +32,9 @@ type program struct {
 	path   string
 	args   []string
 	limits function.Limits
+	// env and dir are those of a [Command].
+	env []string
+	dir string
 
 	// confined leaves it an empty environment, an empty folder, and only the files in read and the system's.
 	confined bool
@@ -58,7 +61,10 @@ type run struct {
 
 // prepare returns a run that has not started. The caller releases it.
 func (p program) prepare(ctx context.Context, args ...string) *run {
-	return &run{program: p, cmd: process.Command(ctx, p.path, slices.Concat(p.args, args)...)}
+	cmd := process.Command(ctx, p.path, slices.Concat(p.args, args)...)
+	cmd.Dir = p.dir
+	cmd.Env = append(cmd.Environ(), p.env...)
+	return &run{program: p, cmd: cmd}
 }
 
 // start starts the process, which may listen on a port unless that is 0.

@@ -34,6 +34,8 @@ func Init() {
 type Executor struct {
 	Images oci.Images
 	Access oci.Access
+	// OpenFolder, which may be nil, reads the project that a step names, or refuses to.
+	OpenFolder func(executor.Request) (Folder, error)
 
 	setUp   sync.Once
 	finder  *imageoffer.Finder
@@ -52,6 +54,9 @@ func (e *Executor) Folders() []string {
 
 // Offers offers the best release of the step's image.
 func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor.Offer, error) {
+	if req.Function.IsProgramSource() && e.OpenFolder != nil {
+		return e.folderOffers(req)
+	}
 	if !imageoffer.NamesImage(req) {
 		return nil, imageoffer.ErrNoImage
 	}
@@ -86,15 +91,20 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 			return fmt.Sprint("sandbox ", j.image.Root, " ", isolation.noNamespaces == nil), nil // the folder is named by the digest
 		})
 	} else {
-		offer.Composition = func(ctx context.Context) (function.Composition, error) {
-			j, err := open(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return e.servers.Open(ctx, fmt.Sprintf("%s %d %d %q", j.image.Root, req.Limits.Memory, req.Limits.MilliCPU, req.Env), j.serve)
-		}
+		offer.Composition = e.serving(req, open)
 	}
 	return []executor.Offer{offer}, nil
+}
+
+// serving returns an [executor.Offer.Composition] whose process the steps of one image share.
+func (e *Executor) serving(req executor.Request, open func(context.Context) (job, error)) func(context.Context) (function.Composition, error) {
+	return func(ctx context.Context) (function.Composition, error) {
+		j, err := open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return e.servers.Open(ctx, fmt.Sprintf("%s %d %d %q", j.image.Root, req.Limits.Memory, req.Limits.MilliCPU, j.access.Env), j.serve)
+	}
 }
 
 // Available returns an error if this machine cannot run a sandbox. If it can run
@@ -158,6 +168,11 @@ func (e *Executor) open(ctx context.Context, image imageoffer.Image) (*imagecach
 	if err != nil {
 		return nil, withEngineHint(err)
 	}
+	return e.hold(image)
+}
+
+// hold opens an image that the cache has, once.
+func (e *Executor) hold(image imageoffer.Image) (*imagecache.Image, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.opened[image.ID] == nil {

@@ -24,6 +24,7 @@ func (a *app) evalCommand() *cobra.Command {
 With "-" it reads a ResourceList and prints one, so it is a KRM function itself.`,
 		Example: `  fnpipe eval -f set-namespace@~0.4 -- namespace=staging
   fnpipe eval deploy -i set-labels:v0.2 --match-kind Deployment --save -- team=shop
+  fnpipe eval deploy -f ./audit --allow-exec --diff -- owner=payments
   fnpipe source deploy | fnpipe eval - -f starlark --fn-config check.yaml | fnpipe sink out`,
 		ValidArgsFunction: completeDirs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -133,6 +134,9 @@ func (a *app) evalTree(ctx context.Context, f *evalFlags, step render.Step, dir 
 	}
 	if f.save {
 		step.Spec.ConfigPath, step.Validator = configName, f.stepType == "validator"
+		if step.Spec.Function, err = savedFunction(step, tree); err != nil {
+			return fmt.Errorf("--save: %w", err)
+		}
 		if output, err = a.saveStep(step, f.planner.Prefix(), kptfile, output); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func (f *evalFlags) register(cmd *cobra.Command) {
 	(*containerFlags)(&f.planner.Container).register(cmd)
 	f.outputFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&f.spec.Function, "function", "f", "", "run the function `ID[@CONSTRAINT]`")
+	flags.StringVarP(&f.spec.Function, "function", "f", "", "run the function `ID[@CONSTRAINT]`, or with --allow-exec the project in ./DIR")
 	flags.StringVarP(&f.spec.Image, "image", "i", "", "run this `image`")
 	flags.StringVar(&f.spec.Exec, "exec", "", "run this `command`")
 	flags.StringVar(&f.spec.Tag, "tag", "", "the release: a version, a semver constraint or a `tag`")
@@ -65,7 +65,7 @@ func builtinIDs(protocol function.Protocol) (ids []string) {
 // step builds the step from the flags and the arguments after "--".
 func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 	spec := f.spec
-	if id, tag, ok := strings.Cut(spec.Function, "@"); ok {
+	if id, tag, ok := strings.Cut(spec.Function, "@"); ok && !function.IsFolderPath(spec.Function) {
 		if spec.Tag != "" {
 			return step, errors.New("give the release after \"@\" or with --tag, not both")
 		}
@@ -85,15 +85,11 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 	if spec.Exclude, err = f.exclude.selectors(); err != nil {
 		return step, err
 	}
-	kind := "ConfigMap"
-	if len(arguments) > 0 && !strings.Contains(arguments[0], "=") {
-		kind, arguments = arguments[0], arguments[1:]
-		if f.save {
-			return step, fmt.Errorf("--save cannot record a config of kind %s; put it in a file and use --fn-config", kind)
-		}
-	}
-	if spec.ConfigMap, err = keyValues("the arguments after \"--\"", arguments); err != nil {
+	kind, values, err := configArguments(arguments)
+	if spec.ConfigMap = values; err != nil {
 		return step, err
+	} else if f.save && kind != "ConfigMap" {
+		return step, fmt.Errorf("--save cannot record a config of kind %s; put it in a file and use --fn-config", kind)
 	}
 	if step, err = render.NewStep(spec, f.planner.Prefix()); err != nil {
 		return step, err
@@ -121,6 +117,16 @@ func (f *evalFlags) step(arguments []string) (step render.Step, err error) {
 		return filepath.Join(dir, name), text, err
 	})
 	return step, err
+}
+
+// configArguments reads [KIND] KEY=VALUE..., which follow "--".
+func configArguments(arguments []string) (kind string, values map[string]string, err error) {
+	kind = "ConfigMap"
+	if len(arguments) > 0 && !strings.Contains(arguments[0], "=") {
+		kind, arguments = arguments[0], arguments[1:]
+	}
+	values, err = keyValues("the arguments after \"--\"", arguments)
+	return kind, values, err
 }
 
 func readConfig(name string) (*resource.Resource, error) {

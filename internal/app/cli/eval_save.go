@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
@@ -23,6 +25,24 @@ func (f *evalFlags) kptfileToSaveIn(tree *resource.Tree, config []*resource.Reso
 	default:
 		return tree.Kptfile(".")
 	}
+}
+
+// savedFunction returns a step's function as the tree's Kptfile must have it: a folder's path starts from there.
+func savedFunction(step render.Step, tree *resource.Tree) (string, error) {
+	if step.Function.Folder == "" {
+		return step.Spec.Function, nil
+	}
+	path, err := filepath.Abs(step.Function.Folder)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err == nil {
+		path, err = filepath.Rel(tree.Dir, path)
+	}
+	if path = filepath.ToSlash(path); !function.IsFolderPath(path) {
+		path = "./" + path
+	}
+	return path, err
 }
 
 // saveStep adds the step to the Kptfile among the resources, or else adds that Kptfile to them.

@@ -42,6 +42,9 @@ func (a *app) functions(planner *plannerFlags, output formatFlag, ids []string) 
 		} else if len(f.Tags) > 0 {
 			release += " (" + strings.Join(f.Tags, ", ") + ")"
 		}
+		if f.Outdated {
+			f.Origin += " (changed since it was installed)"
+		}
 		if f.Problem != "" {
 			f.Verified, f.Origin = "CANNOT RUN", f.Problem
 		}

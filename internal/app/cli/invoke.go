@@ -31,7 +31,7 @@ type invokeFlags struct {
 func (a *app) invokeCommand() *cobra.Command {
 	var f invokeFlags
 	cmd := &cobra.Command{
-		Use:   "invoke",
+		Use:   "invoke [flags] [-- [KIND] KEY=VALUE...]",
 		Short: "Send a request, an event, a package or an XR to a function",
 		Long: `Send one message to a function, and print its reply. No file is changed.
 
@@ -40,13 +40,22 @@ func (a *app) invokeCommand() *cobra.Command {
   composition        --file is a composite resource, or a RunFunctionRequest
 
 An HTTP or CloudEvents function is the one that "fnpipe run" has started, or else the
-deployed one. A krm or composition function is built and started if need be.`,
+deployed one. A krm or composition function is built and started if need be, and the
+arguments after "--" become the data of its config, a ConfigMap.`,
 		Example: `  fnpipe invoke --data '{"name":"Ada"}'
   fnpipe invoke --target remote -f cloudevent --type order.paid -e region=eu
-  fnpipe invoke -p audit --file deploy --fn-config owner.yaml
+  fnpipe invoke -p audit --file deploy -- owner=payments
   fnpipe invoke --file example/xr.yaml`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.invoke(cmd.Context(), &f) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				return fmt.Errorf("unexpected argument %q; the project's folder goes after -p, and the function's arguments after \"--\"", args[0])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.message.arguments = args
+			return a.invoke(cmd.Context(), &f)
+		},
 	}
 	f.project.register(cmd)
 	f.message.register(cmd)
@@ -80,6 +89,9 @@ func (a *app) invoke(ctx context.Context, f *invokeFlags) error {
 		return err
 	}
 	defer target.Close()
+	if target.Outdated {
+		a.console.Warnf(`%s has changed since it was started, so this reply is from its old code; start it again, or use "fnpipe run --watch"`, p.Name)
+	}
 	if f.insecure && target.Transport == nil {
 		target.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	}

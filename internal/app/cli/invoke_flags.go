@@ -12,7 +12,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/project"
+	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 // messageFlags say what invoke sends.
@@ -20,7 +22,7 @@ type messageFlags struct {
 	message                    project.Message
 	event                      project.Event
 	format, data, file, config string
-	extensions                 []string
+	extensions, arguments      []string
 	changed                    func(flag string) bool
 }
 
@@ -47,6 +49,9 @@ func (f *messageFlags) read(ctx context.Context, stdin io.Reader, kind funcyaml.
 	if m.Event, err = f.eventFor(kind); err != nil {
 		return m, err
 	}
+	if m.Config, err = f.inlineConfig(); err != nil {
+		return m, err
+	}
 	switch info, statErr := os.Stat(f.file); {
 	case f.changed("data"):
 		m.Data = []byte(f.data)
@@ -63,6 +68,17 @@ func (f *messageFlags) read(ctx context.Context, stdin io.Reader, kind funcyaml.
 		m.Config, err = readInput(ctx, f.config, stdin)
 	}
 	return m, err
+}
+
+// inlineConfig returns the config that the arguments after "--" spell, or nil.
+func (f *messageFlags) inlineConfig() ([]byte, error) {
+	if len(f.arguments) == 0 {
+		return nil, nil
+	} else if f.config != "" {
+		return nil, errors.New("give the function's config with --fn-config or after \"--\", not both")
+	}
+	kind, values, err := configArguments(f.arguments)
+	return yamltree.Encode(render.InlineConfig(kind, values).Root), err
 }
 
 // eventFor returns nil unless the message is a CloudEvent.

@@ -91,7 +91,9 @@ func (p *packageRun) render(ctx context.Context, f *renderFlags, watched *fronte
 	job := frontend.Render{
 		Load: p.shared.LoadPackage, Notes: p.notes(), Live: p.live, Dir: p.dir, InPlace: f.inPlace(), Status: f.status,
 		Planner: func(pkg *render.Package, s frontend.Subject) (*plan.Planner, error) {
-			loaded = pkg
+			if loaded = pkg; watched != nil {
+				watched.FollowFolders(s.Steps)
+			}
 			return p.shared.Planner(s)
 		},
 		Observer: func(choices []plan.Choice) render.Observer {

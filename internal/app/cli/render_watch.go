@@ -31,7 +31,7 @@ func (a *app) watch(ctx context.Context, f *renderFlags, b batch, args []string)
 			}
 			return !watched[dir].Due()
 		})
-		pause := max(watch.Interval, 10*time.Since(start)) // so that looking at a large repository takes little of a core
+		pause := watch.Pause(time.Since(start), slices.ContainsFunc(dirs, func(dir string) bool { return watched[dir].Changing() }))
 		if len(due) > 0 {
 			_, err := a.runPackages(ctx, b, due, f.batch.many(args))
 			a.console.Idle()

@@ -51,7 +51,7 @@ func (b *Batch) Check() error {
 
 // LoadPackage is [Options.LoadPackage].
 func (b *Batch) LoadPackage(ctx context.Context, out Console, dir string) (*render.Package, Subject, error) {
-	return b.options.loadPackage(ctx, out, dir, func(dir string) (*plan.Lock, error) {
+	return b.options.loadPackage(ctx, out, dir, "", func(dir string) (*plan.Lock, error) {
 		if ignore.IsRepository(dir) {
 			return nil, nil
 		}

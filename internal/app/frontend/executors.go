@@ -14,8 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/executor/remote"
 	"github.com/fnpipe/fnpipe/executor/sandbox"
-	"github.com/fnpipe/fnpipe/internal/authoring/embedded"
-	"github.com/fnpipe/fnpipe/internal/base/xdg"
+	"github.com/fnpipe/fnpipe/internal/app/install"
 	"github.com/fnpipe/fnpipe/internal/image/module"
 )
 
@@ -32,10 +31,13 @@ func (o *Options) executors(out Console) ([]executor.Executor, module.Store, err
 	if err != nil {
 		return nil, nil, err
 	}
-	modules := o.modules(images)
+	modules, folders := o.modules(images), o.folders(out)
 	executors := []executor.Executor{
 		&builtin.Executor{Configs: configs, Modules: modules, Validator: validator.For},
-		&binary.Executor{AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library()), Build: o.projectBuilder(out).Build},
+		&binary.Executor{
+			AllowExec: o.AllowExec, AllowNetwork: o.AllowNetwork, Configs: configs, LibraryDir: string(Library()),
+			OpenFolder: folders.program, Outdated: install.Outdated,
+		},
 	}
 	byAddress := &remote.Executor{AllowNetwork: o.AllowNetwork}
 	if address := cmp.Or(o.Runner.Address, os.Getenv("FNPIPE_RUNNER")); address != "" {
@@ -47,14 +49,10 @@ func (o *Options) executors(out Console) ([]executor.Executor, module.Store, err
 		return append(executors, byAddress, runner), modules, nil
 	}
 	return append(executors,
-		&sandbox.Executor{Images: images, Access: access},
+		&sandbox.Executor{Images: images, Access: access, OpenFolder: folders.image},
 		&container.Executor{Engine: os.Getenv("KRM_FN_RUNTIME"), Images: images, Access: access},
 		byAddress,
 	), modules, nil
-}
-
-func (o *Options) projectBuilder(out Console) embedded.Builder {
-	return embedded.Builder{CacheDir: xdg.CacheDir(), Offline: o.Offline, Progress: out}
 }
 
 // Container has the settings for a function that runs from an image.

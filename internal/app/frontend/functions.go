@@ -9,6 +9,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/functionconfig"
+	"github.com/fnpipe/fnpipe/internal/app/install"
 	"github.com/fnpipe/fnpipe/internal/run/library"
 )
 
@@ -22,6 +23,8 @@ type ListedFunction struct {
 	Origin   string            `json:"origin"`
 	Verified string            `json:"verified"`
 	Digests  map[string]string `json:"digests,omitempty"`
+	// Outdated says that the folder which it was installed from has since changed.
+	Outdated bool `json:"outdated,omitempty"`
 	// Problem says why it cannot run.
 	Problem string `json:"problem,omitempty"`
 }
@@ -88,6 +91,7 @@ func installedFunction(entry library.Entry) ListedFunction {
 		Function: entry.ID, Releases: []string{entry.Version}, Tags: entry.Tags, Protocol: entry.Protocol,
 		Executor: "binary", Origin: entry.Source, Verified: verificationOf(entry), Digests: entry.Digests,
 	}
+	f.Outdated = install.Outdated(entry.InstalledFunction) != ""
 	if err := entry.Check(); err != nil {
 		f.Problem = err.Error()
 	}

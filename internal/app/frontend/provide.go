@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/install"
-	"github.com/fnpipe/fnpipe/internal/authoring/embedded"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -46,13 +46,13 @@ func (b *Batch) Provide(ctx context.Context, out Console, installer *install.Ins
 	seen := map[pinnedFunction]bool{}
 	for _, step := range s.Steps {
 		key := pinnedFunction{step.Function, planner.Policy.LockFor(step).Pins(step)}
-		isProgram := step.Function.Folder != "" && !step.Function.IsScript()
+		isProgram := step.Function.IsProgramSource()
 		if !step.Lockable() && !isProgram || seen[key] || ctx.Err() != nil {
 			continue
 		}
 		seen[key] = true
 		if isProgram {
-			errs = append(errs, p.buildOwn(ctx, b.options.projectBuilder(out), step))
+			errs = append(errs, p.buildOwn(ctx, b.options.folders(out), step))
 			continue
 		}
 		position := step.Position
@@ -103,14 +103,18 @@ func (p provider) provide(ctx context.Context, step plan.Step) []error {
 }
 
 // buildOwn builds a project's own program once, which fetches its dependencies.
-func (p provider) buildOwn(ctx context.Context, builder embedded.Builder, step plan.Step) error {
+func (p provider) buildOwn(ctx context.Context, folders *folders, step plan.Step) error {
 	if _, err := p.planner.Plan(ctx, []plan.Step{step}); err != nil {
 		return err
 	}
-	if _, err := builder.Build(ctx, step.Function.Folder); err != nil {
+	folder, err := folders.program(executor.Request{Function: step.Function, Protocol: step.Protocol})
+	if err == nil {
+		_, err = folder.Build(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", step.Position, err)
 	}
-	p.console.Printf("built %s", console.Plain(step.Function.Folder))
+	p.console.Printf("built %s", console.Plain(step.Function.String()))
 	return nil
 }
 

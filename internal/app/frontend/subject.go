@@ -27,12 +27,17 @@ type Subject struct {
 
 // LoadPackage reads a package and its locks.
 func (o *Options) LoadPackage(ctx context.Context, out Console, dir string) (*render.Package, Subject, error) {
-	return o.loadPackage(ctx, out, dir, lockAbove)
+	return o.LoadCopy(ctx, out, dir, "")
 }
 
-func (o *Options) loadPackage(ctx context.Context, out Console, dir string, above func(dir string) (*plan.Lock, error)) (*render.Package, Subject, error) {
+// LoadCopy is [Options.LoadPackage] for a copy, whose steps find their functions' folders from the original.
+func (o *Options) LoadCopy(ctx context.Context, out Console, dir, original string) (*render.Package, Subject, error) {
+	return o.loadPackage(ctx, out, dir, original, lockAbove)
+}
+
+func (o *Options) loadPackage(ctx context.Context, out Console, dir, original string, above func(dir string) (*plan.Lock, error)) (*render.Package, Subject, error) {
 	out.Busy("reading " + dir)
-	pkg, err := render.Load(ctx, dir, render.Options{ImagePrefix: o.Prefix()})
+	pkg, err := render.Load(ctx, dir, render.Options{ImagePrefix: o.Prefix(), CopyOf: original})
 	if err != nil {
 		return nil, Subject{}, err
 	}

@@ -13,19 +13,23 @@ import (
 	"github.com/fnpipe/fnpipe/internal/base/ignore"
 	"github.com/fnpipe/fnpipe/internal/base/watch"
 	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/project"
 )
 
 // Watched is a package, and whatever else its render depends on.
 type Watched struct {
 	dir string
 	// others are files, and folders of which every file counts.
-	others  []string
-	trigger watch.Trigger
+	others []string
+	// projects are the folders of functions, which are not looked at without allowExec.
+	projects  []string
+	allowExec bool
+	trigger   watch.Trigger
 }
 
 // Watch starts with a package's own files, the locks above it, and the FunctionConfigs that were given.
 func (o *Options) Watch(dir string) *Watched {
-	w := &Watched{dir: dir}
+	w := &Watched{dir: dir, allowExec: o.AllowExec}
 	w.Add(o.Configs...)
 	for _, above := range enclosing(dir) {
 		w.Add(filepath.Join(above, v1alpha1.LockFileName))
@@ -42,6 +46,20 @@ func (w *Watched) Add(paths ...string) {
 	}
 }
 
+// FollowFolders adds the projects that steps name. It comes before the plan, which a project's
+// own fault may fail, and before the build, during which an edit may be saved.
+func (w *Watched) FollowFolders(steps []plan.Step) {
+	for _, step := range steps {
+		if dir := step.Function.Folder; w.allowExec && dir != "" && !slices.Contains(w.projects, dir) {
+			w.projects = append(w.projects, dir)
+			w.trigger.Add(projectKey+dir, project.Fingerprint(dir))
+		}
+	}
+}
+
+// projectKey keeps a project apart from a folder of others.
+const projectKey = "\x00"
+
 // Follow adds what a plan's functions are made from.
 func (w *Watched) Follow(choices []plan.Choice) {
 	for _, choice := range choices {
@@ -57,8 +75,14 @@ func (w *Watched) Due() bool {
 	for _, name := range w.others {
 		now[name] = watch.Fingerprint(filesBelow(name, func(string) bool { return true }))
 	}
+	for _, dir := range w.projects {
+		now[projectKey+dir] = project.Fingerprint(dir)
+	}
 	return w.trigger.Due(now)
 }
+
+// Changing reports whether the last look saw a change that has yet to stand.
+func (w *Watched) Changing() bool { return w.trigger.Changing() }
 
 // isReadByRender leaves out the rest, or a log that is kept in the package would set off one render after another.
 func isReadByRender(name string) bool {

@@ -63,7 +63,7 @@ func (s projectSource) fetch(ctx context.Context, j *job) (program string, err e
 	if err != nil {
 		return "", err
 	}
-	sum, err := dirhash.Hash1(files, func(name string) (io.ReadCloser, error) { return os.Open(filepath.Join(s.Dir, name)) })
+	sum, err := s.digest(files)
 	if err = cmp.Or(err, j.checkDigest(s.Dir, sum)); err != nil {
 		return "", err
 	}
@@ -85,6 +85,10 @@ func (s projectSource) fetch(ctx context.Context, j *job) (program string, err e
 		return program, s.packPython(ctx, j, command, files, program)
 	}
 	return program, copyFile(command.Args[0], program)
+}
+
+func (s projectSource) digest(files []string) (string, error) {
+	return dirhash.Hash1(files, func(name string) (io.ReadCloser, error) { return os.Open(filepath.Join(s.Dir, name)) })
 }
 
 // ownFiles leaves out func.yaml, which each deploy rewrites, and what Python makes on one machine.

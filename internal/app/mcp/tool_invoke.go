@@ -56,7 +56,7 @@ func invokeFunction(ctx context.Context, c *call, in invokeInput) (*invokeOutput
 		place := c.place(in.Namespace).Of(p)
 		defer c.learnDeployed(ctx, place, p.Name) // afterwards, since the call may start its first pod
 		target, err = lifecycle.Locate(ctx, place, p.Name)
-	} else if target, err = p.Local(ctx, project.RunOptions{Offline: c.Planning.Offline, Log: c.log}); errors.Is(err, project.ErrNotRunning) {
+	} else if target, err = c.localTarget(ctx, in.projectInput, p); errors.Is(err, project.ErrNotRunning) {
 		err = fmt.Errorf("%w; start it with the tool run, or set remote", err)
 	}
 	if err != nil {

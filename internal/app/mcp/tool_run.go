@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"path/filepath"
 	"sync"
 
@@ -98,6 +99,34 @@ func runFunction(ctx context.Context, c *call, in runInput) (*runOutput, error) 
 	}()
 	c.running.put(key, i)
 	return &runOutput{Name: p.Name, URL: started.URL}, nil
+}
+
+// localTarget returns the function as its source is now. It starts an outdated one again if it
+// is this server's own, and refuses to call another's.
+func (c *call) localTarget(ctx context.Context, in projectInput, p *project.Project) (*project.Target, error) {
+	options := project.RunOptions{Log: c.log}
+	target, err := p.Local(ctx, options)
+	if err != nil || !target.Outdated {
+		return target, err
+	}
+	target.Close()
+	key, err := c.instanceKey(in.Path)
+	if err != nil {
+		return nil, err
+	}
+	own := c.running.get(key)
+	if own == nil || own.URL != target.URL {
+		return nil, fmt.Errorf("%s has changed since another process started it at %s; start the new code with the tool run", p.Name, target.URL)
+	}
+	address, err := netip.ParseAddrPort(own.Address)
+	if err != nil {
+		return nil, err
+	}
+	c.log.Printf("note: %s has changed since it was started, so it is started again", p.Name)
+	if _, err := runFunction(ctx, c, runInput{projectInput: in, Port: address.Port()}); err != nil {
+		return nil, err
+	}
+	return p.Local(ctx, options)
 }
 
 func stopFunction(_ context.Context, c *call, in projectInput) (*logsOutput, error) {

@@ -21,8 +21,9 @@ import (
 // packageTrial renders a package, and copies of it. It never writes to the package itself.
 type packageTrial struct {
 	*trial
-	planner *plan.Planner
-	copies  int
+	planner  *plan.Planner
+	original string
+	copies   int
 }
 
 // rendering is a package as it was read, and its resources as they now are.
@@ -46,7 +47,7 @@ func (t *trial) runPackage(ctx context.Context, test *Test, p place) (err error)
 	if err := checkApart(pkg.Tree, steps); err != nil {
 		return err
 	}
-	run := &packageTrial{trial: t}
+	run := &packageTrial{trial: t, original: pkg.Tree.Dir}
 	if run.planner, err = t.NewPlanner(subject); err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (t *packageTrial) copyOf(ctx context.Context, from rendering, files map[str
 			return from, fmt.Errorf("files: %w", err)
 		}
 	}
-	pkg, subject, err := t.Planning.LoadPackage(ctx, t.Console, dir)
+	pkg, subject, err := t.Planning.LoadCopy(ctx, t.Console, dir, t.original)
 	if err != nil {
 		return from, err
 	}

@@ -1,4 +1,5 @@
-// Package embedded builds the functions in Go and Python that a Crossplane project has the source of.
+// Package embedded builds the functions in Go and Python that a step names by their
+// folder, such as those that a Crossplane project has the source of.
 package embedded
 
 import (
@@ -35,16 +36,26 @@ type Builder struct {
 	Progress progress.Reporter
 }
 
-// Build returns the command line of the function in a folder.
-func (b Builder) Build(ctx context.Context, folder string) ([]string, error) {
-	if b.CacheDir == "" {
-		return nil, errors.New("there is no cache folder to build in; set $XDG_CACHE_HOME")
-	}
-	dir, err := filepath.Abs(folder)
+// Build returns the command of the function in a folder with no func.yaml. It runs in the current folder.
+func (b Builder) Build(ctx context.Context, folder string) (*toolchain.Command, error) {
+	own, err := b.folderFor(folder)
 	if err != nil {
 		return nil, err
 	}
-	source, args, err := b.sourceOf(dir)
+	source, args, err := sourceOf(folder, own)
+	if err != nil {
+		return nil, err
+	}
+	command, err := b.BuildSource(ctx, folder, source)
+	if err != nil {
+		return nil, err
+	}
+	return &toolchain.Command{Args: append(command.Args, args...), Env: command.Env}, nil
+}
+
+// BuildSource returns the command of the function in a folder, whose source the caller has read.
+func (b Builder) BuildSource(ctx context.Context, folder string, source toolchain.Source) (*toolchain.Command, error) {
+	own, err := b.folderFor(folder)
 	if err != nil {
 		return nil, err
 	}
@@ -52,25 +63,40 @@ func (b Builder) Build(ctx context.Context, folder string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	source.WorkDir, source.Log = filepath.Join(own, "toolchain"), io.Discard
+	source.Env = append([]string{"CGO_ENABLED=0"}, source.Env...)
+	stamp := stampOf(ctx, tools, source, filepath.Join(own, "stamp.json"))
+	if command := stamp.built(); command != nil {
+		return command, nil
+	}
+	if b.Offline {
+		source.Env = append(source.Env, toolchain.Offline...)
+	}
 	progress.OrSilent(b.Progress).Busy("building " + folder)
 	command, err := tools.Host(ctx, source, "")
 	if err != nil {
 		return nil, fmt.Errorf("cannot build %s: %w", folder, err)
 	}
-	return append(command.Args, args...), nil
+	return command, stamp.save(command)
+}
+
+// folderFor returns the part of the cache that is one function's own.
+func (b Builder) folderFor(folder string) (string, error) {
+	if b.CacheDir == "" {
+		return "", errors.New("there is no cache folder to build in; set $XDG_CACHE_HOME")
+	}
+	dir, err := filepath.Abs(folder)
+	sum := sha256.Sum256([]byte(dir))
+	return filepath.Join(b.CacheDir, "projects", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:8])), err
 }
 
 // sourceOf also returns the arguments that the program needs.
-func (b Builder) sourceOf(dir string) (source toolchain.Source, args []string, err error) {
-	sum := sha256.Sum256([]byte(dir))
-	own := filepath.Join(b.CacheDir, "projects", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:8]))
-	source = toolchain.Source{
-		Dir: dir, WorkDir: filepath.Join(own, "toolchain"), Log: io.Discard, Env: []string{"CGO_ENABLED=0"},
-		File: &funcyaml.File{Runtime: "python", Invoke: funcyaml.Composition},
+func sourceOf(folder, own string) (source toolchain.Source, args []string, err error) {
+	dir, err := filepath.Abs(folder)
+	if err != nil {
+		return source, nil, err
 	}
-	if b.Offline {
-		source.Env = append(source.Env, toolchain.Offline...)
-	}
+	source = toolchain.Source{Dir: dir, File: &funcyaml.File{Runtime: "python", Invoke: funcyaml.Composition}}
 	written, err := xproject.LanguageOf(dir)
 	if err != nil {
 		return source, nil, err

@@ -23,7 +23,7 @@ func TestBuildLeavesTheProjectAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); string(out) != "built" {
+	if out, err := exec.CommandContext(t.Context(), command.Args[0], command.Args[1:]...).CombinedOutput(); string(out) != "built" {
 		t.Errorf("the program says %q, %v", out, err)
 	}
 	if left, _ := os.ReadDir(dir); len(left) != len(files) {
@@ -58,7 +58,7 @@ func TestPythonFindsADependencyBesideTheFunction(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); string(out) != "beside" {
+	if out, err := exec.CommandContext(t.Context(), command.Args[0], command.Args[1:]...).CombinedOutput(); string(out) != "beside" {
 		t.Errorf("the program says %q, %v", out, err)
 	}
 }

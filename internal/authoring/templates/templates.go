@@ -1,7 +1,8 @@
 // Package templates holds the projects that a new function starts from.
 //
 // A project is the files of _files/LANGUAGE/common and _files/LANGUAGE/TEMPLATE. The
-// underscore keeps Go's tools out. A name that git or Go would act on here, such as
+// second adds its lines to a file that both have. The underscore keeps Go's tools out.
+// A name that git or Go would act on here, such as
 // go.mod, has the suffix ".in".
 package templates
 
@@ -67,11 +68,16 @@ func Write(language, template, functionName string) ([]File, error) {
 				return err
 			}
 			data, err := embedded.ReadFile(name)
-			files = append(files, File{
+			file := File{
 				Path: strings.TrimSuffix(name[len(root)+1:], ".in"),
 				Data: bytes.ReplaceAll(data, []byte("FUNCTION_NAME"), []byte(functionName)),
 				Mode: 0o644,
-			})
+			}
+			if i := slices.IndexFunc(files, func(f File) bool { return f.Path == file.Path }); i >= 0 {
+				files[i].Data = append(files[i].Data, file.Data...)
+			} else {
+				files = append(files, file)
+			}
 			return err
 		})
 		if err != nil {

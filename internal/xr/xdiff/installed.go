@@ -96,7 +96,7 @@ func (w *world) addInstalled(o *structpb.Struct) error {
 // withoutLocalSettings keeps a cluster from saying which program or address this machine runs or calls.
 func withoutLocalSettings(fn crossplane.Function) crossplane.Function {
 	maps.DeleteFunc(fn.Metadata.Annotations, func(key, _ string) bool {
-		return strings.HasPrefix(key, "render.crossplane.io/") || key == crossplane.ExecAnnotation
+		return strings.HasPrefix(key, "render.crossplane.io/") || key == crossplane.ExecAnnotation || key == crossplane.FolderAnnotation
 	})
 	return fn
 }

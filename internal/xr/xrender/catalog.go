@@ -142,6 +142,13 @@ func (c *Catalog) addFunction(d manifest.Document) error {
 	if err := d.Decode(&fn); err != nil {
 		return err
 	}
+	folder := fn.Metadata.Annotations[crossplane.FolderAnnotation]
+	if folder == "" && function.IsFolderPath(fn.Spec.Package) {
+		folder = fn.Spec.Package
+	}
+	if folder != "" {
+		fn.Spec = crossplane.FunctionSpec{Folder: function.ByFolder(filepath.Dir(d.File), folder).Folder}
+	}
 	name := fn.Metadata.Name
 	if other, taken := c.functions[name]; taken && (other.Spec != fn.Spec || !maps.Equal(other.Metadata.Annotations, fn.Metadata.Annotations)) {
 		return fmt.Errorf("%s: another Function %q is already given, and differs", d.Position(), name)
@@ -157,6 +164,9 @@ func (c *Catalog) resolve(name string) (crossplane.Function, error) {
 	}
 	annotations := maps.Collect(maps.All(fn.Metadata.Annotations))
 	maps.Copy(annotations, c.overrides)
+	if folder := c.overrides[crossplane.FolderAnnotation]; folder != "" {
+		fn.Spec = crossplane.FunctionSpec{Folder: folder}
+	}
 	fn.Metadata = crossplane.Metadata{Name: name, Annotations: annotations}
 	return fn, nil
 }

@@ -40,7 +40,7 @@ func (c *Catalog) ProjectDir(path string) string {
 // inProject lets a step read the project that it or its function belongs to, and the folders that the user named.
 func (c *Catalog) inProject(origin function.Origin, fn function.Reference) *function.Origin {
 	origin.Folders, origin.Program = c.templateDirs, fn.Folder
-	if fn.Folder != "" || origin.Root != "" && c.ProjectDir(origin.Root) != "" {
+	if fn.IsScript() || origin.Root != "" && c.ProjectDir(origin.Root) != "" {
 		origin.Root = c.project.Dir
 	}
 	return &origin

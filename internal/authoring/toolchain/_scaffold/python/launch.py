@@ -3,10 +3,84 @@
 fnpipe writes this file anew for every build.
 """
 
+import contextlib
+import functools
 import importlib
+import inspect
 import site
 import sys
+import traceback
 from pathlib import Path
+from typing import Any
+
+# gRPC refuses a status over 8 KiB, and may spell a byte with three.
+MAX_STATUS = 2500
+
+
+def describe(error: Exception) -> str:
+    """Return an error's traceback, without the frame here that caught it."""
+    frames = error.__traceback__.tb_next if error.__traceback__ else None
+    return "".join(traceback.format_exception(type(error), error, frames))
+
+
+def logging_errors(handle: Any) -> Any:
+    """Log the traceback that the middleware drops. No HTTP client is shown it."""
+
+    @functools.wraps(handle)
+    async def logged(*args: Any) -> Any:
+        try:
+            return await handle(*args)
+        except Exception as error:
+            sys.stderr.write(describe(error))
+            raise
+
+    return logged
+
+
+def with_logged_errors(handler: Any) -> Any:
+    """Wrap a package's new or handle, whose name the middleware goes by."""
+    if handler.__name__ != "new":
+        return logging_errors(handler)
+
+    def new() -> Any:
+        function = handler()
+        # It may lack handle, which the middleware tells of, or be frozen.
+        with contextlib.suppress(AttributeError):
+            function.handle = logging_errors(function.handle)
+        return function
+
+    return new
+
+
+def report_errors_over_grpc() -> None:
+    """Put the traceback in the status of a call that fails, which the SDK drops."""
+    try:
+        grpc = importlib.import_module("grpc")
+    except ImportError:
+        return
+
+    async def intercept_service(_: Any, proceed: Any, details: Any) -> Any:
+        handler = await proceed(details)
+        if handler is None or not inspect.iscoroutinefunction(handler.unary_unary):
+            return handler
+
+        async def call(request: Any, context: Any) -> Any:
+            try:
+                return await handler.unary_unary(request, context)
+            except grpc.aio.AbortError:
+                raise
+            except Exception as error:  # noqa: BLE001
+                end = describe(error).rstrip().encode(errors="replace")[-MAX_STATUS:]
+                text = end.decode(errors="ignore")
+                return await context.abort(grpc.StatusCode.UNKNOWN, text)
+
+        return grpc.unary_unary_rpc_method_handler(
+            call, handler.request_deserializer, handler.response_serializer
+        )
+
+    methods = {"intercept_service": intercept_service}
+    interceptor = type("Tracebacks", (grpc.aio.ServerInterceptor,), methods)()
+    grpc.aio.server = functools.partial(grpc.aio.server, interceptors=[interceptor])
 
 
 def main() -> None:
@@ -18,13 +92,15 @@ def main() -> None:
     sys.path[:0] = [str(project), str(project / "src"), str(packages)]
     site.addsitedir(str(packages))
 
+    if kind == "composition":
+        report_errors_over_grpc()
     if kind in ("krm", "composition"):
         sys.exit(importlib.import_module("function.main").cli())
     package = importlib.import_module("function")
     handler = getattr(package, "new", None) or getattr(package, "handle", None)
     if handler is None:
         sys.exit("the package `function` must export new or handle")
-    importlib.import_module(f"func_python.{kind}").serve(handler)
+    importlib.import_module(f"func_python.{kind}").serve(with_logged_errors(handler))
 
 
 if __name__ == "__main__":
