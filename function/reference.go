@@ -128,7 +128,7 @@ func (r Reference) String() string {
 		return r.Exec
 	case r.Address != "":
 		return strings.TrimSpace(r.ID + " at " + r.Address)
-	case r.Folder != "" && IsFolderPath(r.ID):
+	case r.Folder != "" && IsFolderPath(r.ID) && strings.Trim(r.ID, "./") != "":
 		return r.ID
 	case r.Folder != "":
 		return r.Folder

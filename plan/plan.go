@@ -4,6 +4,8 @@ package plan
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
@@ -32,6 +34,10 @@ type Step struct {
 
 // Label returns the shortest name by which a user knows the step's function.
 func (s Step) Label() string {
+	if s.Function.Folder != "" && strings.Trim(s.Function.ID, "./") == "" {
+		dir, _ := filepath.Abs(s.Function.Folder) // ".." is no name
+		return filepath.Base(dir)
+	}
 	if s.Function.ID != "" {
 		return s.Function.ID
 	}

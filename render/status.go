@@ -91,7 +91,7 @@ func (r Report) result() kpt.StepResult {
 	case ref.IsID():
 		result.Image = strings.TrimSuffix(ref.ID+":"+r.Choice.Version(), ":")
 	case ref.Folder != "":
-		result.Exec = ref.String()
+		result.Exec = ref.ID
 	case ref.Tag.IsConstraint():
 		result.Image = ref.Repository + ":" + r.Choice.Version()
 	case ref.Exec == "":

@@ -32,6 +32,7 @@ var suites = []struct {
 	{"kcl", benchKCL},
 	{"sandbox", benchSandbox},
 	{"build", benchBuild},
+	{"loop", benchLoop},
 }
 
 func main() {

@@ -63,6 +63,11 @@ func TestCreateBuildAndInvoke(t *testing.T) {
 	c.Fails("invoke", args{"path": "greeter", "target": first}, "target")
 	has(t, c.Call("logs", args{"path": "greeter", "local": true}).Field("logs"), "on stdout: [redacted]")
 
+	w.write("served/greeter/function.go", strings.Replace(w.read("served/greeter/function.go"), `"received"`, `"heard"`, 1))
+	reply = c.Call("invoke", args{"path": "greeter", "data": "ping"})
+	has(t, reply.Field("body"), `"heard":"ping"`)
+	has(t, reply.Field("log"), "greeter has changed since it was started")
+
 	second := c.Call("run", greeter).Field("url")
 	if first != second && isListening(first) || !isListening(second) {
 		t.Error("a second run did not replace the first")
@@ -79,6 +84,22 @@ func TestCreateBuildAndInvoke(t *testing.T) {
 	if records, err := os.ReadDir(w.path("served/greeter/.func/instances")); err != nil || len(records) > 0 || isListening(last) {
 		t.Errorf("the server left its function, or %d records: %v", len(records), err)
 	}
+}
+
+func TestAStepsFolderIsAProjectOfTheServers(t *testing.T) {
+	w := newWorld(t, "--allow-write", "--allow-exec")
+	w.Env = append(w.Env, "SALUTE=from-the-environment")
+	for _, dir := range []string{"served/echo", "outside/echo"} {
+		w.write(dir+"/func.yaml", "{specVersion: 0.36.0, name: echo, runtime: go, invoke: krm, run: {envs: [{name: WORD, value: '{{ env:SALUTE }}'}]}}")
+		w.write(dir+"/go.mod", "module echo\n")
+		w.write(dir+"/main.go", `package main; import ("io"; "os"); func main() { println("word:", os.Getenv("WORD")); io.Copy(os.Stdout, os.Stdin) }`)
+	}
+	const kptfile = "{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: p}, pipeline: {mutators: [{function: PATH}]}}"
+	w.write("served/near/Kptfile", strings.Replace(kptfile, "PATH", "../echo", 1))
+	w.write("served/far/Kptfile", strings.Replace(kptfile, "PATH", "../../outside/echo", 1))
+	c := w.connect()
+	has(t, c.Call("render", args{"package": "near"}).Field("steps", 0, "stderr"), "word: [redacted]")
+	c.Fails("render", args{"package": "far"}, "the folder that the server was started in")
 }
 
 func TestRenderWritesAndInstalls(t *testing.T) {

@@ -60,6 +60,9 @@ func eachTemplate(t *testing.T, languages ...string) {
 			default:
 				invokeServer(t, dir, template)
 			}
+			if template.Kind == funcyaml.KRM || template.Kind == funcyaml.Composition {
+				testInAPipeline(t, dir, template)
+			}
 			// Tests leave files behind, which must not reach the image.
 			testAndLint(t, dir, template.Language)
 			startAssembled(t, assembleTwice(t, dir, create(t, template.Language, template.Name)), dir, template.Kind)
@@ -76,6 +79,29 @@ func invokeKRM(t *testing.T, dir string) {
 	check(t, err)
 	contains(t, strings.ReplaceAll(string(edited), `"`, "'"), service, "owner: 'no'")
 	keepsAwkwardValues(t, dir)
+}
+
+// testInAPipeline runs the template's own "fnpipe test". In Python it then breaks the function, and mends it.
+func testInAPipeline(t *testing.T, dir string, template templates.Template) {
+	caches, err := os.UserCacheDir()
+	check(t, err)
+	test := slices.Insert(append(fnpipe(t, t.TempDir()), "test", "--allow-exec"), 1, "XDG_CACHE_HOME="+t.TempDir(), "PIP_CACHE_DIR="+caches+"/pip",
+		"GOCACHE="+strings.TrimSpace(run(t, dir, "go", "env", "GOCACHE")))
+	contains(t, run(t, dir, test...), "ok    function_test.yaml")
+	if template.Language != "python" {
+		return
+	}
+	good, err := os.ReadFile(dir + "/function/func.py")
+	check(t, err)
+	write(t, dir, "function/func.py", strings.NewReplacer(`resource_list["items"]`, `resource_list["nope"]`, `composite["metadata"]`, `composite["nope"]`).Replace(string(good)))
+	cmd := exec.Command(test[0], test[1:]...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err == nil {
+		t.Error("the test passes with a broken function")
+	}
+	contains(t, string(out), "Traceback (most recent call last)", `function/func.py", line`, "KeyError: 'nope'")
+	write(t, dir, "function/func.py", string(good))
 }
 
 func invokeServer(t *testing.T, dir string, template templates.Template) {

@@ -40,7 +40,7 @@ func (o *Options) folders(out Console) *folders { return &folders{options: o, ou
 // program is a [binary.Executor.OpenFolder].
 func (f *folders) program(req executor.Request) (binary.Folder, error) {
 	dir := req.Function.Folder
-	p, err := openStep(dir)
+	p, err := f.open(dir)
 	folder := binary.Folder{Build: func(ctx context.Context) (binary.Command, error) {
 		return f.programs.do(dir, func() (binary.Command, error) { return f.buildProgram(ctx, dir, p) })
 	}}
@@ -80,7 +80,7 @@ func (f *folders) image(req executor.Request) (sandbox.Folder, error) {
 	if !f.options.AllowExec {
 		return sandbox.Folder{}, binary.ErrFolderNotAllowed
 	}
-	p, err := openStep(req.Function.Folder)
+	p, err := f.open(req.Function.Folder)
 	if errors.Is(err, project.ErrNoProject) {
 		return sandbox.Folder{}, executor.Unconcerned("only a folder with a " + funcyaml.FileName + " has an image")
 	} else if err != nil {
@@ -106,8 +106,13 @@ func (f *folders) buildImage(ctx context.Context, p *project.Project) (builtImag
 	return builtImage{built.Images[0], env}, nil
 }
 
-// openStep opens a project that a pipeline can run.
-func openStep(dir string) (*project.Project, error) {
+// open opens a project that a pipeline can run.
+func (f *folders) open(dir string) (*project.Project, error) {
+	if admit := f.options.AdmitFolder; admit != nil {
+		if err := admit(dir); err != nil {
+			return nil, err
+		}
+	}
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no folder %s", dir)
 	}

@@ -37,6 +37,8 @@ type Options struct {
 	Runner                   Runner
 	// NoModules, if it is set, says why no KCL source may be fetched.
 	NoModules error
+	// AdmitFolder, unless it is nil, may refuse a function's folder that a step names, before it is read.
+	AdmitFolder func(dir string) error
 }
 
 // Console takes messages and progress, as a [console.Console] does.

@@ -13,6 +13,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/project"
 )
 
 // planChoices are the options of a plan that a client may set. They can only narrow the user's.
@@ -35,6 +36,7 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 	if dir := modulecache.DefaultDir(); !c.granted.allows(runsAnywhere) && dir != "" && c.folder.wouldContain(dir) {
 		options.NoModules = fmt.Errorf("fetching it writes to %s, which is inside the folder of a read-only server", dir)
 	}
+	options.AdmitFolder = c.admitFolder
 	planner, err := options.Planner(c.log, s)
 	if err == nil && !c.granted.allows(runsAnywhere) {
 		for i, e := range planner.Executors {
@@ -42,6 +44,15 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 		}
 	}
 	return planner, err
+}
+
+// admitFolder holds a step's folder to the rules of a project that a tool builds, and learns its secrets.
+func (c *call) admitFolder(dir string) error {
+	_, err := c.openSource(dir)
+	if errors.Is(err, project.ErrNoProject) {
+		_, err = c.folder.tree(dir)
+	}
+	return err
 }
 
 // readOnly lets an executor do only what it states to change nothing.

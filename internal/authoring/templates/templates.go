@@ -2,8 +2,7 @@
 //
 // A project is the files of _files/LANGUAGE/common and _files/LANGUAGE/TEMPLATE. The
 // second adds its lines to a file that both have. The underscore keeps Go's tools out.
-// A name that git or Go would act on here, such as
-// go.mod, has the suffix ".in".
+// A name that git, Go or fnpipe would act on here, such as go.mod, has the suffix ".in".
 package templates
 
 import (

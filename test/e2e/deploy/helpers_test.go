@@ -91,14 +91,19 @@ func (s space) call(name string) (given map[string]string) {
 	return given
 }
 
-// cli runs fnpipe in a folder, with no package registry.
+// cliEnv has settings of its own, and no package registry.
+func cliEnv() []string {
+	home := filepath.Join(shared.Scratch, "home")
+	return append(os.Environ(), "XDG_CONFIG_HOME="+home, "XDG_DATA_HOME="+home, "DOCKER_CONFIG="+home, "FNPIPE_INSECURE_REGISTRY="+shared.Registry,
+		"GOPROXY=off", "npm_config_offline=true", "npm_config_cache="+filepath.Join(fetched, "npm"), "PIP_NO_INDEX=1", "PIP_FIND_LINKS="+filepath.Join(fetched, "wheels"))
+}
+
+// cli runs fnpipe in a folder.
 func cli(t testing.TB, dir string, args ...string) (stdout, stderr string, err error) {
 	var output, messages strings.Builder
 	cmd := exec.CommandContext(t.Context(), fnpipe, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &messages
-	home := filepath.Join(shared.Scratch, "home")
-	cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+home, "XDG_DATA_HOME="+home, "DOCKER_CONFIG="+home, "FNPIPE_INSECURE_REGISTRY="+shared.Registry,
-		"GOPROXY=off", "npm_config_offline=true", "npm_config_cache="+filepath.Join(fetched, "npm"), "PIP_NO_INDEX=1", "PIP_FIND_LINKS="+filepath.Join(fetched, "wheels"))
+	cmd.Env = cliEnv()
 	if err = cmd.Run(); err != nil {
 		err = fmt.Errorf("fnpipe %s: %w\n%s", strings.Join(args, " "), err, &messages)
 	}
