@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/fnpipe/fnpipe/executor/sandbox"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 	"github.com/fnpipe/fnpipe/internal/testkit/imagetest"
 	"github.com/fnpipe/fnpipe/internal/testkit/mcptest"
@@ -100,6 +101,12 @@ func TestAStepsFolderIsAProjectOfTheServers(t *testing.T) {
 	c := w.connect()
 	has(t, c.Call("render", args{"package": "near"}).Field("steps", 0, "stderr"), "word: [redacted]")
 	c.Fails("render", args{"package": "far"}, "the folder that the server was started in")
+	if _, err := sandbox.Available(); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	confined := c.Call("render", args{"package": "near", "executors": []string{"sandbox"}})
+	has(t, confined.Field("steps", 0, "executor"), "sandbox")
+	has(t, confined.Field("steps", 0, "stderr"), "word: [redacted]")
 }
 
 func TestRenderWritesAndInstalls(t *testing.T) {

@@ -142,12 +142,19 @@ func TestPythonHandle(t *testing.T) {
 	check(t, os.RemoveAll(dir+"/function"))
 	write(t, dir, "pyproject.toml", "[project]\nname = 'function'\ndependencies = []\n")
 	write(t, dir, "src/function/__init__.py", `async def handle(scope, receive, send):
+    if scope["path"] == "/fail":
+        raise KeyError("nope")
     await send({"type": "http.response.start", "status": 201, "headers": []})
     await send({"type": "http.response.body", "body": b"pong"})
 `)
 	running := host(t, dir)
 	running.listensOnlyThere(t)
 	contains(t, running.call(t, "/", ""), "status 201", "pong")
+	if reply := running.call(t, "/fail", ""); !strings.Contains(reply, "status 500") || strings.Contains(reply, "Traceback") {
+		t.Errorf("the client was sent:\n%s", reply)
+	}
+	running.stop(t)
+	contains(t, running.log.String(), `__init__.py", line 3, in handle`, "KeyError: 'nope'")
 	if _, err := os.Stat(dir + "/src/function/__pycache__"); err == nil {
 		t.Error("running wrote into the source")
 	}

@@ -81,7 +81,8 @@ func invokeKRM(t *testing.T, dir string) {
 	keepsAwkwardValues(t, dir)
 }
 
-// testInAPipeline runs the template's own "fnpipe test". In Python it then breaks the function, and mends it.
+// testInAPipeline runs the template's own "fnpipe test". In Go, whose image needs no base, it does so
+// in the sandbox too. In Python it then breaks the function, and mends it.
 func testInAPipeline(t *testing.T, dir string, template templates.Template) {
 	caches, err := os.UserCacheDir()
 	check(t, err)
@@ -89,6 +90,7 @@ func testInAPipeline(t *testing.T, dir string, template templates.Template) {
 		"GOCACHE="+strings.TrimSpace(run(t, dir, "go", "env", "GOCACHE")))
 	contains(t, run(t, dir, test...), "ok    function_test.yaml")
 	if template.Language != "python" {
+		contains(t, run(t, dir, append(test, "--executor", "sandbox")...), "ok    function_test.yaml")
 		return
 	}
 	good, err := os.ReadFile(dir + "/function/func.py")

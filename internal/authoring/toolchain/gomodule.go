@@ -11,13 +11,10 @@ import (
 
 // moduleDir returns the folder of the nearest go.mod in or above the project, or "".
 func (s Source) moduleDir() string {
-	for dir := s.Dir; ; dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, "go.mod")) {
-			return dir
-		} else if dir == filepath.Dir(dir) {
-			return ""
-		}
+	if goMod := nearest(s.Dir, "go.mod"); goMod != "" {
+		return filepath.Dir(goMod)
 	}
+	return ""
 }
 
 // importPath returns that of the package in the project's folder.

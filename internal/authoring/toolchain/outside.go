@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,13 +14,34 @@ import (
 // OutsideFiles lists the source on this machine that a build of the project in dir takes besides
 // the project's own files. It runs no tool, and passes over what it cannot read, which a build tells of.
 func OutsideFiles(dir string, own []string) (files []string) {
-	if !slices.ContainsFunc(own, func(name string) bool { return strings.HasSuffix(name, ".go") }) {
-		return nil
+	if slices.Contains(own, "pyproject.toml") || slices.Contains(own, "requirements.txt") {
+		files = pathDependencies(Source{Dir: dir, Files: own})
 	}
-	files, modules := localModules(dir)
+	if !slices.ContainsFunc(own, func(name string) bool { return strings.HasSuffix(name, ".go") }) {
+		return files
+	}
+	manifests, modules := localModules(dir)
 	for _, module := range modules {
 		if module != dir {
 			files = append(files, moduleFiles(module, dir)...)
+		}
+	}
+	return append(files, manifests...)
+}
+
+// pathDependencies lists the files of the Python packages and manifests that lie outside the project.
+func pathDependencies(source Source) (files []string) {
+	needs, err := readPythonNeeds(source)
+	if err != nil {
+		return nil
+	}
+	for _, input := range slices.Sorted(maps.Keys(needs.inputs)) {
+		if source.holds(input) {
+			continue
+		}
+		dir, names, _ := needs.filesOf(input)
+		for _, name := range names {
+			files = append(files, filepath.Join(dir, name))
 		}
 	}
 	return files

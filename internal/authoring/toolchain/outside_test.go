@@ -19,6 +19,7 @@ func TestOutsideFiles(t *testing.T) {
 		"a workspace":             {map[string]string{"fn/go.mod": "module fn\n", "go.work": "use ./fn\nuse ./lib\n"}, "go.work lib/go.mod lib/lib.go lib/page.html"},
 		"another's workspace":     {map[string]string{"fn/go.mod": "module fn\n", "go.work": "use ./lib\n"}, ""},
 		"a module around it":      {map[string]string{"go.mod": "module all\n"}, "go.mod shared/shared.go"},
+		"a path in Python":        {map[string]string{"fn/requirements.txt": "-e ../shared\n"}, "shared/shared.go"},
 		"a go.mod that is broken": {map[string]string{"fn/go.mod": "replace ("}, ""},
 	} {
 		tree := fstest.MapFS{"lib/go.mod": {Data: []byte("module lib\n")}}
@@ -36,7 +37,7 @@ func TestOutsideFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, file := range OutsideFiles(filepath.Join(root, "fn"), []string{"main.go"}) {
+		for _, file := range OutsideFiles(filepath.Join(root, "fn"), []string{"main.go", "requirements.txt"}) {
 			if file = filepath.ToSlash(file[len(root)+1:]); file != "fn/go.mod" {
 				got = append(got, file)
 			}
