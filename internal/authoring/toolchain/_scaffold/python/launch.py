@@ -24,7 +24,7 @@ def describe(error: Exception) -> str:
 
 
 def logging_errors(handle: Any) -> Any:
-    """Log the traceback that the middleware drops. No HTTP client is shown it."""
+    """Log the traceback that the CloudEvents middleware drops."""
 
     @functools.wraps(handle)
     async def logged(*args: Any) -> Any:
@@ -37,16 +37,44 @@ def logging_errors(handle: Any) -> Any:
     return logged
 
 
-def with_logged_errors(handler: Any) -> Any:
+def answering_errors(handle: Any) -> Any:
+    """Log the traceback and answer 500, which the HTTP middleware breaks off."""
+
+    @functools.wraps(handle)
+    async def answered(scope: Any, receive: Any, send: Any) -> None:
+        started = False
+
+        async def noting(message: Any) -> None:
+            nonlocal started
+            started = True
+            await send(message)
+
+        try:
+            await handle(scope, receive, noting)
+        except Exception as error:
+            if started:
+                raise  # which the server logs, and only a broken reply can tell
+            sys.stderr.write(describe(error))
+            headers = [(b"content-type", b"text/plain")]
+            body = b"the function failed, and its log has the traceback\n"
+            await send(
+                {"type": "http.response.start", "status": 500, "headers": headers}
+            )
+            await send({"type": "http.response.body", "body": body})
+
+    return answered
+
+
+def wrapped(handler: Any, wrap: Any) -> Any:
     """Wrap a package's new or handle, whose name the middleware goes by."""
     if handler.__name__ != "new":
-        return logging_errors(handler)
+        return wrap(handler)
 
     def new() -> Any:
         function = handler()
         # It may lack handle, which the middleware tells of, or be frozen.
         with contextlib.suppress(AttributeError):
-            function.handle = logging_errors(function.handle)
+            function.handle = wrap(function.handle)
         return function
 
     return new
@@ -100,7 +128,8 @@ def main() -> None:
     handler = getattr(package, "new", None) or getattr(package, "handle", None)
     if handler is None:
         sys.exit("the package `function` must export new or handle")
-    importlib.import_module(f"func_python.{kind}").serve(with_logged_errors(handler))
+    wrap = answering_errors if kind == "http" else logging_errors
+    importlib.import_module(f"func_python.{kind}").serve(wrapped(handler, wrap))
 
 
 if __name__ == "__main__":
