@@ -100,6 +100,7 @@ func TestAStepsFolderIsAProjectOfTheServers(t *testing.T) {
 	w.write("served/far/Kptfile", strings.Replace(kptfile, "PATH", "../../outside/echo", 1))
 	c := w.connect()
 	has(t, c.Call("render", args{"package": "near"}).Field("steps", 0, "stderr"), "word: [redacted]")
+	has(t, c.Call("eval", args{"package": "far", "function": "./echo"}).Field("steps", 0, "stderr"), "word: [redacted]")
 	c.Fails("render", args{"package": "far"}, "the folder that the server was started in")
 	if _, err := sandbox.Available(); err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)

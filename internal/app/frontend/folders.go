@@ -99,7 +99,7 @@ func (f *folders) buildImage(ctx context.Context, p *project.Project) (builtImag
 		return builtImage{}, err
 	}
 	f.out.Busy("building the image of " + p.Name)
-	built, err := lifecycle.Build(ctx, p, lifecycle.BuildOptions{Access: access})
+	built, err := lifecycle.Build(ctx, p, lifecycle.BuildOptions{Access: access, Offline: f.options.Offline})
 	if err != nil {
 		return builtImage{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
+	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
@@ -17,7 +18,7 @@ import (
 // evalInput has no command to run, which only the user may name.
 type evalInput struct {
 	Package   string            `json:"package,omitempty" jsonschema:"a folder of resources, which needs no Kptfile; the default is the server's"`
-	Function  string            `json:"function,omitempty" jsonschema:"the function's ID[@CONSTRAINT]"`
+	Function  string            `json:"function,omitempty" jsonschema:"the function's ID[@CONSTRAINT], or its project's folder as ./DIR if the server has --allow-exec"`
 	Image     string            `json:"image,omitempty" jsonschema:"the function's image, in place of an ID"`
 	ConfigMap map[string]string `json:"configMap,omitempty" jsonschema:"the data of a ConfigMap that is the function's config"`
 	Config    string            `json:"config,omitempty" jsonschema:"the function's whole config in YAML, in place of configMap"`
@@ -30,14 +31,14 @@ type evalInput struct {
 
 func (c *call) evalStep(in evalInput) (step render.Step, err error) {
 	spec := kpt.Step{Image: in.Image, ConfigMap: in.ConfigMap, Selectors: in.Selectors, Exclude: in.Exclude}
-	spec.Function, spec.Tag, _ = strings.Cut(in.Function, "@")
+	if spec.Function = in.Function; !function.IsFolderPath(in.Function) {
+		spec.Function, spec.Tag, _ = strings.Cut(in.Function, "@")
+	}
 	switch {
 	case (in.Function == "") == (in.Image == ""):
 		return step, errors.New("give either a function or an image")
 	case in.Config != "" && len(in.ConfigMap) > 0:
 		return step, errors.New("give config or configMap, not both")
-	case strings.HasPrefix(in.Function, ".") || strings.HasPrefix(in.Function, "/"):
-		return step, errors.New("the function must be an ID; the tool invoke runs a project's folder")
 	}
 	if step, err = render.NewStep(spec, c.Planning.Prefix()); err != nil {
 		return step, err

@@ -104,7 +104,7 @@ func runFunction(ctx context.Context, c *call, in runInput) (*runOutput, error) 
 // localTarget returns the function as its source is now. It starts an outdated one again if it
 // is this server's own, and refuses to call another's.
 func (c *call) localTarget(ctx context.Context, in projectInput, p *project.Project) (*project.Target, error) {
-	options := project.RunOptions{Log: c.log}
+	options := project.RunOptions{Offline: c.Planning.Offline, Log: c.log}
 	target, err := p.Local(ctx, options)
 	if err != nil || !target.Outdated {
 		return target, err
