@@ -44,7 +44,7 @@ func TestInstancesOutliveTheirStart(t *testing.T) {
 		instances[1-i].Stop()
 		check(t, instances[1-i].Wait())
 	}
-	if _, err := p.newestURL(t.Context()); !errors.Is(err, ErrNotRunning) {
+	if _, err := p.newestRecord(t.Context()); !errors.Is(err, ErrNotRunning) {
 		t.Errorf("after both were stopped: %v", err)
 	}
 }
@@ -60,10 +60,10 @@ func TestTheRecordOfADeadProcessIsIgnored(t *testing.T) {
 	p := must(Open(folder(t, "func.yaml", minimal)))
 	stranger := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer stranger.Close()
-	stale := p.recordOf(&Instance{URL: "http://" + stranger.Addr().String()})
+	stale := p.recordOf(&Instance{URL: "http://" + stranger.Addr().String()}, "")
 	stale.PID = 1<<31 - 1
 	check(t, stale.write())
-	if address, err := p.newestURL(t.Context()); !errors.Is(err, ErrNotRunning) {
-		t.Errorf("found %q, %v", address, err)
+	if found, err := p.newestRecord(t.Context()); !errors.Is(err, ErrNotRunning) {
+		t.Errorf("found %q, %v", found.URL, err)
 	}
 }

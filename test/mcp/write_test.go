@@ -157,7 +157,7 @@ func TestEvalLockAndConfig(t *testing.T) {
 	has(t, evaluated.Field("written"), "true")
 	has(t, w.read("served/p/map.yaml"), "namespace: shop")
 	c.Fails("eval", args{"package": "p", "exec": "true"}, "exec")
-	c.Fails("eval", args{"package": "p", "function": "../outside"}, "must be an ID")
+	c.Fails("eval", args{"package": "p", "function": "../outside"}, "needs --allow-exec")
 	lacks(t, c.Call("eval", args{"package": "vault", "function": "set-labels", "configMap": args{"a": "b"}, "dryRun": true}), "hunter", "4711")
 
 	has(t, c.Call("lock", given).Field("changed"), "true")
