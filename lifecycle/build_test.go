@@ -299,3 +299,17 @@ func TestTagWaitsForItsSignature(t *testing.T) {
 		t.Errorf("after another try, the signatures are %+v, %v", list, err)
 	}
 }
+
+func TestReuseTakesThePreviousBuild(t *testing.T) {
+	s := newSite(t)
+	reusing := s.options
+	reusing.Reuse = true
+	if _, err := lifecycle.Build(t.Context(), s.Project, reusing); err == nil || !strings.Contains(err.Error(), "no earlier build") {
+		t.Errorf("got %v", err)
+	}
+	first := buildtest.Build(t, s.Project, s.options)
+	buildtest.Write(t, s.Dir, map[string]string{"later": ""})
+	if again := buildtest.Build(t, s.Project, reusing); again.Digest != first.Digest {
+		t.Errorf("got %s, want %s", again.Digest, first.Digest)
+	}
+}

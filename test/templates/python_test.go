@@ -36,7 +36,8 @@ func newPythonWorld(t *testing.T, manifest string) pythonWorld {
 	t.Parallel()
 	need(t, "python3")
 	w := pythonWorld{t, t.TempDir()}
-	write(t, w.top, "f/func.yaml", "specVersion: 0.36.0\nname: f\nruntime: python\ninvoke: krm\n")
+	write(t, w.top, "f/func.yaml", "specVersion: 0.36.0\nname: f\nruntime: python\ninvoke: krm\n"+
+		"build: {buildEnvs: [{name: PIP_NO_INDEX, value: '1'}, {name: PIP_FIND_LINKS, value: "+filepath.Join(w.top, "wheels")+"}]}\n")
 	write(t, w.top, "f/pyproject.toml", "[project]\nname = 'My.Function'\nversion = '7.0'\n"+manifest)
 	write(t, w.top, "f/function/main.py", "import lib\nfrom importlib.metadata import version\ndef cli(): print(version('my-function'), lib.WORD, version('dep'))\n")
 	write(t, w.top, "lib/pyproject.toml", "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n")
@@ -63,7 +64,9 @@ func (w pythonWorld) release(version string) string {
 
 func (w pythonWorld) open() (toolchain.Toolchain, toolchain.Source) {
 	language, source := open(w.T, filepath.Join(w.top, "f"))
-	source.Env = []string{"PIP_NO_INDEX=1", "PIP_FIND_LINKS=" + filepath.Join(w.top, "wheels")}
+	for _, env := range source.File.Build.BuildEnvs {
+		source.Env = append(source.Env, env.Name+"="+env.Value)
+	}
 	return language, source
 }
 
@@ -119,7 +122,7 @@ func TestPythonFollowsItsDependencies(t *testing.T) {
 	language, source := w.open()
 	w.release("2")
 	w.imagePrints("7.0 one 1")
-	check(t, toolchain.Forget(source))
+	run(t, source.Dir, append(fnpipe(t, t.TempDir()), "build", "--force-build", "--base-image", "scratch")...)
 	w.imagePrints("7.0 one 2")
 
 	before, err := language.Version(t.Context(), source)

@@ -57,7 +57,8 @@ func (n *pythonNeeds) readProject() error {
 	if err := n.readLock(); err != nil {
 		return err
 	}
-	if p.BuildSystem != nil && (p.isDynamic("dependencies") || p.isDynamic("version") && readsMetadata(n.source)) {
+	needsBackend := p.BuildSystem != nil && (p.isDynamic("dependencies") || p.isDynamic("version") && readsMetadata(n.source))
+	if needsBackend {
 		n.requirements, n.inputs[dir] = []string{"."}, true
 	}
 	var dependencies []string
@@ -73,7 +74,10 @@ func (n *pythonNeeds) readProject() error {
 		if err != nil {
 			return err
 		}
-		n.requirements = append(n.requirements, requirement)
+		// The backend names each too, and pip takes two spellings of one path for a conflict.
+		if !needsBackend {
+			n.requirements = append(n.requirements, requirement)
+		}
 	}
 	return n.followSources(dir, p, dependencies)
 }

@@ -31,7 +31,7 @@ func TestPythonNeeds(t *testing.T) {
 		"Poetry's lock":                 {files{"f/pyproject.toml": "[build-system]\n", "f/poetry.lock": "[[package]]\nname = 'A_b'\nversion = '1'\n[package.dependencies]\nc = '*'\n"}, ".|a-b==1"},
 		"PDM's lock":                    {files{"f/pyproject.toml": needsA, "f/pdm.lock": "[[package]]\nname = 'a'\nversion = '1'\ndependencies = ['c']\n"}, "A|a==1"},
 		"a path, as saved on Windows":   {files{"f/pyproject.toml": "\ufeff[project]\r\ndependencies = [\"a[x] @ {root:uri}/../a ; y\"]\r\n", "a/setup.py": ""}, "a[x] @ COPY/a ; y"},
-		"a version that the code reads": {files{"f/pyproject.toml": "[project]\ndynamic = ['version']\n[build-system]\n", "f/a.py": "import importlib.metadata"}, "."},
+		"a version that the code reads": {files{"f/pyproject.toml": "[project]\ndynamic = ['version']\ndependencies = ['a']\n[build-system]\n", "f/a.py": "import importlib.metadata"}, "."},
 
 		"a stale lock":      {files{"f/pyproject.toml": project + "dependencies = ['b>1']\n", "f/uv.lock": root}, "uv.lock is out of date, as it lacks b"},
 		"a later format":    {files{"f/pyproject.toml": project, "f/uv.lock": "version = 2"}, "version 2 of its format"},

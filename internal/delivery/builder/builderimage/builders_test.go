@@ -97,6 +97,9 @@ func TestBuildpacks(t *testing.T) {
 	}
 	own(`cat "$CNB_LAYERS_DIR/kept/mark"`) // which fails unless the cache was kept
 	buildtest.Build(t, p, options)
+	own(`[ ! -e "$CNB_LAYERS_DIR/kept/mark" ] || exit 1`)
+	options.Force = true
+	buildtest.Build(t, p, options)
 }
 
 type onLine struct {
