@@ -44,6 +44,12 @@ func TestFromCreateToAReply(t *testing.T) {
 			e2e.WantText(t, says(t, dir, args...), fmt.Sprintf("http://hello-%s.%s.svc\n", language, s.name))
 			e2e.WantText(t, says(t, dir, "invoke", "--data", `{"name":"Ada"}`), "Hi $(USER)", "Ada")
 			e2e.WantText(t, says(t, dir, "deploy"), "nothing has changed")
+			if base == nil {
+				if said := says(t, dir, "deploy", "--push=false"); strings.Contains(said, "pushing") || !strings.Contains(said, "nothing has changed") {
+					t.Errorf("--push=false said:\n%s", said)
+				}
+				e2e.WantText(t, says(t, dir, "deploy", "--build=false", "--push"), "pushing", "nothing has changed")
+			}
 			// invoke goes to a pod. This is the way through the Service.
 			e2e.WantText(t, e2e.Must(e2e.Kubectl("", "get", "--raw", "/api/v1/namespaces/"+s.name+"/services/hello-"+language+":http/proxy/"))(t), "Hi $(USER)")
 			says(t, dir, "delete")
