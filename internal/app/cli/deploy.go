@@ -126,6 +126,7 @@ func (a *app) deployOptions(f *deployFlags, p *project.Project) (options lifecyc
 	hasDigest := strings.Contains(cmp.Or(f.build.image, os.Getenv("FUNC_IMAGE"), p.Image), "@")
 	reuse := options.NoBuild && f.push && f.build.changed("push") && !hasDigest
 	options.NoBuild, options.NoPush = options.NoBuild && !reuse, push != nil && !*push
+	options.NoBuild = options.NoBuild || hasDigest && options.NoPush && building == nil // as func deploys a digest
 	pushing := !options.NoBuild && !options.NoPush && !f.dryRun
 	switch {
 	case f.timeout < 0:
