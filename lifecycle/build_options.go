@@ -133,8 +133,9 @@ func accessFor(access *oci.Registry, image string, insecure bool) *oci.Registry 
 	if !insecure || err != nil {
 		return access
 	}
-	plain := append(slices.Clone(access.PlainHTTP), tag.RegistryStr())
-	return &oci.Registry{CAFiles: access.CAFiles, PlainHTTP: plain, Mirrors: access.Mirrors, Keychain: access.Keychain}
+	access = access.Clone()
+	access.PlainHTTP = append(access.PlainHTTP, tag.RegistryStr())
+	return access
 }
 
 func checkPlatforms(platforms []v1.Platform) ([]v1.Platform, error) {

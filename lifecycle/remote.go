@@ -190,7 +190,7 @@ func (j *remoteJob) localLogins(ctx context.Context) []byte {
 		return nil
 	}
 	repository := j.build.name.Context()
-	authenticator, err := authn.Resolve(ctx, cmp.Or[authn.Keychain](j.build.request.Registry.Keychain, authn.DefaultKeychain), repository)
+	authenticator, err := authn.Resolve(ctx, j.build.request.Registry.Logins(), repository)
 	var login *authn.AuthConfig
 	if err == nil {
 		login, err = authn.Authorization(ctx, authenticator)

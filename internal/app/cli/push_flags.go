@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
 )
@@ -96,7 +97,7 @@ func (k oneLogin) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	if target.RegistryStr() == k.host {
 		return authn.FromConfig(k.login), nil
 	}
-	return authn.DefaultKeychain.Resolve(target)
+	return registry.UserKeychain().Resolve(target)
 }
 
 func (a *app) signingKey(file string, p *project.Project) (crypto.Signer, error) {

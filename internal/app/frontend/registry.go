@@ -10,12 +10,13 @@ import (
 
 // Registry says how to reach registries.
 type Registry struct {
-	CAFiles, PlainHTTP, Mirrors []string
+	CAFiles, PlainHTTP, Mirrors, Redirects []string
 }
 
 // Client returns a client with these settings, or else those of their variables.
 func (r Registry) Client() (*registry.Client, error) {
 	client := &registry.Client{CAFiles: orVariable(r.CAFiles, "FNPIPE_REGISTRY_CA"), PlainHTTP: orVariable(r.PlainHTTP, "FNPIPE_INSECURE_REGISTRY")}
+	client.Redirects = orVariable(r.Redirects, "FNPIPE_REGISTRY_REDIRECT")
 	for _, file := range client.CAFiles {
 		if _, err := os.Stat(file); err != nil {
 			return nil, fmt.Errorf("--registry-ca: %w", err)

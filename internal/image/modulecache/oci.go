@@ -109,14 +109,9 @@ func (c *Cache) clientFor(repository string, login module.Login) (*registry.Clie
 	if err != nil || login == (module.Login{}) {
 		return c.Registry, err
 	}
-	var own authn.Keychain = authn.DefaultKeychain
-	if c.Registry.Keychain != nil {
-		own = c.Registry.Keychain
-	}
-	return &registry.Client{
-		CAFiles: c.Registry.CAFiles, PlainHTTP: c.Registry.PlainHTTP, Mirrors: c.Registry.Mirrors,
-		Keychain: authn.NewMultiKeychain(hostLogin{ref.Context().RegistryStr(), login}, own),
-	}, nil
+	client := c.Registry.Clone()
+	client.Keychain = authn.NewMultiKeychain(hostLogin{ref.Context().RegistryStr(), login}, c.Registry.Logins())
+	return client, nil
 }
 
 type hostLogin struct {

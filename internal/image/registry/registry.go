@@ -3,12 +3,14 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,10 +30,13 @@ type Client struct {
 	PlainHTTP []string
 	// Mirrors are tried in order before the registry itself.
 	Mirrors []Mirror
-	// Keychain replaces Docker's configuration and credential helpers, if it is set.
+	// Redirects names the private addresses, as IP[:PORT], to which a registry may send a client.
+	Redirects []string
+	// Keychain replaces the logins of Docker and podman, if it is set.
 	Keychain authn.Keychain
 
-	transports sync.Map // of *http.Transport, by host
+	resolver   *net.Resolver // or nil, for the system's
+	transports sync.Map      // of *http.Transport, by host
 }
 
 // Mirror says that the repositories under From, a registry and perhaps a path, are also under To.
@@ -49,16 +54,20 @@ func ParseMirror(text string) (Mirror, error) {
 	return mirror, nil
 }
 
+// Clone returns a client with the same settings, which can be changed until it is used.
+func (c *Client) Clone() *Client {
+	return &Client{CAFiles: c.CAFiles, PlainHTTP: slices.Clip(c.PlainHTTP), Mirrors: c.Mirrors, Redirects: c.Redirects, Keychain: c.Keychain}
+}
+
+// Logins returns the keychain that the client uses.
+func (c *Client) Logins() authn.Keychain { return cmp.Or(c.Keychain, UserKeychain()) }
+
 // Options returns what go-containerregistry needs to reach a name from
 // [Client.Reference] or [Client.Sources].
 func (c *Client) Options(ctx context.Context) []remote.Option {
-	keychain := c.Keychain
-	if keychain == nil {
-		keychain = authn.DefaultKeychain
-	}
 	return []remote.Option{
 		remote.WithContext(ctx),
-		remote.WithAuthFromKeychain(keychain),
+		remote.WithAuthFromKeychain(c.Logins()),
 		remote.WithTransport(roundTripper{c}),
 		remote.WithUserAgent("fnpipe"),
 		remote.WithRetryBackoff(remote.Backoff{Duration: 200 * time.Millisecond, Factor: 3, Jitter: 0.1, Steps: 3}),
@@ -165,6 +174,9 @@ func Explain(host string, err error) error {
 		case http.StatusNotFound:
 			return fmt.Errorf("%s %w", host, ErrNotFound)
 		}
+	}
+	if address, ok := refusedAddress(err.Error()); ok {
+		return fmt.Errorf("%s sends its clients to the private address %s: if you trust that, allow it with --registry-redirect %[2]s", host, address)
 	}
 	switch text := err.Error(); {
 	case strings.Contains(text, "x509: certificate signed by unknown authority"):

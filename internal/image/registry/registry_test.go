@@ -86,6 +86,7 @@ func TestDockersCertificateFolder(t *testing.T) {
 }
 
 func TestSilentRegistryIsGivenUp(t *testing.T) {
+	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

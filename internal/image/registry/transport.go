@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"os"
@@ -21,13 +22,16 @@ import (
 )
 
 const (
-	connectPatience  = 5 * time.Second
+	// greetingPatience bounds the first request to a registry, which takes it no work, once its address is known.
 	greetingPatience = 6 * time.Second
-	// answerPatience bounds a silence, before an answer or within one.
+	// answerPatience bounds any other silence: of a name server, before an answer, or within one.
 	answerPatience = 30 * time.Second
 )
 
-var errSilent = errors.New("no answer in time")
+var (
+	errSilent  = errors.New("no answer in time")
+	errStalled = errors.New("the registry sent nothing for 30s")
+)
 
 // AllowsPlainHTTP reports whether a registry, given as HOST[:PORT], need not use TLS.
 func (c *Client) AllowsPlainHTTP(host string) bool {
@@ -42,20 +46,39 @@ func isLoopback(host string) bool {
 
 type roundTripper struct{ client *Client }
 
-// RoundTrip holds every request to the rule on TLS, since go-containerregistry
+func (r roundTripper) RoundTrip(shown *http.Request) (*http.Response, error) {
+	req := r.client.unalias(shown)
+	rsp, err := r.client.sendWhenAsked(req)
+	if err != nil {
+		return nil, err
+	}
+	rsp.Request = shown
+	r.client.aliasRedirects(rsp.Header, shown.URL)
+	if req.Method == http.MethodGet && rsp.StatusCode == http.StatusOK && isFixed(req, rsp) {
+		rsp.Body = &resumingBody{ReadCloser: rsp.Body, client: r.client, req: req, first: rsp}
+	}
+	return rsp, nil
+}
+
+// send holds every request to the rule on TLS, since go-containerregistry
 // would by itself use plain HTTP for private addresses.
-func (r roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
+func (c *Client) send(req *http.Request) (*http.Response, error) {
 	host := req.URL.Host
-	if req.URL.Scheme != "https" && !r.client.AllowsPlainHTTP(host) {
+	if req.URL.Scheme != "https" && !c.AllowsPlainHTTP(host) {
 		return nil, fmt.Errorf("plain HTTP needs --insecure-registry %s", host)
 	}
-	transport, err := r.client.transport(host)
+	transport, err := c.transport(host)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
-	if req.URL.Path == "/v2/" { // the greeting, which takes a registry no work
-		defer time.AfterFunc(greetingPatience, func() { cancel(errSilent) }).Stop()
+	if req.URL.Path == "/v2/" && !isProxied(transport, req) {
+		silence := time.AfterFunc(greetingPatience, func() { cancel(errSilent) })
+		defer silence.Stop()
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+			DNSStart: func(httptrace.DNSStartInfo) { extend(silence, answerPatience) },
+			DNSDone:  func(httptrace.DNSDoneInfo) { extend(silence, greetingPatience) },
+		})
 	}
 	rsp, err := transport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
@@ -69,6 +92,22 @@ func (r roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	return rsp, nil
 }
 
+// isProxied reports whether the name is looked up by a proxy, which does not say when it has done so.
+func isProxied(transport *http.Transport, req *http.Request) bool {
+	if transport.Proxy == nil {
+		return false
+	}
+	proxy, _ := transport.Proxy(req)
+	return proxy != nil
+}
+
+// extend sets a timer anew, unless it has ended: a lookup can outlast its request.
+func extend(timer *time.Timer, patience time.Duration) {
+	if timer.Stop() {
+		timer.Reset(patience)
+	}
+}
+
 // watchedBody ends a download that has stalled.
 type watchedBody struct {
 	io.ReadCloser
@@ -76,7 +115,7 @@ type watchedBody struct {
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	defer time.AfterFunc(answerPatience, func() { b.cancel(fmt.Errorf("the registry sent nothing for %s", answerPatience)) }).Stop()
+	defer time.AfterFunc(answerPatience, func() { b.cancel(errStalled) }).Stop()
 	return b.ReadCloser.Read(p)
 }
 
@@ -95,9 +134,9 @@ func (c *Client) transport(host string) (*http.Transport, error) {
 	}
 	transport := &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: connectPatience}).DialContext,
+		DialContext:           (&net.Dialer{Timeout: answerPatience, Resolver: c.resolver}).DialContext,
 		TLSClientConfig:       config,
-		TLSHandshakeTimeout:   connectPatience,
+		TLSHandshakeTimeout:   answerPatience,
 		ResponseHeaderTimeout: answerPatience,
 		IdleConnTimeout:       answerPatience,
 		MaxIdleConnsPerHost:   8,
