@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/builtin/kclprogram"
 	"github.com/fnpipe/fnpipe/internal/cluster/runner"
+	"github.com/fnpipe/fnpipe/internal/cluster/runner/cloudlogin"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 	"github.com/fnpipe/fnpipe/internal/run/worker"
 )
@@ -21,6 +22,7 @@ import (
 func runnerCommand() *cobra.Command {
 	var o runner.Options
 	var workerMemory worker.Budget
+	var clouds []string
 	cmd := &cobra.Command{
 		Use:   "runner",
 		Short: "Run functions for callers in and outside the cluster",
@@ -32,6 +34,11 @@ func runnerCommand() *cobra.Command {
 			if err := setUpWorkers(workerMemory); err != nil {
 				return err
 			}
+			identity, err := cloudlogin.New(clouds)
+			if err != nil {
+				return fmt.Errorf("--cloud-identity: %w", err)
+			}
+			o.Pods.Identity = identity
 			cluster, err := config.GetConfig()
 			if err != nil {
 				return err
@@ -60,6 +67,8 @@ func runnerCommand() *cobra.Command {
 	flags.StringSliceVar(&pods.Allowed, "allow-registry", catalogs, "run only images and KCL modules under these `prefixes`, or any with \"*\"")
 	flags.StringSliceVar(&pods.RegistryCAs, "registry-ca", nil, "trust the certificate authorities in this PEM `file`")
 	flags.StringSliceVar(&pods.PlainHTTP, "insecure-registry", nil, "allow plain HTTP to this `host[:port]`")
+	flags.StringSliceVar(&pods.Redirects, "registry-redirect", nil, "let a registry redirect to this private `ip[:port]`")
+	flags.StringSliceVar(&clouds, "cloud-identity", nil, "read images with the pod's or node's identity in these `clouds`: aws, azure, google")
 	flags.DurationVar(&pods.TagTTL, "tag-ttl", time.Minute, "ask the registry about a tag again after this long")
 	flags.StringVar(&pods.WrapperImage, "wrapper-image", "", "the image of fnpipe-wrapper")
 	flags.BoolVar(&pods.Services, "pod-services", false, "call each pod through a Service of its own, as a mesh may need")

@@ -138,6 +138,7 @@ func TestWhatIsLinked(t *testing.T) {
 		{[]string{"internal/app/mcp", "internal/app/frontend", "internal/xr/..."}, []string{"sigs.k8s.io/controller-runtime/...", "internal/app/cli"}},
 		// These are slow to start.
 		{[]string{"cmd/fnpipe"}, []string{"sigs.k8s.io/controller-runtime/...", "k8s.io/client-go/kubernetes/...", "sigs.k8s.io/kustomize/..."}},
+		{[]string{"cmd/fnpipe", "cmd/fnpipe-wrapper"}, []string{"internal/cluster/runner/cloudlogin"}},
 		{[]string{"cmd/fnpipe-wrapper"}, slices.Concat(frontEnd, clients)},
 	} {
 		for _, p := range packages(t, rule.packages...) {

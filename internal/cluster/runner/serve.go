@@ -114,7 +114,7 @@ func (o Options) assemble(mgr manager.Manager) (*Engine, *pod.Executor, error) {
 	}
 	engine := NewEngine(o.FunctionsDir, o.Pods.DefaultPrefix, pods)
 	engine.isolate = true
-	modules := modulecache.ForServer(modulecache.DefaultDir(), &registry.Client{CAFiles: o.Pods.RegistryCAs, PlainHTTP: o.Pods.PlainHTTP})
+	modules := modulecache.ForServer(modulecache.DefaultDir(), &registry.Client{CAFiles: o.Pods.RegistryCAs, PlainHTTP: o.Pods.PlainHTTP, Redirects: o.Pods.Redirects})
 	modules.Permits, modules.OnlyRegistries, engine.modules = pods.Permits, true, modules
 	return engine, pods, configsync.Watch(mgr, configsync.Options{
 		Component: configsync.Runner, Namespace: o.Pods.Namespace, DefaultPrefix: o.Pods.DefaultPrefix,

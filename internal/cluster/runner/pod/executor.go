@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fnpipe/fnpipe/executor"
@@ -36,8 +37,10 @@ type Options struct {
 	Allowed []string
 	// DefaultPrefix is where a KRM function's ID is looked for, failing a FunctionConfig.
 	DefaultPrefix string
-	// RegistryCAs and PlainHTTP are as in a registry.Client.
-	RegistryCAs, PlainHTTP []string
+	// RegistryCAs, PlainHTTP and Redirects are as in a registry.Client.
+	RegistryCAs, PlainHTTP, Redirects []string
+	// Identity, which may be nil, has the logins for registries that no pull secret names.
+	Identity authn.Keychain
 	// TagTTL is how long a registry's word on a tag is relied on.
 	TagTTL time.Duration
 

@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/google/go-containerregistry/pkg/authn"
+
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
@@ -55,7 +57,10 @@ func New(mgr manager.Manager, options Options) (*Executor, error) {
 		changed: make(chan struct{}, 1), ready: make(chan struct{}),
 		groups: map[string]*group{}, instances: map[string]*instance{},
 	}
-	registries := &registry.Client{CAFiles: options.RegistryCAs, PlainHTTP: options.PlainHTTP, Keychain: pullSecrets(e.templateSecrets)}
+	registries := &registry.Client{CAFiles: options.RegistryCAs, PlainHTTP: options.PlainHTTP, Redirects: options.Redirects, Keychain: pullSecrets(e.templateSecrets)}
+	if options.Identity != nil {
+		registries.Keychain = authn.NewMultiKeychain(registries.Keychain, options.Identity)
+	}
 	e.images = newImages(registries, options.Allowed, options.TagTTL)
 	if err := e.watchTemplates(mgr); err != nil {
 		return nil, err
