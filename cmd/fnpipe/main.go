@@ -4,7 +4,6 @@ package main
 import (
 	"os"
 
-	"github.com/fnpipe/fnpipe/executor/container"
 	"github.com/fnpipe/fnpipe/executor/sandbox"
 	"github.com/fnpipe/fnpipe/internal/app/cli"
 	_ "github.com/fnpipe/fnpipe/internal/app/startup"
@@ -12,6 +11,5 @@ import (
 
 func main() {
 	sandbox.Init()
-	container.Init()
 	os.Exit(cli.Main())
 }

@@ -4,6 +4,7 @@ package container
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/fnpipe/fnpipe/executor"
@@ -12,7 +13,13 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/run/engine"
 	"github.com/fnpipe/fnpipe/internal/run/fnserver"
+	"github.com/fnpipe/fnpipe/internal/run/relay"
 )
+
+// Init does nothing.
+//
+// Deprecated: the executor needs no such call.
+func Init() {}
 
 // Executor drives a container engine's command line. Its zero value is ready for use.
 type Executor struct {
@@ -40,12 +47,15 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	if err := e.prepare(ctx); err != nil {
 		return nil, executor.Unavailable(err)
 	}
-	if req.Protocol == function.ProtocolComposition && !e.Access.Network {
-		if _, err := relayProgram(); err != nil {
-			return nil, fmt.Errorf("%w, so it can reach a composition function only with --allow-network", err)
-		}
+	if req.Protocol == function.ProtocolComposition && !e.Access.Network && !relay.Supports(runtime.GOARCH) {
+		return nil, fmt.Errorf("on %s it can reach a composition function only with --allow-network", runtime.GOARCH)
 	}
 	image, err := e.finder.Best(ctx, req)
+	if image.ID == "" { // an engine that has found the image works
+		if _, broken := e.engine.abilities(ctx); broken != nil {
+			return nil, executor.Unavailable(broken)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +63,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	offer.Origin += " (in " + e.engine.Name + ")"
 	var limits function.Limits
 	if req.Limits.Memory > 0 || req.Limits.MilliCPU > 0 {
-		can := e.engine.abilities(ctx)
+		can, _ := e.engine.abilities(ctx) // if it cannot say, it is not relied on
 		offer.Capacity, offer.EnforcesMemory, offer.EnforcesCPU = can.capacity, can.memory, can.cpu
 		limits = can.enforceable(req.Limits)
 	}

@@ -18,6 +18,7 @@ type driver struct {
 	inspected sync.Map // of engine.Image, by ID
 	learn     sync.Once
 	can       abilities
+	broken    error
 }
 
 func (e *driver) inspect(ctx context.Context, image string) (engine.Image, error) {
@@ -48,12 +49,13 @@ func (a abilities) enforceable(stated function.Limits) (limits function.Limits) 
 	return limits
 }
 
-func (e *driver) abilities(ctx context.Context) abilities {
+// abilities also returns why the engine does not work. Asking takes a tenth of a second or more.
+func (e *driver) abilities(ctx context.Context) (abilities, error) {
 	e.learn.Do(func() {
-		output, _ := e.Ask(ctx, "info", "--format", "{{json .}}") // if it cannot say, it is not relied on
-		e.can = parseAbilities(output)
+		output, err := e.Info(context.WithoutCancel(ctx))
+		e.can, e.broken = parseAbilities(output), err
 	})
-	return e.can
+	return e.can, e.broken
 }
 
 func parseAbilities(output []byte) abilities {

@@ -6,35 +6,26 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"slices"
 	"sync/atomic"
 
-	"github.com/fnpipe/fnpipe/executor/oci"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 	"github.com/fnpipe/fnpipe/internal/run/fnserver"
 	"github.com/fnpipe/fnpipe/internal/run/process"
+	"github.com/fnpipe/fnpipe/internal/run/relay"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 // serve is an [fnserver.Launcher].
 func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error) {
-	relay, err := relayProgram()
-	if err != nil {
+	if j.access.Network && !relay.Supports(j.image.Architecture) {
 		return j.servePublished(life, log)
 	}
-	address := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), fnserver.DefaultPort)
-	command := slices.Concat(j.image.Config.Entrypoint, j.arguments())
-	if j.access.Network { // which is this machine's, where the usual port may be taken
-		if address, err = fnserver.FreeAddress(life); err != nil {
-			return fnserver.Process{}, err
-		}
-		command = append(command, "--address="+address.String())
+	r, err := j.newRelayedRun(life)
+	if err != nil {
+		return fnserver.Process{}, err
 	}
-	r := j.newRun(life, slices.Concat([]string{
-		"--network=" + j.network(), oci.Mount{Type: oci.Bind, Source: relay, Target: relayPath}.Flag(),
-		"--entrypoint=" + relayPath, j.image.ID, address.String(),
-	}, command)...)
 	stdin, err := r.cmd.StdinPipe()
 	if err != nil {
 		r.release()
@@ -50,7 +41,27 @@ func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error
 	return r.launch(dialOnce(ours), func() { _ = theirs.Close() })
 }
 
-// servePublished is for where the relay cannot run. The function has a network.
+// newRelayedRun prepares a container whose standard input and output lead to the function's port.
+func (j job) newRelayedRun(life context.Context) (*run, error) {
+	command, port := slices.Concat(j.image.Config.Entrypoint, j.arguments()), uint16(fnserver.DefaultPort)
+	if j.access.Network { // which may be this machine's, where the usual port may be taken
+		address, err := fnserver.FreeAddress(life)
+		if err != nil {
+			return nil, err
+		}
+		command, port = append(command, "--address="+address.String()), address.Port()
+	}
+	paths := imagecache.Candidates(command[0], slices.Concat(j.image.Config.Env, j.access.Env), j.image.Config.WorkingDir)
+	program, err := relay.Program(j.image.Architecture, relay.Server{Arguments: len(command), Paths: paths, Port: port})
+	if err != nil {
+		return nil, err
+	}
+	r := &run{job: j, ctx: life}
+	r.cmd, r.releaseContainer, err = j.engine.CommandWith(life, program, slices.Concat(j.options(), []string{"--network=" + j.network(), j.image.ID}, command)...)
+	return r, err
+}
+
+// servePublished is for an image that has no relay. The function has a network.
 func (j job) servePublished(life context.Context, log io.Writer) (fnserver.Process, error) {
 	address, err := fnserver.FreeAddress(life)
 	if err != nil {

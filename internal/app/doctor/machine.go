@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/executor/builtin"
@@ -14,6 +15,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/builtin/kclprogram"
 	"github.com/fnpipe/fnpipe/internal/run/confine"
 	"github.com/fnpipe/fnpipe/internal/run/engine"
+	"github.com/fnpipe/fnpipe/internal/run/relay"
 )
 
 const getEngine = "install podman (https://podman.io/docs/installation), or install and start docker"
@@ -33,18 +35,18 @@ func Machine(ctx context.Context, wantedEngine string) []Finding {
 	} else {
 		f.add("binary", Limited, "installed programs are not fully confined", "use Linux 5.13 or later, with Landlock")
 	}
-	if caveat, err := sandbox.Available(); caveat != "" {
-		f.add("sandbox", Limited, "only static images run, since "+caveat, "allow user namespaces, or use a container engine")
-	} else {
-		f.check("sandbox", err, "namespaces and seccomp", "images run in a container engine instead")
-	}
 	found, noEngine := engine.Find(ctx, wantedEngine)
 	engineName := ""
 	if noEngine == nil {
 		engineName = found.Name
-		_, noEngine = found.Ask(ctx, "info")
+		_, noEngine = found.Info(ctx)
 	}
-	f.check("container", noEngine, engineName, getEngine)
+	f.sandbox(noEngine == nil)
+	if noEngine == nil && !relay.Supports(runtime.GOARCH) {
+		f.add("container", Limited, engineName+"; on "+runtime.GOARCH+", composition functions need --allow-network", "")
+	} else {
+		f.check("container", noEngine, engineName, getEngine)
+	}
 
 	f.group = "builder"
 	for _, need := range toolchain.Needs() {
@@ -64,4 +66,18 @@ func Machine(ctx context.Context, wantedEngine string) []Finding {
 		f.check("s2i", noEngine, engineName, getEngine)
 	}
 	return f.all
+}
+
+// sandbox says also what becomes of the images that it cannot run.
+func (f *findings) sandbox(hasEngine bool) {
+	switch caveat, err := sandbox.Available(); {
+	case caveat != "" && hasEngine:
+		f.add("sandbox", Limited, caveat, "images run in the container engine instead, which is slower")
+	case caveat != "":
+		f.add("sandbox", Limited, "only static programs run, without their image's files, since "+caveat, "allow user namespaces, or "+getEngine)
+	case hasEngine:
+		f.check("sandbox", err, "namespaces and seccomp", "images run in the container engine instead")
+	default:
+		f.check("sandbox", err, "namespaces and seccomp", "no image can run until you "+getEngine)
+	}
 }

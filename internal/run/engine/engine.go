@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -61,6 +63,16 @@ func Require(ctx context.Context, wanted, work string) (*Engine, error) {
 	return e, err
 }
 
+// Info returns the engine's account of itself, in JSON. It fails if the engine could not run a Linux image.
+func (e *Engine) Info(ctx context.Context) ([]byte, error) {
+	output, err := e.Ask(ctx, "info", "--format", "{{json .}}")
+	var info struct{ OSType string }
+	if json.Unmarshal(output, &info) == nil && info.OSType == "windows" {
+		err = fmt.Errorf("%s runs Windows containers; switch it to Linux ones", e.Name)
+	}
+	return output, err
+}
+
 // Ask is [Engine.Do] for a command that should answer at once.
 func (e *Engine) Ask(ctx context.Context, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerPatience, fmt.Errorf("%s gave no answer in %s", e.Name, answerPatience))
@@ -70,9 +82,13 @@ func (e *Engine) Ask(ctx context.Context, args ...string) ([]byte, error) {
 
 // Do runs a command to its end. Its error is the last thing that the engine said.
 func (e *Engine) Do(ctx context.Context, args ...string) ([]byte, error) {
+	return e.feed(ctx, nil, args...)
+}
+
+func (e *Engine) feed(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, e.Path, args...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = stdin, &stderr, time.Second
 	output, err := cmd.Output()
 	if err == nil || ctx.Err() != nil {
 		return output, context.Cause(ctx)

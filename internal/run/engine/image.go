@@ -19,7 +19,7 @@ type Image struct {
 	RepoDigests      []string
 	OS, Architecture string
 	Config           struct {
-		User                 string
+		User, WorkingDir     string
 		Entrypoint, Cmd, Env []string
 		Labels               map[string]string
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,11 +34,21 @@ func (e *Engine) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 // Command returns the client that runs a container, not yet started. The container is
 // removed when it or ctx ends. The caller calls release once the client is not running.
 func (e *Engine) Command(ctx context.Context, args ...string) (cmd *exec.Cmd, release func()) {
-	name := "fnpipe-" + strings.ToLower(rand.Text())
+	name, flags := newContainer()
+	return e.client(ctx, name, slices.Concat([]string{"run"}, flags, args))
+}
+
+func newContainer() (name string, flags []string) {
+	name = "fnpipe-" + strings.ToLower(rand.Text())
+	return name, []string{"--rm", "--name=" + name, "--stop-signal=SIGKILL"}
+}
+
+// client returns the command that is attached to a container while that runs.
+func (e *Engine) client(ctx context.Context, name string, args []string) (cmd *exec.Cmd, release func()) {
 	remove := func() { e.Remove(ctx, name) }
 	// Killing the client would leave the container running, so ctx ends the container instead.
 	client, killClient := context.WithCancel(context.WithoutCancel(ctx))
-	cmd = process.Command(client, e.Path, append([]string{"run", "--rm", "--name=" + name, "--stop-signal=SIGKILL"}, args...)...)
+	cmd = process.Command(client, e.Path, args...)
 	released := make(chan struct{})
 	var watching sync.WaitGroup
 	watching.Go(func() {
