@@ -43,6 +43,8 @@ type Request struct {
 	Network bool
 	// Exact asks for each offer's digests, even if it takes the network to learn them.
 	Exact bool
+	// LastResort asks also for what was held back with [ErrLastResort].
+	LastResort bool
 }
 
 // Release identifies one build of a function.

@@ -10,6 +10,13 @@ var (
 	ErrUnavailable = errors.New("the executor is unavailable")
 )
 
+// ErrLastResort marks the refusal of an executor that could serve the step, though less surely than another.
+// If no other does, it is asked again with [Request.LastResort].
+var ErrLastResort = errors.New("the executor is a last resort")
+
+// LastResort returns a refusal that is [ErrLastResort], with the text of err.
+func LastResort(err error) error { return marked{err, ErrLastResort} }
+
 // Unconcerned returns a refusal that is [ErrUnconcerned], with a text of its own.
 func Unconcerned(reason string) error { return marked{errors.New(reason), ErrUnconcerned} }
 

@@ -63,24 +63,35 @@ func (p *Planner) Plan(ctx context.Context, steps []Step) ([]Choice, error) {
 	return choices, errors.Join(errs...)
 }
 
-// choose turns to the network only if that could change the choice.
+// choose takes a last resort only if nothing else serves.
 func (p *Planner) choose(ctx context.Context, step Step) Choice {
+	req := executor.Request{
+		Function: step.Function, Protocol: step.Protocol, Limits: step.Limits,
+		Env: strings.FieldsFunc(step.Env, func(r rune) bool { return r == ',' }),
+		Pin: p.Policy.LockFor(step).pin(step), ModulePin: p.Policy.modulePin(step), Exact: p.Exact,
+	}
+	choice := p.search(ctx, step, req)
+	if choice.Offer != nil || !slices.ContainsFunc(choice.Candidates, func(c Candidate) bool { return errors.Is(c.Refusal, executor.ErrLastResort) }) {
+		return choice
+	}
+	req.LastResort = true
+	return p.search(ctx, step, req)
+}
+
+// search turns to the network only if that could change the choice.
+func (p *Planner) search(ctx context.Context, step Step, req executor.Request) Choice {
 	fastest := p.Policy.preference(step) == Fastest
 	if fastest || p.Policy.Offline {
-		choice := Choose(step, p.gather(ctx, step, false, fastest), p.Policy)
+		choice := Choose(step, p.gather(ctx, step, req, fastest), p.Policy)
 		if choice.Offer != nil && (!p.Exact || !choice.Offer.NeedsNetwork) || p.Policy.Offline {
 			return choice
 		}
 	}
-	return Choose(step, p.gather(ctx, step, true, fastest), p.Policy)
+	req.Network = true
+	return Choose(step, p.gather(ctx, step, req, fastest), p.Policy)
 }
 
-func (p *Planner) gather(ctx context.Context, step Step, network, stopEarly bool) (candidates []Candidate) {
-	req := executor.Request{
-		Function: step.Function, Protocol: step.Protocol, Limits: step.Limits,
-		Env: strings.FieldsFunc(step.Env, func(r rune) bool { return r == ',' }),
-		Pin: p.Policy.LockFor(step).pin(step), ModulePin: p.Policy.modulePin(step), Network: network, Exact: p.Exact,
-	}
+func (p *Planner) gather(ctx context.Context, step Step, req executor.Request, stopEarly bool) (candidates []Candidate) {
 	for _, e := range p.Executors {
 		if len(p.Policy.Executors) > 0 && !slices.Contains(p.Policy.Executors, e.Name()) {
 			candidates = append(candidates, refused(e, errLeftOut))

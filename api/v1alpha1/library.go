@@ -23,6 +23,8 @@ type InstalledFunction struct {
 	// ProgramDigest is that of the stored program, and names its file.
 	ProgramDigest string   `json:"programDigest"`
 	Args          []string `json:"args,omitempty"`
+	// Lacks names something that the function's image has beside the program, if there is any such thing.
+	Lacks string `json:"lacks,omitempty"`
 	// Interpreter is set if the program is a folder. An absolute path in Args is then one within that.
 	Interpreter *Interpreter `json:"interpreter,omitempty"`
 }

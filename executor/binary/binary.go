@@ -68,6 +68,9 @@ func (e *Executor) Offers(_ context.Context, req executor.Request) ([]executor.O
 	if offers := slices.Concat(configured, installed, onPath); len(offers) > 0 {
 		return offers, nil
 	}
+	if errors.Is(libraryErr, executor.ErrLastResort) {
+		return nil, libraryErr
+	}
 	for _, err := range []error{configErr, libraryErr, pathErr} {
 		if err != nil {
 			return nil, err
@@ -195,6 +198,8 @@ func (e *Executor) installedOffers(req executor.Request) (offers []executor.Offe
 			refusal = entry.Check()
 		case !ref.IsID() && !entry.StandsFor(ref.Repository):
 			refusal = fmt.Errorf("the library's %s is from %s, and so does not stand for %s", ref.ID, entry.Source, ref.Repository)
+		case entry.Lacking() != "" && !req.LastResort && (!ref.IsID() || entry.IsCatalogs()): // or the ID would lead to some other image
+			return nil, executor.LastResort(fmt.Errorf("the library's %s lacks %s, so its image comes first", ref.ID, entry.Lacking()))
 		default:
 			offers = append(offers, e.installedOffer(entry, req))
 		}

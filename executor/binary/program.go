@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ type program struct {
 	env []string
 	dir string
 
-	// confined leaves it an empty environment, an empty folder, and only the files in read and the system's.
+	// confined leaves it an empty folder, no variables but those that name it, and only the files in read and the system's.
 	confined bool
 	read     []string
 	network  bool
@@ -75,6 +76,7 @@ func (r *run) start(port uint16) (err error) {
 		r.cmd.Env, r.cmd.Dir = []string{}, string(os.PathSeparator)
 		if scratch, err := os.MkdirTemp("", "fnpipe-function-"); err == nil {
 			r.scratch, r.cmd.Dir, policy.Write = scratch, scratch, []string{scratch}
+			r.cmd.Env = homeAt(scratch)
 		}
 		// Not Strict, which refuses the call that gives the child its process group.
 		policy.Landlock, policy.Seccomp, policy.DropCapabilities = true, true, true
@@ -87,6 +89,14 @@ func (r *run) start(port uint16) (err error) {
 	r.oomKills = oomKills()
 	r.child, err = confine.Start(r.cmd, policy)
 	return err
+}
+
+// homeAt returns the variables by which a program finds its home and its temporary folder.
+func homeAt(dir string) []string {
+	if runtime.GOOS == "windows" {
+		return []string{"USERPROFILE=" + dir, "TEMP=" + dir, "TMP=" + dir}
+	}
+	return []string{"HOME=" + dir, "TMPDIR=" + dir}
 }
 
 // explain tells a failure for want of memory from the others.

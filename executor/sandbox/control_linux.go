@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -11,19 +10,11 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fnpipe/fnpipe/executor/sandbox/internal/supervisor"
 )
 
-const (
-	// controlFD is the supervisor's end of the control socket.
-	controlFD = 3
-	// maxMessage bounds a spec, which is mostly the environment.
-	maxMessage = 128 << 10
-	success    = "ok"
-)
-
-// control is the outer end of the socket to a supervisor. The first message is a
-// spec, and each later one asks for a connection to the function. Each answer is
-// success or an error's text. The sandbox lives only while this end is open.
+// control is the outer end of [supervisor.ControlFD].
 type control struct {
 	mu sync.Mutex
 	*net.UnixConn
@@ -40,7 +31,7 @@ func startWithControl(cmd *exec.Cmd) (*control, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.ExtraFiles = []*os.File{inner}
+	cmd.ExtraFiles = append([]*os.File{inner}, cmd.ExtraFiles...)
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
@@ -54,15 +45,12 @@ func connFrom(fd int) (net.Conn, error) {
 	return net.FileConn(file)
 }
 
-func (c *control) launch(s spec) error {
-	text, err := json.Marshal(s)
-	if err != nil {
-		return err
+func (c *control) launch(s supervisor.Spec) error {
+	text := s.Encode()
+	if len(text) > supervisor.MaxMessage {
+		return fmt.Errorf("its command line, environment and mounts come to over %d KiB", supervisor.MaxMessage>>10)
 	}
-	if len(text) > maxMessage {
-		return fmt.Errorf("its command line, environment and mounts come to over %d KiB", maxMessage>>10)
-	}
-	_, err = c.ask(text)
+	_, err := c.ask(text)
 	return err
 }
 
@@ -94,29 +82,9 @@ func (c *control) ask(request []byte) (rights []byte, err error) {
 	switch {
 	case err != nil || length == 0:
 		return nil, errors.New("the sandbox ended")
-	case string(answer[:length]) != success:
+	case string(answer[:length]) != supervisor.Success:
 		return nil, errors.New(string(answer[:length]))
 	default:
 		return rights[:rightsLength], nil
 	}
-}
-
-// receive and reply are the supervisor's side.
-
-func receive(buffer []byte) ([]byte, bool) {
-	for {
-		if n, err := unix.Read(controlFD, buffer); !errors.Is(err, unix.EINTR) {
-			return buffer[:max(n, 0)], n > 0
-		}
-	}
-}
-
-func reply(err error, fds ...int) {
-	answer, rights := success, []byte(nil)
-	if err != nil {
-		answer = err.Error()
-	} else if len(fds) > 0 {
-		rights = unix.UnixRights(fds...)
-	}
-	_ = unix.Sendmsg(controlFD, []byte(answer), rights, nil, unix.MSG_NOSIGNAL) // receive sees a closed socket
 }

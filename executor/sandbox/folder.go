@@ -65,5 +65,5 @@ func (e *Executor) buildJob(ctx context.Context, folder Folder, req executor.Req
 		return job{}, fmt.Errorf("cannot unpack the image of %s: %w", req.Function, err)
 	}
 	unpacked, err := e.hold(imageoffer.Image{Repository: req.Function.String(), Digest: digest.String(), ID: digest.String()})
-	return job{image: unpacked, access: e.Access.WithEnv(slices.Concat(env, req.Env)), limits: req.Limits}, err
+	return job{image: unpacked, access: e.Access.WithEnv(slices.Concat(env, req.Env)), limits: req.Limits, spare: &e.spare}, err
 }

@@ -21,6 +21,7 @@ type job struct {
 	access    oci.Access
 	limits    function.Limits
 	isolation isolation
+	spare     *spare
 }
 
 // command returns the image's command line. Arguments replace its Cmd, unless that is all it has.

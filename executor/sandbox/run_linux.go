@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 
+	"github.com/fnpipe/fnpipe/executor/sandbox/internal/supervisor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/run/confine"
 	"github.com/fnpipe/fnpipe/internal/run/fnserver"
@@ -17,21 +16,16 @@ import (
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
-// self is this program, even if its file has been replaced.
-const self = "/proc/self/exe"
-
 // Process runs the image as a KRM function, in a sandbox of its own.
 func (j job) Process(ctx context.Context, list *function.ResourceList) error {
-	r := j.newRun(ctx)
+	r := j.newRun(ctx, j.spare.take(j))
 	defer r.release()
-	return r.explain(process.CallKRM(r.cmd, func() error { return r.start(nil, 0) }, list), list.Stderr)
+	err := process.CallKRMOver(r.cmd, func(streams process.Streams) error { return r.start(streams, nil, 0) }, list)
+	return r.explain(err, list.Stderr)
 }
 
 // serve is an [fnserver.Launcher].
 func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error) {
-	r, tail := j.newRun(life), &process.Log{}
-	r.cmd.Stdout = io.MultiWriter(log, tail)
-	r.cmd.Stderr = r.cmd.Stdout
 	args, port := []string{"--insecure"}, uint16(0)
 	var dial xfnrpc.Dialer
 	if j.access.Network || j.isolation.noNamespaces != nil {
@@ -42,7 +36,9 @@ func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error
 		args, port = append(args, "--address="+address.String()), address.Port()
 		dial = xfnrpc.Address{Network: "tcp", Address: address.String()}.Dial
 	}
-	if err := r.start(args, port); err != nil {
+	r, tail := j.newRun(life, j.newKeeper()), &process.Log{}
+	output := io.MultiWriter(log, tail)
+	if err := r.start(process.Streams{Stdin: strings.NewReader(""), Stdout: output, Stderr: output}, args, port); err != nil {
 		r.release()
 		return fnserver.Process{}, err
 	}
@@ -62,25 +58,28 @@ func (j job) serve(life context.Context, log io.Writer) (fnserver.Process, error
 // run is one sandbox, seen from outside.
 type run struct {
 	job
-	cmd     *exec.Cmd
+	*keeper
+	unbind  func() bool
 	control *control
 	limiter *confine.Limiter
 	temp    string
 }
 
-func (j job) newRun(ctx context.Context) *run {
-	cmd := process.Command(ctx, self)
-	cmd.Args, cmd.Dir = []string{supervisorName}, "/"
-	cmd.Env = []string{"GOGC=off", "GOMAXPROCS=1"} // it allocates little, and starts sooner so
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if j.isolation.noNamespaces == nil {
-		cmd.SysProcAttr = j.isolation.namespaces(j.access)
-	}
-	return &run{job: j, cmd: cmd}
+func (j job) newRun(ctx context.Context, k *keeper) *run {
+	return &run{job: j, keeper: k, unbind: context.AfterFunc(ctx, k.kill)}
 }
 
-// start returns once the function is running under its limits.
-func (r *run) start(args []string, port uint16) error {
+// start returns once the function is running under its limits. It gets no input before that.
+func (r *run) start(streams process.Streams, args []string, port uint16) error {
+	if err := r.launch(args, port); err != nil {
+		r.discard()
+		return err
+	}
+	r.connect(streams)
+	return nil
+}
+
+func (r *run) launch(args []string, port uint16) error {
 	s, err := r.spec(args, port)
 	if err != nil {
 		return err
@@ -89,32 +88,27 @@ func (r *run) start(args []string, port uint16) error {
 		return err
 	}
 	s.Rlimit = r.limiter.Rlimit
-	running := make(chan struct{})
-	if r.cmd.Stdin != nil {
-		r.cmd.Stdin = confine.Gate(r.cmd.Stdin, running)
-	}
-	if r.control, err = startWithControl(r.cmd); err != nil {
+	if r.control, err = r.begin(); err != nil {
 		return err
 	}
-	if err = r.limiter.Join(r.cmd.Process.Pid); err == nil {
-		err = r.control.launch(s)
+	if err := r.limiter.Join(r.cmd.Process.Pid); err != nil {
+		return err
 	}
-	close(running)
-	if err != nil {
-		_ = r.cmd.Cancel()
-		_ = r.cmd.Wait()
-	}
-	return err
+	return r.control.launch(s)
 }
 
-func (r *run) spec(args []string, port uint16) (_ spec, err error) {
+func (r *run) spec(args []string, port uint16) (_ supervisor.Spec, err error) {
 	if r.isolation.noNamespaces == nil {
 		return r.namespacedSpec(args)
 	}
 	if r.temp, err = os.MkdirTemp("", "fnpipe-sandbox"); err != nil {
-		return spec{}, fmt.Errorf("cannot make its temporary folder: %w", err)
+		return supervisor.Spec{}, fmt.Errorf("cannot make its temporary folder: %w", err)
 	}
-	return r.landlockSpec(args, r.temp, port)
+	s, ruleset, err := r.landlockSpec(args, r.temp, port)
+	if err == nil {
+		r.cmd.ExtraFiles = []*os.File{ruleset}
+	}
+	return s, err
 }
 
 func (r *run) explain(err error, stderr string) error {
@@ -128,6 +122,11 @@ func (r *run) explain(err error, stderr string) error {
 }
 
 func (r *run) release() {
+	r.unbind()
+	r.kill()
+	for _, file := range r.cmd.ExtraFiles {
+		_ = file.Close()
+	}
 	if r.control != nil {
 		_ = r.control.Close()
 	}

@@ -23,12 +23,9 @@ import (
 
 var initialized bool
 
-// Init must be the first call in main. Each sandbox is set up by a new process of
-// this same program, and in that process Init does the work and never returns.
-func Init() {
-	superviseIfAsked()
-	initialized = true
-}
+// Init must be called in main, before an [Executor] is used. It consents to each sandbox being set up by a
+// new process of this same program, which does that while its packages are initialized, and never reaches main.
+func Init() { initialized = true }
 
 // Executor runs images in sandboxes. Its zero value is ready for use.
 type Executor struct {
@@ -40,6 +37,7 @@ type Executor struct {
 	setUp   sync.Once
 	finder  *imageoffer.Finder
 	servers fnserver.Pool
+	spare   spare
 	mu      sync.Mutex
 	opened  map[string]*imagecache.Image
 }
@@ -64,6 +62,9 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	if err != nil {
 		return nil, executor.Unavailable(err)
 	}
+	if isolation.noNamespaces != nil && !req.LastResort {
+		return nil, executor.LastResort(fmt.Errorf("%w, so an image would not find its own files, and a container engine comes first", isolation.noNamespaces))
+	}
 	image, err := e.finder.Best(ctx, req)
 	if err == nil && isolation.noNamespaces != nil {
 		image, err = e.requireStatic(ctx, image, req.Network, isolation)
@@ -79,7 +80,7 @@ func (e *Executor) Offers(ctx context.Context, req executor.Request) ([]executor
 	offer.EnforcesMemory, offer.EnforcesCPU = confine.Enforces(req.Limits)
 	open := func(ctx context.Context) (job, error) {
 		unpacked, err := e.open(ctx, image)
-		return job{unpacked, e.Access.WithEnv(req.Env), req.Limits, isolation}, err
+		return job{unpacked, e.Access.WithEnv(req.Env), req.Limits, isolation, &e.spare}, err
 	}
 	if req.Protocol == function.ProtocolKRM {
 		offer.KRM = func(ctx context.Context) (function.KRM, error) { return open(ctx) }
@@ -187,6 +188,7 @@ func (e *Executor) hold(image imageoffer.Image) (*imagecache.Image, error) {
 
 // Close stops the composition functions that were started.
 func (e *Executor) Close() error {
+	e.spare.discard()
 	errs := []error{e.servers.Close()}
 	e.mu.Lock()
 	defer e.mu.Unlock()

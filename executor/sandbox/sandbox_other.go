@@ -13,7 +13,9 @@ import (
 
 var errNotLinux = errors.New("it works only on Linux")
 
-func superviseIfAsked() {}
+type spare struct{}
+
+func (*spare) discard() {}
 
 func probe() (isolation, error) { return isolation{}, errNotLinux }
 

@@ -29,7 +29,7 @@ func main() { io.Copy(os.Stdout, os.Stdin) }
 
 // moreSteps is how many steps the long pipeline has beyond the short one's. The
 // difference of their times is that of the steps alone.
-const moreSteps = 4
+const moreSteps = 10
 
 func benchSandbox(b *bench) error {
 	if runtime.GOOS != "linux" {
@@ -52,14 +52,16 @@ func benchSandbox(b *bench) error {
 	if err != nil {
 		return err
 	}
-	m, err := measure(51, command{args: []string{b.fnpipe, "--version"}}, direct[0], sandboxed[0])
+	m, err := measure(51, direct[0], direct[1], sandboxed[0], sandboxed[1])
 	if err != nil {
 		return err
 	}
-	b.show("fnpipe --version", m[0], "")
-	b.show("fnpipe render, one exec step", m[1], "")
+	bare, ours := furtherStep(m[0], m[1]), furtherStep(m[2], m[3])
+	b.show("fnpipe render, one exec step", m[0], "")
 	b.show("the same binary in the sandbox", m[2], "")
-	b.hold("ms added, beyond one start of fnpipe", (m[2].wall-m[1].wall-m[0].wall).Seconds()*1000, 10)
+	b.show("each further exec step", bare, fmt.Sprintf("%.1f ms of CPU", bare.cpu.Seconds()*1000))
+	b.show("each further step in the sandbox", ours, fmt.Sprintf("%.1f ms of CPU", ours.cpu.Seconds()*1000))
+	b.hold("ms added to a further step", (ours.wall-bare.wall).Seconds()*1000, 6)
 
 	podman, err := imagetest.Podman(filepath.Join(b.scratch, "podman"))
 	if err != nil {
@@ -70,16 +72,18 @@ func benchSandbox(b *bench) error {
 	if err != nil {
 		return err
 	}
-	if m, err = measure(11, sandboxed[0], sandboxed[1], contained[0], contained[1]); err != nil {
+	if m, err = measure(5, sandboxed[0], sandboxed[1], contained[0], contained[1]); err != nil {
 		return err
 	}
-	ours := measurement{wall: (m[1].wall - m[0].wall) / moreSteps, peak: m[1].peak}
-	theirs := measurement{wall: (m[3].wall - m[2].wall) / moreSteps, peak: m[3].peak}
+	ours, theirs := furtherStep(m[0], m[1]), furtherStep(m[2], m[3])
 	b.show("the same binary in podman", m[2], fmt.Sprintf("%.1f times the sandbox", m[2].over(m[0])))
-	b.show("each further step in podman", theirs, "")
-	b.show("each further step in the sandbox", ours, fmt.Sprintf("%.1f times faster", theirs.over(ours)))
+	b.show("each further step in podman", theirs, fmt.Sprintf("%.1f times the sandbox", theirs.over(ours)))
 	b.hold("time, to podman's", ours.over(theirs), 0.2)
 	return nil
+}
+
+func furtherStep(short, long measurement) measurement {
+	return measurement{wall: (long.wall - short.wall) / moreSteps, cpu: (long.cpu - short.cpu) / moreSteps, peak: long.peak}
 }
 
 func homeAt(dir string) []string {
@@ -110,7 +114,7 @@ func (b *bench) pipelines(executor, step string, env []string) (renders [2]comma
 		if err != nil {
 			return renders, err
 		}
-		renders[i] = command{args: []string{b.fnpipe, "render", dir, "-o", "unwrap", "--allow-exec", "--executor", executor}, env: env}
+		renders[i] = command{args: []string{b.fnpipe, "render", dir, "-o", "unwrap", "--allow-exec", "--executor", executor, "--no-cache"}, env: env}
 	}
 	_, err = renders[0].run()
 	return renders, err

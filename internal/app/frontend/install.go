@@ -65,5 +65,8 @@ func Install(ctx context.Context, out Console, installer *install.Installer, req
 	default:
 		out.Printf("%s", console.Plain(fmt.Sprintf("installed %s %s from %s (%s)", entry.ID, entry.Version, entry.Source, verificationOf(entry))))
 	}
+	if lacking := entry.Lacking(); lacking != "" {
+		out.Printf("it lacks %s, so a step that can have the image runs that instead", console.Plain(lacking))
+	}
 	return installedFunction(entry), nil
 }

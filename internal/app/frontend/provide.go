@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/internal/run/library"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -86,6 +87,7 @@ func (p provider) provide(ctx context.Context, step plan.Step) []error {
 	ways := []func(context.Context, plan.Step) error{p.pull}
 	switch {
 	case entry != nil || p.planner.Policy.Locked || p.isAtHand(ctx, step):
+	case library.CatalogLacks(ref.ID) != "":
 	case ref.IsID() && len(p.configs.Repositories(ref.ID)) == 0:
 		ways = slices.Insert(ways, 0, p.build)
 	case ref.Digest == "" && slices.Contains(function.CatalogPrefixes(step.Protocol), ref.Prefix()):

@@ -48,6 +48,7 @@ func (j *job) entrypoint(image v1.Image, config v1.Config) (string, error) {
 	if j.record.Args = command[1:]; !standsAlone(program) || slices.ContainsFunc(j.record.Args, isFile) {
 		return "", fmt.Errorf("its entrypoint, %s, needs other files of the image; let a step name the image instead", strings.Join(command, " "))
 	}
+	j.record.Lacks = files.beside(found)
 	return program, nil
 }
 

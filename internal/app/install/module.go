@@ -19,6 +19,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/run/library"
 )
 
 // moduleSource is a main package of a published Go module.
@@ -132,6 +133,9 @@ func (s *moduleSource) fetch(ctx context.Context, j *job) (string, error) {
 	dir := filepath.Join(root, filepath.FromSlash(strings.TrimPrefix(pkg, m.Path)))
 	if _, err := os.Stat(dir); err != nil {
 		return "", fmt.Errorf("the module %s@%s has no package %s", m.Path, m.Version, pkg)
+	}
+	if slices.Contains(library.CatalogModules(s.id()), m.Path) {
+		j.record.Lacks = addedByDockerfile(filepath.Join(root, "Dockerfile"))
 	}
 	program, err := j.build(ctx, dir, "-mod=mod")
 	if err != nil {

@@ -60,7 +60,7 @@ func Start(cmd *exec.Cmd, policy Policy) (*Child, error) {
 	child := &Child{Limiter: limiter, released: make(chan struct{})}
 	limited := make(chan struct{})
 	if _, isFile := cmd.Stdin.(*os.File); cmd.Stdin != nil && !isFile {
-		cmd.Stdin = Gate(cmd.Stdin, limited)
+		cmd.Stdin = gate{cmd.Stdin, limited}
 	}
 	if err = startRestricted(cmd, policy, child.released); err == nil {
 		if err = limiter.Add(cmd.Process.Pid); err != nil {
@@ -84,9 +84,7 @@ func (c *Child) Release() {
 	close(c.released)
 }
 
-// Gate returns a reader that gives nothing until open is closed.
-func Gate(r io.Reader, open <-chan struct{}) io.Reader { return gate{r, open} }
-
+// gate is a reader that gives nothing until open is closed.
 type gate struct {
 	r    io.Reader
 	open <-chan struct{}

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"fmt"
+	"os"
 	"sync"
 	"unsafe"
 
@@ -49,14 +50,22 @@ func handled(policy Policy, version int) (attr unix.LandlockRulesetAttr) {
 	return attr
 }
 
-// applyLandlock restricts the calling thread alone, which the usual library will not do.
-func applyLandlock(policy Policy) error {
+// Ruleset returns a policy's rules for Landlock. They restrict a single thread, which the usual library will not do.
+func Ruleset(policy Policy) (*os.File, error) {
 	attr := handled(policy, landlockVersion())
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
-		return errno
+		return nil, fmt.Errorf("cannot apply Landlock: %w", errno)
 	}
-	defer func() { _ = unix.Close(int(ruleset)) }()
+	ruleset := os.NewFile(fd, "ruleset")
+	if err := addRules(fd, attr, policy); err != nil {
+		_ = ruleset.Close()
+		return nil, fmt.Errorf("cannot apply Landlock: %w", err)
+	}
+	return ruleset, nil
+}
+
+func addRules(ruleset uintptr, attr unix.LandlockRulesetAttr, policy Policy) error {
 	for _, grant := range []struct {
 		paths  []string
 		access uint64
@@ -69,12 +78,7 @@ func applyLandlock(policy Policy) error {
 	}
 	if attr.Handled_access_net != 0 && policy.ListenPort != 0 {
 		rule := [2]uint64{unix.LANDLOCK_ACCESS_NET_BIND_TCP, uint64(policy.ListenPort)}
-		if err := addRule(ruleset, rulePort, unsafe.Pointer(&rule)); err != nil {
-			return err
-		}
-	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
-		return errno
+		return addRule(ruleset, rulePort, unsafe.Pointer(&rule))
 	}
 	return nil
 }

@@ -11,13 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/run/restrict"
 )
 
-const (
-	cpuPeriod = 100_000 // microseconds
-	// rlimitSlack makes up for an rlimit counting what a runtime has only reserved.
-	rlimitSlack = 64 << 20
-)
+const cpuPeriod = 100_000 // microseconds
 
 // Enforces says which of the stated limits a [Limiter] holds a process to.
 // Memory always is: by a cgroup where one can be made, and otherwise by an rlimit.
@@ -98,11 +95,10 @@ func (l *Limiter) group(controller string, parent hierarchy) (dir string, err er
 // Add puts a process under the limits.
 func (l *Limiter) Add(pid int) error {
 	err := l.Join(pid)
-	if limit := uint64(l.Rlimit + rlimitSlack); l.Rlimit > 0 && err == nil {
-		err = unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: limit, Max: limit}, nil)
+	if l.Rlimit > 0 && err == nil {
+		err = restrict.Data(pid, l.Rlimit)
 	}
-	// ESRCH is a process that has ended, and EPERM a lower limit that is already in force.
-	if err != nil && !errors.Is(err, unix.ESRCH) && !errors.Is(err, unix.EPERM) {
+	if err != nil && !errors.Is(err, unix.ESRCH) { // which is a process that has ended
 		return fmt.Errorf("cannot apply the function's limits: %w", err)
 	}
 	return nil

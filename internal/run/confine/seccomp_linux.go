@@ -30,13 +30,13 @@ func hasSeccomp() bool {
 	return auditArch() != 0 && errno == unix.EFAULT
 }
 
-func applySeccomp(policy Policy) error {
-	code := compile(rulesFor(policy))
-	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
+// Filter returns a policy's program for seccomp, or nil if it has none or this machine could not run one.
+func Filter(policy Policy) []byte {
+	if !policy.Seccomp || !hasSeccomp() {
+		return nil
 	}
-	return nil
+	code := compile(rulesFor(policy))
+	return unsafe.Slice((*byte)(unsafe.Pointer(&code[0])), len(code)*unix.SizeofSockFilter)
 }
 
 // rule fails a system call with errno if all its conditions hold.

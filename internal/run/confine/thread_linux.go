@@ -1,12 +1,12 @@
 package confine
 
 import (
-	"errors"
-	"fmt"
 	"os/exec"
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fnpipe/fnpipe/internal/run/restrict"
 )
 
 // Available says which parts of a [Policy] take effect on this machine.
@@ -54,47 +54,14 @@ func onSpareThread(f func()) {
 }
 
 func restrictThread(policy Policy) error {
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("cannot forbid new privileges: %w", err)
-	}
-	if policy.TimerSlack > 0 {
-		if err := unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(policy.TimerSlack), 0, 0, 0); err != nil {
-			return fmt.Errorf("cannot set the timer slack: %w", err)
-		}
-	}
+	rules := restrict.Rules{Seccomp: Filter(policy), DropCapabilities: policy.DropCapabilities, TimerSlack: policy.TimerSlack}
 	if policy.Landlock && landlockVersion() > 0 {
-		if err := applyLandlock(policy); err != nil {
-			return fmt.Errorf("cannot apply Landlock: %w", err)
+		ruleset, err := Ruleset(policy)
+		if err != nil {
+			return err
 		}
+		defer ruleset.Close()
+		rules.Landlock = int(ruleset.Fd())
 	}
-	if policy.DropCapabilities {
-		if err := dropCapabilities(); err != nil {
-			return fmt.Errorf("cannot drop capabilities: %w", err)
-		}
-	}
-	if policy.Seccomp && hasSeccomp() {
-		if err := applySeccomp(policy); err != nil {
-			return fmt.Errorf("cannot apply seccomp: %w", err)
-		}
-	}
-	return nil
-}
-
-// dropCapabilities sees to it that none survives an exec. If it can empty the
-// bounding set, the thread keeps its own, which it may need to change user.
-func dropCapabilities() error {
-	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	var sets [2]unix.CapUserData
-	err := unix.Capget(&header, &sets[0])
-	if err != nil {
-		return err
-	}
-	sets[0].Inheritable, sets[1].Inheritable = 0, 0 // which empties the ambient set too
-	for capability := uintptr(0); err == nil; capability++ {
-		err = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
-	}
-	if pastTheLast := errors.Is(err, unix.EINVAL); !pastTheLast {
-		clear(sets[:])
-	}
-	return unix.Capset(&header, &sets[0])
+	return rules.Apply()
 }

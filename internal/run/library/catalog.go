@@ -46,6 +46,24 @@ func (e Entry) StandsFor(repository string) bool {
 	return slices.Contains(CatalogModules(id), module) && isCatalogImage(repository)
 }
 
+// IsCatalogs reports whether the release stands for a catalog's image of its ID.
+func (e Entry) IsCatalogs() bool {
+	return e.StandsFor(function.KRMCatalog+"/"+e.ID) || e.StandsFor(function.CompositionCatalog+"/"+e.ID)
+}
+
+// CatalogLacks names the helper of a catalog's function that is known not to work without it, or is "".
+func CatalogLacks(id string) string {
+	return map[string]string{"render-helm-chart": "helm", "source-gcloud-config": "gcloud"}[id]
+}
+
+// Lacking names something of its image that the release may need and does not have, or is "".
+func (e Entry) Lacking() string {
+	if e.Lacks == "" && e.IsCatalogs() {
+		return CatalogLacks(e.ID)
+	}
+	return e.Lacks
+}
+
 // PortableSource returns the source, or "" if another machine could not install from it.
 func (e Entry) PortableSource() string {
 	if e.Verification == v1alpha1.LocalSource {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"time"
 
@@ -37,11 +38,24 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 // CallKRM runs a command from [Command] as a KRM function. start starts it, and
 // is cmd.Start unless the process is to be confined.
 func CallKRM(cmd *exec.Cmd, start func() error, list *function.ResourceList) error {
+	return CallKRMOver(cmd, func(s Streams) error {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Stdin, s.Stdout, s.Stderr
+		return start()
+	}, list)
+}
+
+// Streams are a process's standard three.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// CallKRMOver is [CallKRM] for a command whose streams start must connect.
+func CallKRMOver(cmd *exec.Cmd, start func(Streams) error, list *function.ResourceList) error {
 	input := list.Marshal()
 	stdout := &Output{Limit: len(input) + MaxOutput, Full: func() { _ = cmd.Cancel() }}
 	stderr := &Log{}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
-	if err := start(); err != nil {
+	if err := start(Streams{bytes.NewReader(input), stdout, stderr}); err != nil {
 		return fmt.Errorf("cannot start the function: %w", err)
 	}
 	err := cmd.Wait()
