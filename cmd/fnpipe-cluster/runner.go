@@ -34,11 +34,11 @@ func runnerCommand() *cobra.Command {
 			if err := setUpWorkers(workerMemory); err != nil {
 				return err
 			}
-			identity, err := cloudlogin.New(clouds)
+			logins, err := cloudlogin.New(clouds)
 			if err != nil {
 				return fmt.Errorf("--cloud-identity: %w", err)
 			}
-			o.Pods.Identity = identity
+			o.Pods.CloudLogins = logins
 			cluster, err := config.GetConfig()
 			if err != nil {
 				return err

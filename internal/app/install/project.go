@@ -77,7 +77,7 @@ func (s projectSource) fetch(ctx context.Context, j *job) (program string, err e
 		return "", fmt.Errorf("cannot build %s: %w", s.Dir, err)
 	}
 	if len(s.Run.Envs) > 0 {
-		j.Progress.Printf("note: an installed function has an empty environment, without the run.envs of %s", funcyaml.FileName)
+		j.Progress.Printf("note: an installed function has a bare environment, without the run.envs of %s", funcyaml.FileName)
 	}
 	j.record.Verification = v1alpha1.LocalSource
 	program = filepath.Join(j.staging, "program")

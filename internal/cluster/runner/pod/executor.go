@@ -39,8 +39,8 @@ type Options struct {
 	DefaultPrefix string
 	// RegistryCAs, PlainHTTP and Redirects are as in a registry.Client.
 	RegistryCAs, PlainHTTP, Redirects []string
-	// Identity, which may be nil, has the logins for registries that no pull secret names.
-	Identity authn.Keychain
+	// CloudLogins, which may be nil, is for registries that no pull secret names.
+	CloudLogins authn.Keychain
 	// TagTTL is how long a registry's word on a tag is relied on.
 	TagTTL time.Duration
 

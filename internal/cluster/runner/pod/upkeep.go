@@ -58,8 +58,8 @@ func New(mgr manager.Manager, options Options) (*Executor, error) {
 		groups: map[string]*group{}, instances: map[string]*instance{},
 	}
 	registries := &registry.Client{CAFiles: options.RegistryCAs, PlainHTTP: options.PlainHTTP, Redirects: options.Redirects, Keychain: pullSecrets(e.templateSecrets)}
-	if options.Identity != nil {
-		registries.Keychain = authn.NewMultiKeychain(registries.Keychain, options.Identity)
+	if options.CloudLogins != nil {
+		registries.Keychain = authn.NewMultiKeychain(registries.Keychain, options.CloudLogins)
 	}
 	e.images = newImages(registries, options.Allowed, options.TagTTL)
 	if err := e.watchTemplates(mgr); err != nil {
