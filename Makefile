@@ -21,6 +21,7 @@ test-race:
 lint: export GOLANGCI_LINT_CACHE ?= $(abspath bin/lint-cache)
 lint:
 	$(GO) vet -tags e2e,release,templates $(PACKAGES)
+	$(GO) run ./hack/crossvet darwin,windows $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
 
 lint-scripts:
