@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
+	"github.com/fnpipe/fnpipe/internal/xr/xdiff"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/project"
 )
@@ -48,6 +49,9 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 
 // admitFolder holds a step's folder to the rules of a project that a tool builds, and learns its secrets.
 func (c *call) admitFolder(dir string) error {
+	if xdiff.InBaseCopy(dir) {
+		return nil
+	}
 	_, err := c.openSource(dir)
 	if errors.Is(err, project.ErrNoProject) {
 		_, err = c.folder.tree(dir)

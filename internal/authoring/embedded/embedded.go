@@ -86,8 +86,33 @@ func (b Builder) folderFor(folder string) (string, error) {
 		return "", errors.New("there is no cache folder to build in; set $XDG_CACHE_HOME")
 	}
 	dir, err := filepath.Abs(folder)
+	if err != nil {
+		return "", err
+	}
 	sum := sha256.Sum256([]byte(dir))
-	return filepath.Join(b.CacheDir, "projects", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:8])), err
+	own := filepath.Join(b.CacheDir, "projects", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:8]))
+	if _, err := os.Stat(filepath.Join(own, originFile)); err == nil {
+		return own, nil
+	}
+	removeOrphans(filepath.Dir(own))
+	if err := os.MkdirAll(own, 0o755); err != nil {
+		return "", err
+	}
+	return own, filetx.WriteFile(filepath.Join(own, originFile), []byte(dir))
+}
+
+// originFile has the path of the folder that a build is of.
+const originFile = "origin"
+
+// removeOrphans removes the builds of folders that are gone, as a temporary checkout soon is.
+func removeOrphans(builds string) {
+	entries, _ := os.ReadDir(builds)
+	for _, entry := range entries {
+		origin, err := os.ReadFile(filepath.Join(builds, entry.Name(), originFile))
+		if _, gone := os.Stat(string(origin)); err == nil && errors.Is(gone, fs.ErrNotExist) {
+			_ = os.RemoveAll(filepath.Join(builds, entry.Name())) // or else it only takes room
+		}
+	}
 }
 
 // sourceOf also returns the arguments that the program needs.

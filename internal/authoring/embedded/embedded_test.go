@@ -31,6 +31,23 @@ func TestBuildLeavesTheProjectAlone(t *testing.T) {
 	}
 }
 
+func TestTheBuildOfAFolderThatIsGoneIsRemoved(t *testing.T) {
+	builder, kept, gone := Builder{CacheDir: t.TempDir()}, t.TempDir(), t.TempDir()
+	keptBuild, keptErr := builder.folderFor(kept)
+	goneBuild, goneErr := builder.folderFor(gone)
+	removeErr := os.Remove(gone)
+	_, err := builder.folderFor(t.TempDir())
+	if err := errors.Join(keptErr, goneErr, removeErr, err); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(keptBuild); err != nil {
+		t.Error(err)
+	}
+	if _, err := os.Stat(goneBuild); err == nil {
+		t.Error("the build is still there")
+	}
+}
+
 func TestPythonFindsADependencyBesideTheFunction(t *testing.T) {
 	if exec.CommandContext(t.Context(), "python3", "-c", "import pip, venv").Run() != nil {
 		t.Skip("there is no Python with pip")

@@ -21,9 +21,16 @@ import (
 // maxRounds bounds how often the base's XRs run, each time seeing what the others have made.
 const maxRounds = 5
 
+const scratchPrefix = "fnpipe-base-"
+
+// InBaseCopy reports whether a path is in the copy of a revision, which [Request.Confined] has bounded.
+func InBaseCopy(path string) bool {
+	return strings.HasPrefix(filepath.Clean(path), filepath.Join(os.TempDir(), scratchPrefix))
+}
+
 // againstBase settles the revision's XRs on an empty cluster in memory, and plans the working tree on that.
 func (w *world) againstBase(ctx context.Context) (*Plan, error) {
-	scratch, err := os.MkdirTemp("", "fnpipe-base-")
+	scratch, err := os.MkdirTemp("", scratchPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -166,5 +173,22 @@ func (w *world) loadBase(ctx context.Context, scratch string) (*world, error) {
 	if absent(request.Project) {
 		request.Project = ""
 	}
-	return load(request)
+	base, err := load(request)
+	if err != nil || len(base.catalog.Folders()) == 0 {
+		return base, err
+	}
+	for _, folder := range base.catalog.Folders() {
+		if relative, err := filepath.Rel(filepath.Join(scratch, within), folder); err != nil || !filepath.IsLocal(relative) {
+			return nil, errors.New("a Function names a folder that the revision cannot hold; give it a relative path inside the repository")
+		}
+	}
+	// A function's build may take any file, as through a module that it replaces.
+	copied, err := os.ReadDir(filepath.Join(scratch, within))
+	for _, entry := range copied {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(scratch, within, entry.Name())))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return base, revision.Copy(ctx, scratch, within, []string{within})
 }

@@ -26,6 +26,16 @@ func (c *Catalog) lookUp(name string) (crossplane.Function, error) {
 	}
 }
 
+// Folders returns those that the given Functions name.
+func (c *Catalog) Folders() (folders []string) {
+	for _, fn := range c.functions {
+		if fn.Spec.Folder != "" {
+			folders = append(folders, fn.Spec.Folder)
+		}
+	}
+	return folders
+}
+
 // ProjectDir returns the folder of the project, if there is one and path is in it, and otherwise "".
 func (c *Catalog) ProjectDir(path string) string {
 	if c.project == nil {

@@ -6,10 +6,8 @@ fnpipe writes this file anew for every build.
 import contextlib
 import functools
 import importlib
-import inspect
 import site
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +18,7 @@ MAX_STATUS = 2500
 def describe(error: Exception) -> str:
     """Return an error's traceback, without the frame here that caught it."""
     frames = error.__traceback__.tb_next if error.__traceback__ else None
+    traceback = importlib.import_module("traceback")  # which would slow each start
     return "".join(traceback.format_exception(type(error), error, frames))
 
 
@@ -86,6 +85,7 @@ def report_errors_over_grpc() -> None:
         grpc = importlib.import_module("grpc")
     except ImportError:
         return
+    inspect = importlib.import_module("inspect")
 
     async def intercept_service(_: Any, proceed: Any, details: Any) -> Any:
         handler = await proceed(details)
