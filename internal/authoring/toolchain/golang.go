@@ -145,5 +145,7 @@ func writeOverlay(source Source, target string) (string, error) {
 	zones, overlay := source.work("zones.go.txt"), source.work("overlay.json")
 	hidden[filepath.Join(source.Dir, target, "fnpipe_zones.go")] = zones
 	data, _ := json.Marshal(map[string]any{"Replace": hidden})
-	return overlay, errors.Join(writeFile(zones, []byte("package main\n\nimport _ \"time/tzdata\"\n"), 0o644), writeFile(overlay, data, 0o644))
+	// tzdata does not import time, and cannot be linked without it.
+	const importZones = "package main\n\nimport _ \"time\"\nimport _ \"time/tzdata\"\n"
+	return overlay, errors.Join(writeFile(zones, []byte(importZones), 0o644), writeFile(overlay, data, 0o644))
 }
