@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strconv"
 
@@ -46,7 +47,12 @@ type memory struct {
 // limitMemory uses an rlimit, since joining a cgroup takes longer than most calls.
 func limitMemory(pid int, bytes int64) (*memory, error) {
 	statm, err := os.Open(fmt.Sprintf("/proc/%d/statm", pid))
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		// This process is itself a confined function, and sees no /proc. Its worker is limited, but cannot be watched.
+		const mappedAtStart = 256 << 20
+		m := &memory{limiter: confine.Limiter{Rlimit: mappedAtStart + bytes}}
+		return m, errors.Join(m.limiter.Add(pid), limitStack(pid))
+	} else if err != nil {
 		return nil, err
 	}
 	m := &memory{statm: statm}
@@ -81,6 +87,9 @@ func (m *memory) read() (private, mapped int64, err error) {
 // hasGrown also finds a worker past its limit. Linux lets one mapping over
 // reserved addresses, such as Go makes, exceed that, and refuses only the next.
 func (m *memory) hasGrown(collectsGarbage bool) bool {
+	if m.statm == nil {
+		return false
+	}
 	private, mapped, err := m.read()
 	return err != nil || !collectsGarbage && private-m.atStart > maxGrowth || mapped > m.limiter.Rlimit
 }
