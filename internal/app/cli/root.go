@@ -42,7 +42,7 @@ func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: console.New(os.Stderr), colour: console.WantsColour(os.Stdout)}
 	ctx, stop := untilInterrupted()
 	defer stop()
-	root := a.rootCommand()
+	root := a.rootCommand(os.Args[1:]...)
 	err := a.traced(ctx, root.ExecuteContext)
 	a.console.Idle()
 	if errors.Is(err, errDiffers) {
@@ -80,7 +80,8 @@ func untilInterrupted() (context.Context, func()) {
 	return ctx, func() { cancel(nil) }
 }
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand may leave out the commands that the arguments cannot reach.
+func (a *app) rootCommand(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "fnpipe",
 		Short:         "Run kpt packages and Crossplane Compositions, with no Docker and without damaging a file",
@@ -93,6 +94,18 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(seeHelp)
 	root.PersistentFlags().BoolVar(&a.truncate, "truncate-output", true, "shorten what a passing function reports")
 
+	// Declaring every command's flags takes as long as rendering a small package.
+	quick := map[string]func() *cobra.Command{"render": a.renderCommand, "eval": a.evalCommand, "compose": a.composeCommand, "validate": a.validateCommand}
+	if len(args) > 0 && quick[args[0]] != nil {
+		root.AddCommand(quick[args[0]]())
+	} else {
+		a.addCommands(root)
+	}
+	explainArguments(root)
+	return root
+}
+
+func (a *app) addCommands(root *cobra.Command) {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
@@ -112,8 +125,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetHelpCommandGroupID("Set up")
 	group("Work with an agent", a.mcpCommand())
 	a.keepFuncHabits(root)
-	explainArguments(root)
-	return root
 }
 
 func plural(count int, noun string) string {
