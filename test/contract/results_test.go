@@ -12,7 +12,7 @@ func TestOnlyADeterministicStepIsCached(t *testing.T) {
 	t.Parallel()
 	each(t, []place{sandbox, container}, func(u *user) {
 		r := u.ownRegistry(false)
-		r.Push(release("one"), "fn:v1.0.0")
+		r.Push(release("cached"), "fn:v1.0.0") // podman would take another test's image of that digest for pulled
 		// The two packages share the image, and differ in what they say of it.
 		for dir, annotations := range map[string]string{"said": "fnpipe.dev/deterministic: 'other, fn'", "unsaid": ""} {
 			u.write("apps/"+dir+"/paint.yaml", resources)
