@@ -139,7 +139,7 @@ func specDigest(composite *structpb.Struct, definition *crossplane.Definition) s
 func refsDigest(refs []Ref) string {
 	names := make([]string, len(refs))
 	for i, ref := range refs {
-		names[i] = ref.Group() + " " + ref.Identity.String()
+		names[i] = ref.Group() + " " + ref.String()
 	}
 	slices.Sort(names)
 	return Digest(names)

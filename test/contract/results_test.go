@@ -12,7 +12,7 @@ func TestOnlyADeterministicStepIsCached(t *testing.T) {
 	t.Parallel()
 	each(t, []place{sandbox, container}, func(u *user) {
 		r := u.ownRegistry(false)
-		r.Push(release("cached"), "fn:v1.0.0") // podman would take another test's image of that digest for pulled
+		r.Push(release("old"), "fn:v1.0.0") // podman would take another test's image of that digest for pulled
 		// The two packages share the image, and differ in what they say of it.
 		for dir, annotations := range map[string]string{"said": "fnpipe.dev/deterministic: 'other, fn'", "unsaid": ""} {
 			u.write("apps/"+dir+"/paint.yaml", resources)
@@ -28,14 +28,14 @@ func TestOnlyADeterministicStepIsCached(t *testing.T) {
 			}
 			return o.stdout
 		}
-		if run, cached := render(0, "one"), render(1, "one"); run != cached {
+		if run, cached := render(0, "old"), render(1, "old"); run != cached {
 			u.Errorf("the cached diff is\n%s\nand not\n%s", cached, run)
 		}
-		r.Push(release("two"), "fn:v1.0.0")
-		render(0, "two", "--image-pull-policy=Always")
+		r.Push(release("new"), "fn:v1.0.0")
+		render(0, "new", "--image-pull-policy=Always")
 		if u.place == sandbox {
-			render(0, "two", "--no-cache")
-			render(0, "two", "--allow-network")
+			render(0, "new", "--no-cache")
+			render(0, "new", "--allow-network")
 		}
 		u.expect(u.run("cache"), 0, "2 results")
 		u.expect(u.run("cache", "prune", "--results"), 0, "removed 2 results")
