@@ -14,6 +14,7 @@ import (
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/internal/kube"
+	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
 var (
@@ -80,7 +81,19 @@ func statusOf(c cluster.Composition, all []cluster.CompositionRevision) *Status 
 		(newest < 0 || len(s.Rollouts) == 0 || s.Rollouts[0].Revision == s.Revisions[newest].Name) {
 		s.Phase, s.Message = done.Reason, done.Message
 	}
+	if s.Phase == cluster.RolloutHalted && s.holdsOnlyWhatIsApproved() {
+		s.Phase, s.Message = cluster.RolloutProgressing, "Its deletions are approved, and have yet to be made."
+	}
 	return s
+}
+
+// holdsOnlyWhatIsApproved is needed since an approval, being an annotation, does not change the generation.
+func (s *Status) holdsOnlyWhatIsApproved() bool {
+	approvals := xr.SplitApprovals(s.source.Annotations[cluster.ApprovalAnnotation])
+	return !slices.ContainsFunc(s.Rollouts, func(r cluster.Rollout) bool {
+		i, err := s.find(r.Revision)
+		return r.Phase == cluster.RolloutHalted && (err != nil || s.Revisions[i].Holding == 0 || !slices.Contains(approvals, r.Revision))
+	})
 }
 
 // find returns the index of the revision with a number or a name.

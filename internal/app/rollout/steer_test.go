@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 )
 
@@ -45,5 +47,21 @@ func TestTheWayBack(t *testing.T) {
 	}
 	if _, err := s.wayBack(""); err == nil {
 		t.Error("it leads past the first revision")
+	}
+}
+
+func TestAnApprovedRolloutIsNotCalledHalted(t *testing.T) {
+	var c cluster.Composition
+	c.Name = "app"
+	c.Status.Conditions = []metav1.Condition{{Type: cluster.ConditionRolledOut, Reason: cluster.RolloutHalted}}
+	c.Status.Rollouts = []cluster.Rollout{{Revision: "app-2", Phase: cluster.RolloutHalted}}
+	c.Status.InUse = []cluster.RevisionUse{{Revision: "app-2", Holding: 1}}
+	var revision cluster.CompositionRevision
+	revision.Name, revision.Spec.CompositionName = "app-2", "app"
+	for approval, want := range map[string]string{"": cluster.RolloutHalted, "app-1": cluster.RolloutHalted, "app-2": cluster.RolloutProgressing} {
+		c.Annotations = map[string]string{cluster.ApprovalAnnotation: approval}
+		if got := statusOf(c, []cluster.CompositionRevision{revision}).Phase; got != want {
+			t.Errorf("with the approval %q it is %s, want %s", approval, got, want)
+		}
 	}
 }

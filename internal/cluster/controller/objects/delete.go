@@ -3,6 +3,7 @@ package objects
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -110,6 +111,9 @@ func (r *run) remove(ctx context.Context, recorded record, keep *unstructured.Un
 	if live.GetDeletionTimestamp() != nil {
 		return false, nil
 	}
+	if err := r.checkUnreleased(ctx); err != nil {
+		return false, err
+	}
 	if err := r.delete(ctx, source, live); err != nil {
 		return apierrors.IsNotFound(err), target.Explain(client.IgnoreNotFound(err))
 	}
@@ -121,6 +125,19 @@ func (r *run) remove(ctx context.Context, recorded record, keep *unstructured.Un
 	log.FromContext(ctx).Info("deleted a resource", "resource", recorded, "uid", live.GetUID(), "why", why)
 	live, err = fetch(ctx, source, recorded.Name)
 	return live == nil && err == nil, err
+}
+
+// checkUnreleased fails if the cache's Object has in truth been finalized. A resource
+// that bears its marks is then a new one, such as a restored backup.
+func (r *run) checkUnreleased(ctx context.Context) error {
+	var now cluster.Object
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(r.object), &now); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if now.UID != r.object.UID || !controllerutil.ContainsFinalizer(&now, finalizer) {
+		return apierrors.NewConflict(schema.GroupResource{}, r.object.Name, errors.New("the Object has let go of its resources"))
+	}
+	return nil
 }
 
 func (r *run) locate(ctx context.Context, recorded record) (watch.Source, error) {
