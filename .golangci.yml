@@ -13,6 +13,10 @@ linters:
         - (io.Closer).Close
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # With a warm cache staticcheck may miss this use, and a nolint directive would then count as unused.
+      - path: internal/cluster/controller/composite/engine\.go
+        text: "SA1019: .*GetEventRecorderFor"
 
 formatters:
   enable: [gofmt]

@@ -78,7 +78,7 @@ func NewEngine(mgr manager.Manager, options Options) (*Engine, error) {
 	}
 	e := &Engine{
 		Options: options, discovery: discoverer.RESTClient(), configured: make(chan struct{}), kinds: map[string]*kind{},
-		//nolint:staticcheck // The newer recorder folds events that differ only in their message into one.
+		// The newer recorder folds events that differ only in their message into one.
 		events: mgr.GetEventRecorderFor("fnpipe-controller"),
 	}
 	e.live = mgr.GetAPIReader()
