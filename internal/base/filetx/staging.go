@@ -9,14 +9,20 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/pkg/xattr"
+	"golang.org/x/sync/errgroup"
 )
 
 // StagingDir is the folder, directly in the one being changed, that exists during a commit.
 const StagingDir = ".fnpipe-write"
 
-const gitIgnoreName = ".gitignore"
+const (
+	gitIgnoreName = ".gitignore"
+	// removalsAtOnce is more than there are cores, since removing a file may wait for the drive to free its blocks.
+	removalsAtOnce = 16
+)
 
 // IsStaging reports whether a name is that of a folder in which this package stages files.
 func IsStaging(name string) bool { return strings.HasPrefix(name, StagingDir) }
@@ -48,11 +54,14 @@ func discard(staging string) error {
 			return err
 		}
 	}
+	var removing errgroup.Group
+	removing.SetLimit(removalsAtOnce)
 	for _, entry := range entries {
 		if entry.Name() != gitIgnoreName {
-			_ = os.RemoveAll(filepath.Join(staging, entry.Name())) // the last line tries again
+			removing.Go(func() error { return os.RemoveAll(filepath.Join(staging, entry.Name())) })
 		}
 	}
+	_ = removing.Wait() // the last line tries again
 	return os.RemoveAll(staging)
 }
 
@@ -67,7 +76,8 @@ func create(name string, w Write, batch batch) (written fs.FileInfo, err error) 
 		defer source.Close()
 		content = source
 	}
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	// O_NONBLOCK means nothing to a regular file, and spares Go four system calls.
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o666)
 	if err != nil {
 		return nil, err
 	}
