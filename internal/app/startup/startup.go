@@ -2,6 +2,7 @@
 //
 // The heap may grow by 32 MiB or by a quarter, whichever is more. Most runs then never collect, and
 // a large one, whose heap is nearly all resources that it needs to the end, does not double it.
+// While collections free next to nothing, as when a large package is read, it may grow further.
 //
 // It imports next to nothing, so Go initializes it before the libraries whose own
 // initialization would otherwise set off a collection before main.
@@ -15,23 +16,36 @@ import (
 )
 
 const (
-	headroom = 32 << 20
-	// The runtime's least goal is 4 MiB at 100 percent.
-	mostPercent, leastPercent = 100 * headroom / (4 << 20), 25
+	leastHeadroom = 32 << 20
+	// mostHeadroom bounds what a run wastes if it turns from keeping its memory to making garbage.
+	mostHeadroom = 128 << 20
+	// leastHeap is the runtime's first goal at 100 percent, which it scales like any other.
+	leastHeap = 4 << 20
 )
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		pace(mostPercent)
+		pace(heap{}, heap{})
 	}
 }
 
+// heap is the state that a collection left, in bytes.
+type heap struct{ live, allocated uint64 }
+
 // pace sets the growth until the next collection, after which it is called again.
-func pace(percent uint64) {
-	debug.SetGCPercent(int(min(max(percent, leastPercent), mostPercent)))
+func pace(before, now heap) {
+	debug.SetGCPercent(int(100 * headroom(before, now) / max(now.live, leastHeap)))
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		pace(100 * headroom / max(live[0].Value.Uint64(), 1))
+		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+		metrics.Read(samples)
+		pace(now, heap{samples[0].Value.Uint64(), samples[1].Value.Uint64()})
 	}, struct{}{})
+}
+
+func headroom(before, now heap) uint64 {
+	usual := max(leastHeadroom, now.live/4)
+	if keptMost := now.live > before.live+(now.allocated-before.allocated)*3/4; keptMost {
+		return max(usual, min(3*now.live, mostHeadroom))
+	}
+	return usual
 }
