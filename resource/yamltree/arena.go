@@ -64,6 +64,14 @@ func (p *parser) open() opening {
 	return opening{len(p.stack), p.nodes, p.slots}
 }
 
+// forgetEntry is called after each entry of a collection. A skimmer keeps
+// only the first, unless it must find a repeated key.
+func (p *parser) forgetEntry(n *Node, opened opening) {
+	if p.skimming && (n.kind == Sequence || p.noRepeats) {
+		p.stack = p.stack[:opened.stacked+n.stride()]
+	}
+}
+
 func (p *parser) close(n *Node, opened opening) {
 	p.depth--
 	read := p.stack[opened.stacked:]
@@ -84,6 +92,7 @@ func (p *parser) close(n *Node, opened opening) {
 	if n.has(repeats | mayMerge) {
 		p.refuseToSkim()
 	}
+	p.noteIfLarge(n)
 	if p.skimming {
 		p.nodes, p.slots = opened.nodes, opened.slots
 	}

@@ -35,6 +35,8 @@ type Document struct {
 	line int
 	foot string // the comments after the last value
 
+	// large has the collections that are worth reusing.
+	large             []*Node
 	repeat            *Repeat
 	collectionKeyLine int
 	// lengthened is set if text has a final line break that Root was not read from.

@@ -13,6 +13,8 @@ func Equal(a, b *Node) bool {
 		return false
 	case a.kind == Scalar:
 		return equalScalars(a, b)
+	case a.sharesChildren(b):
+		return true
 	case a.kind == Mapping:
 		return equalPairs(a.pairs(), b.pairs())
 	case len(a.children()) != len(b.children()):

@@ -67,8 +67,7 @@ func (n *Node) firstIndent(kind Kind) int {
 
 // layoutOf learns from a document how its author would have written more of it.
 func layoutOf(text string, root *Node) layout {
-	l := defaultLayout
-	l.newline = newlineOf(text)
+	l := mappingLayoutOf(text, root)
 	if root == nil {
 		return l
 	}
@@ -78,10 +77,19 @@ func layoutOf(text string, root *Node) layout {
 			l.indent = max(columnOf(text, int(first.start)), 1)
 		}
 	}
-	if indent := root.firstIndent(Mapping); indent > 0 {
-		l.indent = indent
-	}
 	l.listIndent = max(root.firstIndent(Sequence), 0)
+	return l
+}
+
+// mappingLayoutOf is as much of [layoutOf] as block mappings need.
+func mappingLayoutOf(text string, root *Node) layout {
+	l := defaultLayout
+	l.newline = newlineOf(text)
+	if root != nil {
+		if indent := root.firstIndent(Mapping); indent > 0 {
+			l.indent = indent
+		}
+	}
 	return l
 }
 

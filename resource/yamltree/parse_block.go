@@ -23,7 +23,7 @@ func (d *Document) parseWith(p *parser) error {
 	if err := catch(func() { d.Root = p.document() }); err != nil {
 		return err
 	}
-	d.foot, d.repeat, d.collectionKeyLine = p.pending, p.repeat, p.collectionKeyLine
+	d.foot, d.large, d.repeat, d.collectionKeyLine = p.pending, p.large, p.repeat, p.collectionKeyLine
 	return nil
 }
 
@@ -128,6 +128,11 @@ func (p *parser) continuesAtOwnColumn(place blockPlace) bool {
 // blockContent reads a value from its first token. Properties from an earlier
 // line are its own, while those on this line belong to a key if one follows.
 func (p *parser) blockContent(place blockPlace, own properties) *Node {
+	if p.reusable != nil && !isFlowIndicator(p.at(0)) {
+		if n := p.reuse(func(skimmer *parser) *Node { return skimmer.blockContent(place, properties{}) }); n != nil {
+			return p.apply(own, n)
+		}
+	}
 	start := p.mark()
 	inline := p.properties(properties{})
 	switch c := p.at(0); {
@@ -251,6 +256,7 @@ func (p *parser) blockSequence(place blockPlace) *Node {
 		above.attachTo(item)
 		p.stack = append(p.stack, item)
 		n.end = item.end
+		p.forgetEntry(n, opened)
 	}
 	p.close(n, opened)
 	return n
@@ -271,6 +277,7 @@ func (p *parser) blockMapping(place blockPlace, start mark, key *Node) *Node {
 		}
 		p.stack = append(p.stack, key, value)
 		n.end, key = value.end, nil
+		p.forgetEntry(n, opened)
 	}
 	p.close(n, opened)
 	return n

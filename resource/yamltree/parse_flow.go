@@ -27,6 +27,11 @@ func (p *parser) flowContent(inFlow bool) *Node {
 }
 
 func (p *parser) flowCollection(kind Kind, closer byte) *Node {
+	if p.reusable != nil {
+		if n := p.reuse(func(skimmer *parser) *Node { return skimmer.flowCollection(kind, closer) }); n != nil {
+			return n
+		}
+	}
 	n := p.newNode(kind)
 	opened := p.open()
 	opener := p.at(0)
@@ -43,6 +48,7 @@ func (p *parser) flowCollection(kind Kind, closer byte) *Node {
 			}
 		}
 		last := p.flowEntry(kind)
+		p.forgetEntry(n, opened)
 		p.attachComment(last, p.lineComment())
 		p.skipToToken()
 		if p.at(0) == ',' {

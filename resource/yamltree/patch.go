@@ -14,9 +14,9 @@ type patcher struct {
 	src    string
 	root   *Node
 	copied int // the source up to here has been copied or cut
-	// openEnded is set while the last value that was passed may be a block scalar, which would take in what follows.
-	openEnded bool
-	room      *scratch
+	// afterBlockScalar is set while the last value that was passed may be one, which would take in what follows.
+	afterBlockScalar bool
+	room             *scratch
 }
 
 // patch returns the text of the document with the edits to its own tree, as the lines up to the
@@ -37,10 +37,7 @@ func (d *Document) patch(room *scratch) (head, tail string, ok bool) {
 
 func (p *patcher) cut(from, to int) {
 	if p.copied == 0 {
-		p.layout = layout{newline: newlineOf(p.src), indent: defaultLayout.indent}
-		if indent := p.root.firstIndent(Mapping); indent > 0 {
-			p.indent = indent
-		}
+		p.layout = mappingLayoutOf(p.src, p.root)
 	}
 	p.write(p.src[p.copied:from])
 	p.copied = to
@@ -51,19 +48,19 @@ func (p *patcher) value(n *Node, inFlow bool) bool {
 	case !n.has(inPlace), n.kind == alias, n.has(repeats | mayMerge):
 		return false
 	case n.kind == Scalar:
-		p.openEnded = isBlockScalar(n)
+		p.afterBlockScalar = isBlockScalar(n)
 		return !n.has(rewritten) || !inFlow && p.scalar(n)
 	case n.unopened() != nil:
-		p.openEnded = true
+		p.afterBlockScalar = true
 		return true
 	}
 	children := n.children()
 	inFlow = inFlow || !isBlockCollection(n)
-	p.openEnded = false
+	p.afterBlockScalar = false
 	for i, child := range children {
 		isKey := n.kind == Mapping && i%2 == 0
 		if isKey && child.end == 0 { // it is not of the source
-			return !inFlow && i > 0 && !p.openEnded && p.append(n, i)
+			return !inFlow && i > 0 && !p.afterBlockScalar && p.append(n, i)
 		}
 		if isKey && child.indicator >= 0 || !p.value(child, inFlow || isKey) {
 			return false

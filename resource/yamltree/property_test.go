@@ -216,11 +216,14 @@ func checkRender(source string, seed uint64) error {
 		_, err := checkPatch(docs[0])
 		return err
 	}
-	isJSON := layoutOf(docs[0].text, root).json
+	isJSON, asRead := layoutOf(docs[0].text, root).json, collectionsOf(root)
 	for range 1 + r.IntN(3) {
 		editAtRandom(r, root)
 	}
 	if _, err := checkPatch(docs[0]); err != nil {
+		return err
+	}
+	if err := checkReuse(docs[0], asRead); err != nil {
 		return err
 	}
 	text, err := docs[0].Render(root)

@@ -29,16 +29,19 @@ func (d *Document) render(root *Node) (head, tail string, err error) {
 // spliceAndCheck parses each edited text again, and compares it with root. Where no
 // splice passes that check, the document is encoded afresh, with its comments.
 func (d *Document) spliceAndCheck(room *scratch, root *Node) (string, error) {
+	asRead := parser{noRepeats: d.repeat == nil, reusable: d.reusable()}
+	edited := parser{noRepeats: d.repeat == nil, reusable: asRead.reusable.inEdited()}
 	for _, attempt := range []struct{ noBlockScalars, terminated bool }{{}, {noBlockScalars: true}, {terminated: true}} {
 		source := d
 		if attempt.terminated {
 			source = d.Terminated()
 		}
-		if text, ok := splice(source.text, room.parse(source.text, d.line, d.repeat == nil), root, attempt.noBlockScalars); ok && (text == d.text || room.holds(text, root, d.repeat == nil)) {
+		text, ok := splice(source.text, room.parse(asRead, source.text, d.line), root, attempt.noBlockScalars)
+		if ok && (text == d.text || room.holds(edited, text, root)) {
 			return text, nil
 		}
 	}
-	if text := d.reencode(layoutOf(d.text, room.parse(d.text, d.line, true)), root); room.holds(text, root, false) {
+	if text := d.reencode(layoutOf(d.text, room.parse(asRead, d.text, d.line)), root); room.holds(parser{}, text, root) {
 		return text, nil
 	}
 	return "", errors.New("the edited document cannot be written in its format")
@@ -55,19 +58,20 @@ func (d *Document) Terminated() *Document {
 }
 
 // parse returns a tree that is valid until the next call, or nil.
-func (s *scratch) parse(text string, line int, noRepeats bool) *Node {
+func (s *scratch) parse(p parser, text string, line int) *Node {
 	doc := Document{text: text, line: line}
-	if doc.parseWith(&parser{noRepeats: noRepeats, arena: s.arena()}) != nil {
+	p.arena = s.arena()
+	if doc.parseWith(&p) != nil {
 		return nil
 	}
 	return doc.Root
 }
 
-func (s *scratch) holds(text string, root *Node, noRepeats bool) bool {
+func (s *scratch) holds(p parser, text string, root *Node) bool {
 	if checkCharacters(text) != nil || len(split(text)) != 1 {
 		return false
 	}
-	read := s.parse(text, 1, noRepeats)
+	read := s.parse(p, text, 1)
 	// JSON cannot keep every spelling, so the data has the last word.
 	return read != nil && (Equal(read, root) || reflect.DeepEqual(read.Value(), root.Value()))
 }

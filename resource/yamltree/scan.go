@@ -37,6 +37,9 @@ type parser struct {
 	spans spanRule
 	// skimming is set for a parser that only checks, and keeps no collection's children.
 	skimming bool
+
+	large    []*Node
+	reusable *reusable
 }
 
 type anchored struct {

@@ -66,6 +66,7 @@ func (p *parser) skim(place blockPlace) *Node {
 	n.indent, n.line, n.start, n.end = read.indent, read.line, read.start, read.end
 	// A block scalar reads the line after its last, to see that it has ended.
 	n.setSpan(&span{origin: origin{p.src[:nextLine(p.src, skimmer.pos)], p.mark(), place}})
+	p.noteIfLarge(n)
 	p.rewind(skimmer.mark())
 	p.pending, p.pendingBlank, p.size = skimmer.pending, skimmer.pendingBlank, p.size+skimmer.size
 	return n

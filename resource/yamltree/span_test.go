@@ -15,7 +15,7 @@ func dump(n *Node) string {
 		return "nil"
 	}
 	d := *n.decoration()
-	d.content, d.target = nil, nil
+	d.target = nil
 	text := fmt.Sprintf("(%v %v %v %v %v %v %v %v %q %+v", n.kind, n.style, n.indent, n.flags&^(unread|decorated), n.line, n.indicator, n.start, n.end, n.text(), d)
 	for _, child := range n.children() {
 		text += dump(child)

@@ -76,6 +76,7 @@ func (s *splicer) value(old, written *Node, at slot) {
 	case old == written:
 	case old.kind == alias && Equal(s.anchored[old.decoration().target], n),
 		old.kind == Scalar && n.kind == Scalar && equalScalars(old, n),
+		old.sharesChildren(n),
 		old.kind == n.kind && old.kind != Scalar && len(old.children())+len(n.children()) == 0:
 		s.lineComment(old, written)
 	case old.kind == n.kind && old.kind != Scalar && s.collection(old, written, at):

@@ -42,7 +42,7 @@ const (
 	inPlace
 	rewritten
 
-	decorated // data is a *decor, which holds the content
+	decorated // data is a *dressing, which holds the content
 	unread    // the content is a *span
 	roomy     // the children's array is as long as the next power of two
 )
@@ -67,7 +67,11 @@ type decor struct {
 	foot        string // the comment lines that end an item, indented as from its keys
 	target      *Node  // of an alias
 	keyText     string // what a collection that is used as a key is known by
+}
 
+// dressing lets a decorated node have new content without a copy of its decor. It is not changed either.
+type dressing struct {
+	decor   *decor
 	content unsafe.Pointer
 }
 
@@ -76,21 +80,24 @@ var noDecor decor
 // decoration returns the node's decor, for reading. It may be empty.
 func (n *Node) decoration() *decor {
 	if n.has(decorated) {
-		return (*decor)(n.data)
+		return (*dressing)(n.data).decor
 	}
 	return &noDecor
 }
 
 func (n *Node) decorate(change func(*decor)) {
-	d := *n.decoration()
-	change(&d)
-	d.content = n.content()
-	n.data, n.flags = unsafe.Pointer(&d), n.flags&^inPlace|decorated
+	both := &struct {
+		dressing
+		own decor
+	}{own: *n.decoration()}
+	change(&both.own)
+	both.dressing = dressing{&both.own, n.content()}
+	n.data, n.flags = unsafe.Pointer(&both.dressing), n.flags&^inPlace|decorated
 }
 
 func (n *Node) content() unsafe.Pointer {
 	if n.has(decorated) {
-		return (*decor)(n.data).content
+		return (*dressing)(n.data).content
 	}
 	return n.data
 }
@@ -100,9 +107,7 @@ func (n *Node) setContent(content unsafe.Pointer, size int) {
 		panic("yamltree: a value is larger than 4 GiB")
 	}
 	if n.has(decorated) && content != n.content() {
-		d := *n.decoration()
-		d.content = content
-		n.data = unsafe.Pointer(&d)
+		n.data = unsafe.Pointer(&dressing{n.decoration(), content})
 	} else if !n.has(decorated) {
 		n.data = content
 	}
@@ -136,6 +141,11 @@ func (n *Node) children() []*Node {
 		return (*span)(n.content()).open()
 	}
 	return unsafe.Slice((**Node)(n.content()), n.size)
+}
+
+// sharesChildren reports whether two collections have the very same children, without opening either.
+func (n *Node) sharesChildren(other *Node) bool {
+	return n.isCollection() && n.kind == other.kind && n.content() == other.content() && n.size == other.size
 }
 
 func newCollection(kind Kind, children []*Node) *Node {
