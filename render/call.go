@@ -1,11 +1,15 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
+
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
@@ -87,22 +91,18 @@ func (c *caller) call(ctx context.Context, step Step, choice plan.Choice, resour
 		}
 		return resources, Report{Step: step, Choice: choice, Duration: time.Since(start), Skipped: err == nil, Err: c.secrets.Error(err)}
 	}
-	list := &function.ResourceList{Config: config, Dir: c.dir, Items: make([]*resource.Resource, 0, len(resources))}
-	for _, r := range resources {
-		if !step.selects(r) {
-			continue
-		}
-		if step.Validator {
-			r = r.Clone()
-		}
-		list.Items = append(list.Items, r)
-	}
-	sent := slices.Clone(list.Items)
+	sent := step.input(resources)
+	list := &function.ResourceList{Config: config, Dir: c.dir, Items: slices.Clone(sent)}
 	kptfiles := kptfilePaths(sent)
 
+	var incomplete atomic.Bool
 	fn, err := choice.KRM(ctx)
 	if err == nil {
-		err = c.secrets.Process(ctx, fn, list, resources)
+		err = c.secrets.ProcessAndVisit(ctx, fn, list, resources, func(r *resource.Resource) {
+			if r.Validate() != nil {
+				incomplete.Store(true)
+			}
+		})
 	}
 	if step.Validator && errors.Is(err, function.ErrNoItems) {
 		err = nil
@@ -111,7 +111,12 @@ func (c *caller) call(ctx context.Context, step Step, choice plan.Choice, resour
 		for kptfile, path := range kptfiles {
 			kptfile.Path = path
 		}
-		err = c.place(step, sent, list.Items)
+		if incomplete.Load() {
+			err = checkComplete(list.Items)
+		}
+		if err == nil {
+			err = c.place(step, sent, list.Items)
+		}
 	}
 	report := Report{Step: step, Choice: choice, Results: list.Results, Stderr: list.Stderr, Err: err}
 	if len(sent) == 0 && len(resources) > 0 {
@@ -119,7 +124,7 @@ func (c *caller) call(ctx context.Context, step Step, choice plan.Choice, resour
 	}
 	if err == nil && !step.Validator && !slices.Equal(sent, list.Items) {
 		report.Deleted = deleted(sent, list.Items)
-		if len(step.Spec.Selectors)+len(step.Spec.Exclude) == 0 {
+		if step.selectsAll() {
 			resources = list.Items
 		} else {
 			resources = merge(resources, list.Items, setOf(sent))
@@ -132,12 +137,19 @@ func (c *caller) call(ctx context.Context, step Step, choice plan.Choice, resour
 // kptfilePaths returns where the Kptfiles are. Under any other name one would end its package.
 func kptfilePaths(resources []*resource.Resource) map[*resource.Resource]string {
 	paths := map[*resource.Resource]string{}
-	for _, r := range resources {
-		if r.IsKptfile() {
-			paths[r] = r.Path
-		}
+	for _, r := range parallel.Filter(resources, (*resource.Resource).IsKptfile) {
+		paths[r] = r.Path
 	}
 	return paths
+}
+
+func checkComplete(output []*resource.Resource) error {
+	for _, r := range output {
+		if err := r.Validate(); err != nil {
+			return fmt.Errorf("in its output, %s: %w", cmp.Or(r.Position(), "an item"), err)
+		}
+	}
+	return nil
 }
 
 func deleted(sent, output []*resource.Resource) (names []string) {

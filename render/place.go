@@ -1,11 +1,11 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource"
@@ -25,17 +25,11 @@ type placer struct {
 	passed []spot
 }
 
-// place checks a function's output, and gives new resources a package and a file.
+// place checks where a function has put its output, and gives new resources a package and a file.
 func (p *placer) place(s Step, sent, output []*resource.Resource) error {
-	err := parallel.EachIfMany(len(output), func(i int) error {
-		if err := output[i].Validate(); err != nil {
-			return fmt.Errorf("in its output, %s: %w", cmp.Or(output[i].Position(), "an item"), err)
-		}
-		return nil
-	})
 	isAt := func(r *resource.Resource, at spot) bool { return r.Path != "" && spotOf(r) == at }
-	if err != nil || p.pkg == s.Package && slices.EqualFunc(output, p.passed, isAt) {
-		return err
+	if p.pkg == s.Package && slices.EqualFunc(output, p.passed, isAt) {
+		return nil
 	}
 	if err := s.assignSpots(sent, output); err != nil {
 		return err
@@ -48,21 +42,17 @@ func (p *placer) place(s Step, sent, output []*resource.Resource) error {
 }
 
 func (s Step) assignSpots(sent, output []*resource.Resource) error {
-	var wasSent resourceSet
-	taken := make(map[spot]*resource.Resource, len(output))
+	wasSent := sync.OnceValue(func() resourceSet { return setOf(sent) })
+	defaulted := resourceSet{}
 	for _, r := range output {
 		if r.Package == "" {
 			r.Package = s.Package
 		}
-		needsOwnSpot := r.Index != resource.NoIndex
 		if r.Path == "" {
-			if wasSent == nil {
-				wasSent = setOf(sent)
-			}
-			if wasSent[r] {
+			if wasSent()[r] {
 				continue // it came from a stream that gave it none
 			}
-			r.Path, needsOwnSpot = path.Join(s.configDir(), r.DefaultPath()), r.Name() != ""
+			r.Path, defaulted[r] = path.Join(s.configDir(), r.DefaultPath()), true
 		}
 		r.Path = resource.CleanPath(r.Path)
 		if err := resource.CheckPath(r.Path); err != nil {
@@ -71,10 +61,11 @@ func (s Step) assignSpots(sent, output []*resource.Resource) error {
 		if s.Package != "." && r.Package != s.Package && !strings.HasPrefix(r.Package, s.Package+"/") {
 			return fmt.Errorf("%s: it was moved out of the package %s", r, s.Package)
 		}
-		if other := taken[spotOf(r)]; other != nil && needsOwnSpot {
+	}
+	for other, r := range parallel.Repeats(output, func(r *resource.Resource) (spot, bool) { return spotOf(r), r.Path != "" }) {
+		if defaulted[r] && r.Name() != "" || !defaulted[r] && r.Index != resource.NoIndex {
 			return fmt.Errorf("%s and %s both claim %s at index %d", other, r, r.File(), max(r.Index, 0))
 		}
-		taken[spotOf(r)] = r
 	}
 	return nil
 }

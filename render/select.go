@@ -4,9 +4,28 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
+
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/resource"
 )
+
+// input returns the resources that a step is given, which for a validator are copies. The slice may be the caller's.
+func (s Step) input(resources []*resource.Resource) []*resource.Resource {
+	if !s.selectsAll() {
+		resources = parallel.Filter(resources, s.selects)
+	}
+	if !s.Validator {
+		return resources
+	}
+	copies := make([]*resource.Resource, len(resources))
+	for i, r := range resources {
+		copies[i] = r.Clone()
+	}
+	return copies
+}
+
+func (s Step) selectsAll() bool { return len(s.Spec.Selectors)+len(s.Spec.Exclude) == 0 }
 
 func (s Step) selects(r *resource.Resource) bool {
 	matches := func(selector kpt.Selector) bool { return matches(selector, r) }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -96,15 +95,21 @@ func EachIfMany(count int, work func(i int) error) error {
 
 // Filter returns the items that pass a test, in order. It suits a test that mostly waits for memory.
 func Filter[T any](items []T, passes func(T) bool) []T {
-	const batch = 256
-	passed := make([][]T, (len(items)+batch-1)/batch)
-	_ = Each(len(passed), func(i int) error {
-		for _, item := range items[i*batch : min((i+1)*batch, len(items))] {
-			if passes(item) {
-				passed[i] = append(passed[i], item)
-			}
-		}
+	passed, count := make([]bool, len(items)), 0
+	_ = EachIfMany(len(items), func(i int) error {
+		passed[i] = passes(items[i])
 		return nil
 	})
-	return slices.Concat(passed...)
+	for _, ok := range passed {
+		if ok {
+			count++
+		}
+	}
+	kept := make([]T, 0, count)
+	for i, ok := range passed {
+		if ok {
+			kept = append(kept, items[i])
+		}
+	}
+	return kept
 }

@@ -73,6 +73,11 @@ func IsLocalConfig(r *resource.Resource) bool {
 	return value != "" && value != "false"
 }
 
+// WithoutLocalConfig returns the resources that are not marked so.
+func WithoutLocalConfig(items []*resource.Resource) []*resource.Resource {
+	return parallel.Filter(items, func(r *resource.Resource) bool { return !IsLocalConfig(r) })
+}
+
 // ResourceError says which resource an error is about. It returns nil for nil.
 func ResourceError(r *resource.Resource, err error) error {
 	switch {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"sync"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
+
 	"github.com/fnpipe/fnpipe/internal/schema/scope"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -20,10 +22,7 @@ type definition struct {
 func indexDefinitions(items []*resource.Resource) func() map[groupKind]definition {
 	return sync.OnceValue(func() map[groupKind]definition {
 		definitions := map[groupKind]definition{}
-		for _, r := range items {
-			if !IsDefinition(r) {
-				continue
-			}
+		for _, r := range parallel.Filter(items, IsDefinition) {
 			spec := r.Root.Get("spec")
 			d := definition{scope.Parse(cmp.Or(spec.Get("scope").Text(), "Namespaced")), map[string]*yamltree.Node{}}
 			for _, version := range spec.Get("versions").Items() {

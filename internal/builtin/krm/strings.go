@@ -57,7 +57,7 @@ func (s *Step) KeepNumbers(r *resource.Resource, path []yamltree.PathStep, writt
 			return true
 		}
 		t, at := TypeOf(r), slices.Concat(path, below)
-		if stringfield.Forbidden(t.Group, t.Kind, s.definitions()[groupKind{t.Group, t.Kind}].schemas[t.Version], at, n.Text()) {
+		if stringfield.Forbidden(t.Group, t.Kind, s.schemaOf(t), at, n.Text()) {
 			n.SetPlain(n.Text())
 			s.Depart("wrote a number or boolean where Kubernetes requires one", r, at)
 		}
@@ -67,5 +67,13 @@ func (s *Step) KeepNumbers(r *resource.Resource, path []yamltree.PathStep, writt
 
 func (s *Step) requiresString(r *resource.Resource, path []yamltree.PathStep) bool {
 	t := TypeOf(r)
-	return stringfield.Required(t.Group, t.Kind, s.definitions()[groupKind{t.Group, t.Kind}].schemas[t.Version], path)
+	return stringfield.Required(t.Group, t.Kind, s.schemaOf(t), path)
+}
+
+// schemaOf returns the schema of a custom type whose CRD the step was given, or nil.
+func (s *Step) schemaOf(t Type) *yamltree.Node {
+	if stringfield.Knows(t.Group, t.Kind) {
+		return nil // without a search of the package
+	}
+	return s.definitions()[groupKind{t.Group, t.Kind}].schemas[t.Version]
 }

@@ -14,7 +14,11 @@ import (
 
 // AddResources adds the secrets of a package's resources, and returns those that are Secrets.
 func (v *Values) AddResources(resources []*resource.Resource) (secrets []*resource.Resource) {
-	for _, r := range parallel.Filter(resources, mayHoldSecret) {
+	return v.addHolding(parallel.Filter(resources, mayHoldSecret))
+}
+
+func (v *Values) addHolding(holding []*resource.Resource) (secrets []*resource.Resource) {
+	for _, r := range holding {
 		if r.Kind() == "Secret" {
 			secrets = append(secrets, r)
 		}
@@ -34,28 +38,36 @@ func mayHoldSecret(r *resource.Resource) bool {
 // error. all has the list's items, and any others whose secrets those may repeat.
 // Between two calls, resources must not be edited.
 func (v *Values) Process(ctx context.Context, fn function.KRM, list *function.ResourceList, all []*resource.Resource) error {
+	return v.ProcessAndVisit(ctx, fn, list, all, func(*resource.Resource) {})
+}
+
+// ProcessAndVisit is [Values.Process] that also visits each item of the output, in several goroutines.
+// A pass over a large package mostly waits for memory, so a caller's own check costs little in this one.
+func (v *Values) ProcessAndVisit(ctx context.Context, fn function.KRM, list *function.ResourceList, all []*resource.Resource, visit func(*resource.Resource)) error {
 	// The usual holders are read before the function can edit them, and the rest only if it says something.
 	if !slices.Equal(all, v.justRead) {
 		isUsual := func(r *resource.Resource) bool { return r.Kind() == "Secret" || r.Kind() == "Object" }
-		for _, r := range parallel.Filter(all, isUsual) {
-			v.AddTree(r.Root)
-		}
+		v.addHolding(parallel.Filter(all, isUsual))
 	}
 	if list.Config != nil {
 		v.AddTree(list.Config.Root)
 	}
-	sent := slices.Clone(list.Items)
+	sent := append(v.justRead[:0], list.Items...)
 	err := fn.Process(ctx, list)
+	holding := parallel.Filter(list.Items, func(r *resource.Resource) bool {
+		visit(r)
+		return mayHoldSecret(r)
+	})
 	if len(list.Results) == 0 && list.Stderr == "" && err == nil {
-		v.justRead = nil
+		v.justRead = sent[:0]
 		return nil
 	}
-	v.justRead = slices.Clone(list.Items)
 	var secrets []*resource.Resource
 	if !slices.Equal(sent, list.Items) {
 		secrets = v.AddResources(sent)
 	}
-	v.hideInResults(list.Results, append(secrets, v.AddResources(list.Items)...))
+	v.justRead = append(sent[:0], list.Items...)
+	v.hideInResults(list.Results, append(secrets, v.addHolding(holding)...))
 	list.Stderr = v.Text(list.Stderr)
 	return v.Error(err)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
@@ -35,7 +34,7 @@ func process(_ context.Context, step *krm.Step) error {
 	if err != nil {
 		return err
 	}
-	entries, items := fieldspec.Entries(labels), slices.DeleteFunc(slices.Clone(step.Items), krm.IsLocalConfig)
+	entries, items := fieldspec.Entries(labels), krm.WithoutLocalConfig(step.Items)
 	if len(entries) == 0 && len(items) > 0 {
 		return reportNoLabels(step)
 	}

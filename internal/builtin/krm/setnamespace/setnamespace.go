@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
@@ -42,43 +43,51 @@ func (p program) process(_ context.Context, step *krm.Step) error {
 	}
 	m := mover{
 		config: c, step: step, program: p, rules: newRules(), accounts: map[string]bool{},
-		vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[string][]*resource.Resource{},
+		vacated: map[string]bool{}, renamed: map[string]bool{}, unknown: map[*resource.Resource]bool{},
 	}
-	items := step.Items
-	if p.isKustomize() {
+	items := parallel.Filter(step.Items, func(r *resource.Resource) bool {
+		step.Scope(krm.TypeOf(r)) // which may read the CRDs, and must do so before they are being edited
+		return p.isKustomize() || !krm.IsLocalConfig(r)
+	})
+	switch {
+	case p.isKustomize():
 		err = krm.CheckUnique(items)
-	} else {
-		items = parallel.Filter(items, func(r *resource.Resource) bool { return !krm.IsLocalConfig(r) })
-	}
-	if p == replacing {
+	case p == replacing:
 		err = m.findOldNamespace(items)
+	}
+	if err == nil {
+		err = m.moveAll(items)
 	}
 	if err != nil {
 		return err
 	}
+	m.warnOfUnknownScopes(items)
+	step.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, krm.Count(int(m.fields.Load()), "field"))
+	return nil
+}
+
+// moveAll moves the resources, and then the references to them.
+func (m *mover) moveAll(items []*resource.Resource) error {
 	m.moved, m.placed = make([]arrival, 0, len(items)), sync.OnceValue(m.indexMoved)
 	before := make([]string, len(items))
-	for i, r := range items {
-		before[i] = r.Namespace()
-		if err := m.move(r); err != nil {
-			return krm.ResourceError(r, err)
-		}
+	err := parallel.EachIfMany(len(items), func(i int) error {
+		before[i] = items[i].Namespace()
+		return krm.ResourceError(items[i], m.move(items[i]))
+	})
+	if err != nil {
+		return err
 	}
-	for _, r := range items {
+	return parallel.EachIfMany(len(items), func(i int) error {
+		r := items[i]
 		if err := m.moveKnownReferences(r); err != nil {
 			return krm.ResourceError(r, err)
 		}
-		if err := fieldspec.VisitAll(step, r, c.additional, func(f fieldspec.Field) error { return m.setField(f, "") }); err != nil {
+		if err := fieldspec.VisitAll(m.step, r, m.additional, func(f fieldspec.Field) error { return m.setField(f, "") }); err != nil {
 			return err
 		}
-	}
-	_ = parallel.EachIfMany(len(items), func(i int) error {
-		m.followOthers(items[i], before[i])
+		m.followOthers(r, before[i])
 		return nil
 	})
-	m.warnOfUnknownScopes()
-	step.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, krm.Count(m.fields, "field"))
-	return nil
 }
 
 // rules name the fields in which the release sets a namespace.
@@ -108,15 +117,23 @@ type mover struct {
 	step    *krm.Step
 	program program
 	rules   rules
+	fields  atomic.Int64
 
+	// mu guards the rest while resources move. Afterwards it is only read.
+	mu    sync.Mutex
 	moved []arrival
 	// placed indexes those, once all have moved and a reference names a namespace.
 	placed   func() map[placement][]string
-	vacated  map[string]bool                 // the namespaces that something was moved out of
-	renamed  map[string]bool                 // those whose Namespace object was renamed
-	unknown  map[string][]*resource.Resource // by kind, those of unknown scope that have no namespace
-	accounts map[string]bool                 // the names of the ServiceAccounts
-	fields   int
+	vacated  map[string]bool             // the namespaces that something was moved out of
+	renamed  map[string]bool             // those whose Namespace object was renamed
+	unknown  map[*resource.Resource]bool // those of unknown scope that have no namespace
+	accounts map[string]bool             // the names of the ServiceAccounts
+}
+
+func (m *mover) note(record func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	record()
 }
 
 // move sets a resource's own namespace, or a Namespace's name.
@@ -126,11 +143,13 @@ func (m *mover) move(r *resource.Resource) error {
 	if t == (krm.Type{Version: "v1", Kind: "Namespace"}) {
 		old := r.Name()
 		err := m.set(r, m.rules.name, originName)
-		m.renamed[old] = r.Name() != old
+		if r.Name() != old {
+			m.note(func() { m.renamed[old] = true })
+		}
 		return err
 	}
 	if t.Kind == "ServiceAccount" && m.program == kustomizeWithAccounts {
-		m.accounts[r.Name()] = true
+		m.note(func() { m.accounts[r.Name()] = true })
 	}
 	if m.program == rewritten && (t.Kind == "" || t.Kind == "Namespace" && t.Version == "v1") || m.program.isKustomize() && t.Kind == "Namespace" {
 		m.step.Depart("did not rename what is no Namespace", r, nil)
@@ -145,7 +164,8 @@ func (m *mover) move(r *resource.Resource) error {
 	if !known && m.program >= scoped {
 		m.step.Depart("gave the namespace to a newer or custom kind", r, nil)
 	}
-	m.moved = append(m.moved, arrival{t.Group, placement{t.Kind, old, r.Name()}})
+	moved := arrival{t.Group, placement{t.Kind, old, r.Name()}}
+	m.note(func() { m.moved = append(m.moved, moved) })
 	return nil
 }
 
@@ -179,7 +199,7 @@ func (m *mover) isNamespaced(r *resource.Resource, t krm.Type) bool {
 	case known != scope.Unknown:
 		return known == scope.Namespaced
 	case !hasNamespace && reachesCluster(t):
-		m.unknown[t.Kind] = append(m.unknown[t.Kind], r)
+		m.note(func() { m.unknown[r] = true })
 	}
 	return hasNamespace
 }
@@ -192,7 +212,7 @@ func (m *mover) set(r *resource.Resource, rule fieldspec.Rule, origin string) er
 	return rule.Visit(m.step, r, func(f fieldspec.Field) error {
 		old := f.Value.Text()
 		if m.matches(f, origin) && old != m.Namespace {
-			m.vacated[cmp.Or(old, "default")] = true
+			m.note(func() { m.vacated[cmp.Or(old, "default")] = true })
 		}
 		return m.setField(f, origin)
 	})
@@ -210,7 +230,7 @@ func (m *mover) matches(f fieldspec.Field, origin string) bool {
 
 func (m *mover) setField(f fieldspec.Field, origin string) error {
 	if m.matches(f, origin) {
-		m.fields++
+		m.fields.Add(1)
 		return f.SetText(m.Namespace)
 	}
 	if m.program == rewritten && f.Value.Text() == "" {
@@ -234,13 +254,19 @@ func (m *mover) origin(r *resource.Resource) (namespace, name string) {
 	return "", ""
 }
 
-func (m *mover) warnOfUnknownScopes() {
-	for _, kind := range slices.Sorted(maps.Keys(m.unknown)) {
+func (m *mover) warnOfUnknownScopes(items []*resource.Resource) {
+	byKind := map[string][]*resource.Resource{}
+	for _, r := range items {
+		if m.unknown[r] {
+			byKind[r.Kind()] = append(byKind[r.Kind()], r)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		var names []string
-		for _, r := range m.unknown[kind] {
+		for _, r := range byKind[kind] {
 			names = append(names, r.Name())
 		}
-		m.step.Reportf(kpt.SeverityWarning, m.unknown[kind][0],
+		m.step.Reportf(kpt.SeverityWarning, byKind[kind][0],
 			"the scope of %s is not known, so no namespace is set on %s; if it is namespaced, give it any namespace or add its CRD",
 			kind, krm.Some(names, 20))
 	}

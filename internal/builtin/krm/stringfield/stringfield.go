@@ -49,6 +49,9 @@ func typeOf(owner, key string) string {
 	return ""
 }
 
+// Knows reports whether a kind is one of Kubernetes' own, for which no schema is needed.
+func Knows(group, kind string) bool { return typeOf(group+"/"+kind, "") != "" }
+
 // Required reports whether a field of a kind must be a string. schema is that
 // of the kind's CRD, or nil.
 func Required(group, kind string, schema *yamltree.Node, path []yamltree.PathStep) bool {
