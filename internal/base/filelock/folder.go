@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
 )
 
@@ -26,7 +27,7 @@ func Folder(ctx context.Context, dir string, waiting func()) (unlock func(), err
 	}
 	waiting = sync.OnceFunc(waiting)
 	// Everybody locks from the top down, so that no two can wait for each other.
-	for _, folder := range slices.Backward(Upwards(dir)) {
+	for _, folder := range slices.Backward(paths.Upwards(dir)) {
 		name, flag := standIn(folder)
 		lock, err := Wait(ctx, name, flag, Mode(folder == dir), waiting)
 		if ctx.Err() != nil && err != nil {
@@ -42,14 +43,8 @@ func Folder(ctx context.Context, dir string, waiting func()) (unlock func(), err
 	return unlock, nil
 }
 
-// Upwards lists an absolute path and each folder above it.
-func Upwards(dir string) []string {
-	dirs := []string{dir}
-	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		dirs = append(dirs, parent)
-	}
-	return dirs
-}
+// Upwards is [paths.Upwards], for package resource.
+func Upwards(dir string) []string { return paths.Upwards(dir) }
 
 // standIn returns what to lock for a folder: itself, except on Windows, which locks only files.
 func standIn(dir string) (name string, flag int) {

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // Revision is a commit of a repository.
@@ -68,15 +69,12 @@ func (r Revision) Changed(ctx context.Context) ([]string, error) {
 
 // Relative returns a path of the working tree as the repository knows it.
 func (r Revision) Relative(path string) (string, error) {
-	absolute, err := filepath.Abs(path)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
+	absolute, err := paths.Real(path)
 	if err != nil {
 		return "", err
 	}
-	relative, err := filepath.Rel(r.Top, absolute)
-	if err != nil || !filepath.IsLocal(relative) {
+	relative, inside := paths.Below(r.Top, absolute)
+	if !inside {
 		return "", fmt.Errorf("%s is outside the repository at %s", path, r.Top)
 	}
 	return relative, nil

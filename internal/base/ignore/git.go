@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // ErrNoRepository says that git has no say over a folder.
@@ -53,10 +55,7 @@ func ByGit(ctx context.Context, dir string) (map[string]bool, error) {
 }
 
 // IsRepository reports whether a folder is the top of a work tree or a submodule.
-func IsRepository(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
-}
+func IsRepository(dir string) bool { return paths.Lexists(filepath.Join(dir, ".git")) }
 
 // GitEnvironment is for a git that is to find its repository by its folder. It lacks
 // the variables that, within a hook, name the hook's repository by relative paths.
