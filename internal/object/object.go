@@ -29,6 +29,12 @@ func (id Identity) Group() string {
 	return ""
 }
 
+// GroupKind is a kind in any of its versions.
+type GroupKind struct{ Group, Kind string }
+
+// GroupKind returns the object's kind.
+func (id Identity) GroupKind() GroupKind { return GroupKind{id.Group(), id.Kind} }
+
 // Unversioned returns an identity that is the same in every version of the API.
 func (id Identity) Unversioned() Identity {
 	id.APIVersion = id.Group() + "/"

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/internal/base/filelock"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
 )
 
@@ -110,8 +111,7 @@ func (c Cache) Open(digest string) (*Image, error) {
 
 // Has reports whether the image with a digest is in the cache.
 func (c Cache) Has(digest string) bool {
-	_, err := os.Stat(filepath.Join(c.imageDir(digest), manifestName))
-	return err == nil
+	return paths.Exists(filepath.Join(c.imageDir(digest), manifestName))
 }
 
 // Lookup returns what a tag stood for when it was pulled, if that image is still there.
@@ -177,10 +177,10 @@ func (c Cache) namePath(name Name) string {
 }
 
 // children returns the paths in a folder, and none if it cannot be read.
-func children(dir string) (paths []string) {
+func children(dir string) (files []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		paths = append(paths, filepath.Join(dir, entry.Name()))
+		files = append(files, filepath.Join(dir, entry.Name()))
 	}
-	return paths
+	return files
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 const receiptsName = "receipts"
@@ -20,8 +22,7 @@ func (c Cache) Remember(digest, claim string) error {
 
 // Remembers reports whether [Cache.Remember] has noted the claim.
 func (c Cache) Remembers(digest, claim string) bool {
-	_, err := os.Stat(c.receiptPath(digest, claim))
-	return err == nil
+	return paths.Exists(c.receiptPath(digest, claim))
 }
 
 func (c Cache) receiptPath(digest, claim string) string {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
 	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/image/registry"
@@ -154,10 +155,7 @@ func (c *Cache) lookUp(req module.Request) (r record, found bool) {
 	return r, c.has(r.Digest)
 }
 
-func (c *Cache) has(digest string) bool {
-	_, err := os.Stat(c.tree(digest))
-	return err == nil
-}
+func (c *Cache) has(digest string) bool { return paths.Exists(c.tree(digest)) }
 
 func (c *Cache) download(ctx context.Context, req module.Request) (r record, err error) {
 	for _, dir := range []string{"trees", "names"} {

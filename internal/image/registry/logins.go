@@ -23,3 +23,13 @@ func Fit(entry, repository string) int {
 	}
 	return 0
 }
+
+// Closest returns the login whose entry has the best [Fit] for a repository, and that fit.
+func Closest[Login any](entries map[string]Login, repository string) (best Login, closest int) {
+	for entry, login := range entries {
+		if fit := Fit(entry, repository); fit > closest {
+			best, closest = login, fit
+		}
+	}
+	return best, closest
+}

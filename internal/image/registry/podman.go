@@ -57,13 +57,7 @@ func podmanLogin(name string, target authn.Resource) (authn.AuthConfig, error) {
 	if err != nil {
 		return authn.AuthConfig{}, err
 	}
-	best, closest := "", 0
-	for entry := range logins.AuthConfigs {
-		if fit := Fit(entry, target.String()); fit > closest {
-			best, closest = entry, fit
-		}
-	}
-	login := logins.AuthConfigs[best]
+	login, _ := Closest(logins.AuthConfigs, target.String())
 	if logins.CredentialHelpers[target.RegistryStr()] != "" {
 		login, err = logins.GetAuthConfig(target.RegistryStr())
 	}

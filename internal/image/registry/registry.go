@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
@@ -191,4 +192,14 @@ func Explain(host string, err error) error {
 		return fmt.Errorf("%w %s: %w", ErrUnreachable, host, cause.Err)
 	}
 	return err
+}
+
+// ImageOf returns the image that a descriptor has for its platform, and that image's configuration.
+func ImageOf(found *remote.Descriptor) (v1.Image, *v1.ConfigFile, error) {
+	image, err := found.Image()
+	if err != nil {
+		return nil, nil, err
+	}
+	config, err := image.ConfigFile()
+	return image, config, err
 }

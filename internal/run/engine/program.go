@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
+	"github.com/fnpipe/fnpipe/internal/image/tartree"
 )
 
 // programName is that of an added program, in the image's top folder.
@@ -60,9 +61,8 @@ func (e *Engine) copyIn(ctx context.Context, container string, program []byte) e
 		return err
 	}
 	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	_ = w.WriteHeader(&tar.Header{Name: programName, Mode: 0o755, Size: int64(len(program))}) // Close reports any failure
-	_, _ = w.Write(program)
+	w := tartree.NewWriter(&archive)
+	w.Entry(tar.Header{Name: programName, Typeflag: tar.TypeReg, Mode: 0o755, Size: int64(len(program))}, bytes.NewReader(program))
 	err := w.Close()
 	if err == nil {
 		_, err = e.feed(ctx, &archive, "cp", "-", container+":/")

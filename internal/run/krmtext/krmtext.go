@@ -51,3 +51,20 @@ func Process(ctx context.Context, fn function.KRM, input []byte) (output, log []
 	}
 	return yamltree.Encode(wrapped), []byte(list.Stderr), err
 }
+
+// Reply returns the ResourceList that a user is shown of a call. One that has failed has
+// no items, so that a reader who ignores the failure cannot take it for a package.
+func Reply(items []*resource.Resource, results []function.Result, failed bool) ([]byte, error) {
+	list := resource.Wrapped(items, nil)
+	if failed {
+		list.Delete("items")
+	}
+	if len(results) > 0 {
+		encoded, err := yamltree.FromValue(results)
+		if err != nil {
+			return nil, err
+		}
+		list.Add("results", encoded)
+	}
+	return yamltree.Encode(list), nil
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -89,10 +90,7 @@ func (r *reconciler) composites(crd *extv1.CustomResourceDefinition) dynamic.Nam
 }
 
 func (r *reconciler) listComposites(ctx context.Context, crd *extv1.CustomResourceDefinition, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	wasServed := slices.ContainsFunc(crd.Status.Conditions, func(c extv1.CustomResourceDefinitionCondition) bool {
-		return c.Type == extv1.Established && c.Status == extv1.ConditionTrue
-	})
-	if !wasServed {
+	if !apihelpers.IsCRDConditionTrue(crd, extv1.Established) {
 		return &unstructured.UnstructuredList{}, nil
 	}
 	return r.composites(crd).List(ctx, options)

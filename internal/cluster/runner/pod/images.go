@@ -130,11 +130,7 @@ func (m *images) describe(ctx context.Context, w workload) (workload, error) {
 	if err != nil {
 		return w, fmt.Errorf("cannot pull %s: %w", image, err)
 	}
-	var config *v1.ConfigFile
-	content, err := manifest.Image()
-	if err == nil {
-		config, err = content.ConfigFile()
-	}
+	_, config, err := registry.ImageOf(manifest)
 	if err != nil {
 		return w, fmt.Errorf("cannot read %s: %w", image, err)
 	}

@@ -49,10 +49,8 @@ func (p pullSecrets) ResolveContext(ctx context.Context, target authn.Resource) 
 		if err != nil {
 			return nil, fmt.Errorf("the pull secret %s has no valid %s", secret.Name, corev1.DockerConfigJsonKey)
 		}
-		for entry, credentials := range config.Auths {
-			if fit := registry.Fit(entry, target.String()); fit > longest {
-				best, longest = authn.FromConfig(credentials), fit
-			}
+		if login, fit := registry.Closest(config.Auths, target.String()); fit > longest {
+			best, longest = authn.FromConfig(login), fit
 		}
 	}
 	return best, nil
