@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/delivery/pac"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/project"
@@ -264,10 +264,8 @@ func (o GitOptions) repositoryOf(p *project.Project) (repository pac.Repository,
 	if repository, err = pac.ParseRepository(p.Build.Git.URL, o.Provider); err != nil {
 		return repository, "", err
 	}
-	for dir := p.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return repository, dir, nil
-		}
+	if top := paths.Nearest(p.Dir, ".git"); top != "" {
+		return repository, top, nil
 	}
 	return repository, strings.TrimSuffix(p.Dir, filepath.FromSlash("/"+path.Clean(p.Build.Git.ContextDir))), nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/authoring/templates"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 )
 
@@ -80,7 +81,7 @@ func checkVacant(dir string) error {
 	switch visible := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] != '.' }); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	case exists(filepath.Join(dir, funcyaml.FileName)):
+	case paths.Lexists(filepath.Join(dir, funcyaml.FileName)):
 		return fmt.Errorf("%s has a function already", dir)
 	case visible >= 0:
 		return fmt.Errorf("%s is not empty: it has %s; choose a new folder", dir, entries[visible].Name())
@@ -120,7 +121,7 @@ func withLines(text, more []byte) []byte {
 func place(ctx context.Context, dir string, files []templates.File) error {
 	// Staging is in the nearest folder that exists, and holds those that are missing.
 	parent, missing := dir, ""
-	for !exists(parent) && parent != filepath.Dir(parent) {
+	for !paths.Lexists(parent) && parent != filepath.Dir(parent) {
 		parent, missing = filepath.Dir(parent), filepath.Join(filepath.Base(parent), missing)
 	}
 	staging := filepath.Join(parent, ".fnpipe-"+rand.Text()[:10])
@@ -150,7 +151,7 @@ func moveEntries(from, to string) (err error) {
 	}()
 	for _, entry := range entries {
 		switch name := filepath.Join(to, entry.Name()); {
-		case !exists(name):
+		case !paths.Lexists(name):
 			if err := os.Rename(filepath.Join(from, entry.Name()), name); err != nil {
 				return err
 			}

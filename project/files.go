@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/fnpipe/fnpipe/internal/base/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -59,7 +60,7 @@ func isNeverBuilt(dir, name string, entry fs.DirEntry) bool {
 	if entry.Name() == ".git" || entry.Name() == stateDir || entry.Type()&^(fs.ModeSymlink|fs.ModeDir) != 0 {
 		return true
 	}
-	return !entry.Type().IsRegular() && (exists(filepath.Join(dir, name, "pyvenv.cfg")) || exists(filepath.Join(dir, name, "conda-meta")))
+	return !entry.Type().IsRegular() && (paths.Lexists(filepath.Join(dir, name, "pyvenv.cfg")) || paths.Lexists(filepath.Join(dir, name, "conda-meta")))
 }
 
 // readRules returns none for a file that does not exist.

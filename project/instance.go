@@ -48,10 +48,10 @@ func (p *Project) Start(ctx context.Context, options RunOptions) (*Instance, err
 	if err != nil {
 		return nil, err
 	}
-	options.Address = reserved.address
+	options.Address = reserved.Addr().String()
 	source := Fingerprint(p.Dir)
 	program, err := p.prepare(ctx, options)
-	reserved.release()
+	_ = reserved.Close()
 	if err != nil {
 		return nil, err
 	}
@@ -142,17 +142,10 @@ func awaitHealthy(ctx context.Context, url string, exited <-chan struct{}) error
 	return nil
 }
 
-// reservation keeps a port from being taken while a function is built.
-type reservation struct {
-	address  string
-	listener net.Listener
-}
-
-func (r reservation) release() { _ = r.listener.Close() }
-
-func (p *Project) reserve(ctx context.Context, address string) (reservation, error) {
+// reserve keeps a port from being taken while a function is built.
+func (p *Project) reserve(ctx context.Context, address string) (net.Listener, error) {
 	if p.Kind() == funcyaml.KRM {
-		return reservation{}, fmt.Errorf("%s is a krm function, which reads its input and exits, and so is no server", p.Name)
+		return nil, fmt.Errorf("%s is a krm function, which reads its input and exits, and so is no server", p.Name)
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -172,10 +165,10 @@ func (p *Project) reserve(ctx context.Context, address string) (reservation, err
 	for _, port := range ports {
 		var listener net.Listener
 		if listener, err = new(net.ListenConfig).Listen(ctx, network, net.JoinHostPort(host, port)); err == nil {
-			return reservation{listener.Addr().String(), listener}, nil
+			return listener, nil
 		}
 	}
-	return reservation{}, fmt.Errorf("%w; choose another address, as HOST:PORT", err)
+	return nil, fmt.Errorf("%w; choose another address, as HOST:PORT", err)
 }
 
 // reachable turns the address of all interfaces into that of loopback.

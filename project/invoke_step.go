@@ -14,8 +14,8 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
+	"github.com/fnpipe/fnpipe/internal/run/krmtext"
 	"github.com/fnpipe/fnpipe/resource"
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 func invokeKRM(ctx context.Context, fn function.KRM, m Message) (*Reply, error) {
@@ -28,22 +28,9 @@ func invokeKRM(ctx context.Context, fn function.KRM, m Message) (*Reply, error) 
 	if failure != nil && len(list.Results) == 0 {
 		return reply, failure
 	}
-	var output *yamltree.Node
-	if failure == nil {
-		output = resource.Wrapped(list.Items, nil)
-	} else {
-		// With no items, a reader that ignores the failure cannot take this for a package.
-		output = resource.Wrapped(nil, nil)
-		output.Delete("items")
+	if reply.Body, err = krmtext.Reply(list.Items, list.Results, failure != nil); err != nil {
+		return nil, err
 	}
-	if len(list.Results) > 0 {
-		results, err := yamltree.FromValue(list.Results)
-		if err != nil {
-			return nil, err
-		}
-		output.Add("results", results)
-	}
-	reply.Body = yamltree.Encode(output)
 	return reply, failure
 }
 

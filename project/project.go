@@ -12,6 +12,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -40,7 +41,7 @@ func Open(dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(absolute); err == nil && !info.IsDir() {
+	if paths.IsFile(absolute) {
 		return nil, fmt.Errorf("%s is a file, but a project is the folder that has a %s", dir, funcyaml.FileName)
 	}
 	name := filepath.Join(dir, funcyaml.FileName)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // Repositories is a folder that has a copy of each repository of templates, under the name that it was given.
@@ -30,7 +32,7 @@ func (r Repositories) Names() (names []string, err error) {
 // Path returns a repository's folder, for [CreateOptions] and [Templates].
 func (r Repositories) Path(name string) (string, error) {
 	dir, err := r.folderFor(name)
-	if err == nil && !exists(dir) {
+	if err == nil && !paths.Lexists(dir) {
 		err = fmt.Errorf("there is no repository %q in %s", name, r.Dir)
 	}
 	return dir, err
@@ -50,7 +52,7 @@ func (r Repositories) folderFor(name string) (string, error) {
 
 func (r Repositories) vacantFolderFor(name string) (string, error) {
 	dir, err := r.folderFor(name)
-	if err == nil && exists(dir) {
+	if err == nil && paths.Lexists(dir) {
 		err = fmt.Errorf("there is a repository %q already", name)
 	}
 	return dir, err
@@ -71,7 +73,7 @@ func (r Repositories) Add(ctx context.Context, name, address string) error {
 		return err
 	}
 	// Staging must not be within what is copied, as it would be with a folder above this one.
-	if from, _ := filepath.Abs(source.root.Name()); within(from, dir) {
+	if from, _ := filepath.Abs(source.root.Name()); paths.Contains(from, dir) {
 		return fmt.Errorf("%s holds the folder of the repositories itself", address)
 	}
 	if err := os.MkdirAll(r.Dir, 0o755); err != nil {
@@ -86,11 +88,6 @@ func (r Repositories) Add(ctx context.Context, name, address string) error {
 		return inRepository(source.address, err)
 	}
 	return os.Rename(filepath.Join(staging, name), dir)
-}
-
-func within(dir, name string) bool {
-	relative, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // Rename replaces no other repository.

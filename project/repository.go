@@ -13,6 +13,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/authoring/templates"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -46,11 +47,11 @@ func openRepository(ctx context.Context, text string) (r *repository, err error)
 	address, ref, _ := strings.Cut(text, "#")
 	r = &repository{address: address}
 	dir := strings.TrimPrefix(address, "file://")
-	isBare := exists(path.Join(dir, "HEAD")) && exists(path.Join(dir, "objects"))
+	isBare := paths.Lexists(path.Join(dir, "HEAD")) && paths.Lexists(path.Join(dir, "objects"))
 	switch {
 	case strings.HasPrefix(address, "-") || strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, ":*"):
 		err = errors.New("want a git URL or a folder, and perhaps # and a branch, tag or commit")
-	case ref != "" || isBare || !exists(dir):
+	case ref != "" || isBare || !paths.Lexists(dir):
 		if r.scratch, err = os.MkdirTemp("", "fnpipe-templates-"); err == nil {
 			dir, err = checkout(ctx, address, ref, r.scratch)
 		}
@@ -63,11 +64,6 @@ func openRepository(ctx context.Context, text string) (r *repository, err error)
 		return nil, inRepository(address, err)
 	}
 	return r, nil
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }
 
 func (r *repository) close() {

@@ -62,12 +62,7 @@ func (p *Project) Filter(ctx context.Context, options RunOptions, in io.Reader, 
 	return err
 }
 
-func (o RunOptions) log() io.Writer {
-	if o.Log == nil {
-		return io.Discard
-	}
-	return o.Log
-}
+func (o RunOptions) log() io.Writer { return cmp.Or(o.Log, io.Discard) }
 
 func (p *Project) prepare(ctx context.Context, options RunOptions) (Program, error) {
 	options, err := p.resolveOptions(options)
@@ -97,15 +92,12 @@ func (p *Project) hostCommand(ctx context.Context, options RunOptions) (func(con
 	if err != nil {
 		return nil, err
 	}
-	source := toolchain.Source{Dir: p.Dir, File: &p.File, Log: options.Log}
+	source := toolchain.Source{Dir: p.Dir, File: &p.File, Offline: options.Offline, Log: options.Log}
 	if source.Files, err = p.Files(); err != nil {
 		return nil, err
 	}
 	if source.Env, err = p.BuildEnv(); err != nil {
 		return nil, err
-	}
-	if options.Offline {
-		source.Env = append(source.Env, toolchain.Offline...)
 	}
 	if source.Refresh = options.Refresh; source.Refresh {
 		if err := toolchain.Forget(source); err != nil {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"path/filepath"
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/base/watch"
 )
 
@@ -20,8 +22,8 @@ func (p *Project) Watch(ctx context.Context, options RunOptions, report func(*In
 	if err != nil {
 		return err
 	}
-	defer reserved.release()
-	options.Address = reserved.address
+	defer reserved.Close()
+	options.Address = reserved.Addr().String()
 	w := &watcher{dir: p.Dir, options: options, reserved: reserved}
 	defer w.stop()
 	var trigger watch.Trigger
@@ -54,7 +56,7 @@ func (p *Project) Watch(ctx context.Context, options RunOptions, report func(*In
 type watcher struct {
 	dir      string
 	options  RunOptions
-	reserved reservation
+	reserved net.Listener
 	running  *Instance
 }
 
@@ -70,7 +72,7 @@ func (w *watcher) restart(ctx context.Context) (*Instance, error) {
 	}
 	w.options.Refresh = false // once is enough
 	w.stop()
-	w.reserved.release()
+	_ = w.reserved.Close()
 	w.running, err = p.launch(ctx, program, source, w.options)
 	return w.running, err
 }
@@ -84,12 +86,7 @@ func (w *watcher) stop() {
 // Fingerprint differs after an edit of the function in a folder, or of the source that it takes
 // from elsewhere on this machine. The folder need not hold a project that opens.
 func Fingerprint(dir string) string {
-	if absolute, err := filepath.Abs(dir); err == nil {
-		dir = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
+	dir = paths.RealSoFar(dir)
 	files, err := (&Project{Dir: dir}).files(watch.Unwatched)
 	files = append(files, funcyaml.FileName)
 	outside := toolchain.OutsideFiles(dir, files)

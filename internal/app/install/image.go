@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 	"github.com/fnpipe/fnpipe/internal/image/trust"
 	"github.com/fnpipe/fnpipe/internal/run/library"
 )
@@ -132,11 +133,7 @@ func (s *imageSource) fetch(ctx context.Context, j *job) (string, error) {
 }
 
 func forThisMachine(found *remote.Descriptor) (v1.Image, v1.Config, error) {
-	image, err := found.Image()
-	if err != nil {
-		return nil, v1.Config{}, err
-	}
-	file, err := image.ConfigFile()
+	image, file, err := registry.ImageOf(found)
 	if err != nil {
 		return nil, v1.Config{}, err
 	}

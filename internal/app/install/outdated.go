@@ -3,20 +3,17 @@ package install
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/executor"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/project"
 )
 
 // Outdated returns a warning if a function was installed from a folder that has since changed,
 // and otherwise "". The copy needs nothing of its folder, so one that is gone has not changed.
 func Outdated(f v1alpha1.InstalledFunction) string {
-	if f.Verification != v1alpha1.LocalSource {
-		return ""
-	}
-	if _, err := os.Stat(f.Source); err != nil {
+	if f.Verification != v1alpha1.LocalSource || !paths.Exists(f.Source) {
 		return ""
 	}
 	if digest, err := folderDigest(f.Source); err == nil && digest == f.Digests[executor.ModuleDigest] {
@@ -28,10 +25,8 @@ func Outdated(f v1alpha1.InstalledFunction) string {
 // folderDigest returns what installing a folder would record. It runs no tool.
 func folderDigest(dir string) (string, error) {
 	if !IsProject(dir) {
-		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-				return hashModule(dir)
-			}
+		if module := paths.Nearest(dir, "go.mod"); module != "" {
+			return hashModule(module)
 		}
 		return "", os.ErrNotExist
 	}

@@ -15,14 +15,12 @@ import (
 	"github.com/fnpipe/fnpipe/executor"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/project"
 )
 
 // IsProject reports whether a folder has a func.yaml.
-func IsProject(dir string) bool {
-	info, err := os.Stat(filepath.Join(dir, funcyaml.FileName))
-	return err == nil && !info.IsDir()
-}
+func IsProject(dir string) bool { return paths.IsFile(filepath.Join(dir, funcyaml.FileName)) }
 
 // projectSource is a function's project on this machine.
 type projectSource struct{ *project.Project }
@@ -48,7 +46,7 @@ func (s projectSource) resolve(_ context.Context, j *job) error {
 }
 
 func (s projectSource) fetch(ctx context.Context, j *job) (program string, err error) {
-	source := toolchain.Source{Dir: s.Dir, File: &s.File, Log: io.Discard}
+	source := toolchain.Source{Dir: s.Dir, File: &s.File, Offline: j.Offline}
 	if source.Files, err = s.Files(); err != nil {
 		return "", err
 	}
@@ -56,9 +54,6 @@ func (s projectSource) fetch(ctx context.Context, j *job) (program string, err e
 		return "", err
 	}
 	source.Env = append([]string{"CGO_ENABLED=0"}, source.Env...)
-	if j.Offline {
-		source.Env = append(source.Env, toolchain.Offline...)
-	}
 	files, err := s.ownFiles(source.Files)
 	if err != nil {
 		return "", err

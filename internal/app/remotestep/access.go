@@ -67,14 +67,8 @@ func (files logins) Resolve(target authn.Resource) (authn.Authenticator, error) 
 		if json.Unmarshal(text, &config) != nil {
 			return nil, fmt.Errorf("the Secret at %s is not a Docker configuration", file)
 		}
-		best, closest := "", 0
-		for entry := range config.Auths {
-			if fit := registry.Fit(entry, target.String()); fit > closest {
-				best, closest = entry, fit
-			}
-		}
-		if best != "" {
-			return authn.FromConfig(config.Auths[best]), nil
+		if login, fit := registry.Closest(config.Auths, target.String()); fit > 0 {
+			return authn.FromConfig(login), nil
 		}
 	}
 	return authn.Anonymous, nil

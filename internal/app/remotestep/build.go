@@ -21,7 +21,7 @@ import (
 
 // splitBuilder is a builder in three steps. The one that runs the project's code has no credentials.
 type splitBuilder struct {
-	prepare func(ctx context.Context, req build.Request, name string, builder v1.Image) error
+	prepare func(ctx context.Context, req build.Request, name string, builder v1.Image, config v1.Config) error
 	build   func(context.Context, *job) error
 	result  func(context.Context, build.Request) (v1.Image, error)
 }
@@ -61,11 +61,11 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	name := j.Args.Get(tekton.ArgBuilderImage)
-	builder, err := builderimage.Get(ctx, req.Registry, name, nodePlatform())
+	builder, file, err := builderimage.Get(ctx, req.Registry, name, nodePlatform())
 	if err != nil {
 		return fmt.Errorf("cannot get the builder image %s: %w", name, err)
 	}
-	return b.prepare(ctx, req, name, builder)
+	return b.prepare(ctx, req, name, builder, file.Config)
 }
 
 func (j *job) build(ctx context.Context) error {

@@ -21,13 +21,9 @@ const (
 	packOutput = tekton.SharedDir + "/output.tar"
 )
 
-func preparePack(ctx context.Context, req build.Request, name string, builder v1.Image) error {
-	file, err := builder.ConfigFile()
-	if err != nil {
-		return err
-	}
+func preparePack(ctx context.Context, req build.Request, name string, _ v1.Image, config v1.Config) error {
 	return create(packInput, func(input io.Writer) error {
-		plan, err := cnb.Prepare(ctx, req, cnb.Builder{Name: name, Labels: file.Config.Labels, Env: file.Config.Env}, nodePlatform(), "", input)
+		plan, err := cnb.Prepare(ctx, req, cnb.Builder{Name: name, Labels: config.Labels, Env: config.Env}, nodePlatform(), "", input)
 		if err != nil {
 			return err
 		}

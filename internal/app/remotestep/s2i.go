@@ -26,12 +26,8 @@ const (
 )
 
 // prepareS2I saves the builder image too, so that buildah needs no registry.
-func prepareS2I(ctx context.Context, req build.Request, image string, builder v1.Image) error {
-	file, err := builder.ConfigFile()
-	if err != nil {
-		return err
-	}
-	dir, err := s2icontext.Generate(ctx, req, s2icontext.Builder{Name: image, User: file.Config.User, Labels: file.Config.Labels})
+func prepareS2I(ctx context.Context, req build.Request, image string, builder v1.Image, config v1.Config) error {
+	dir, err := s2icontext.Generate(ctx, req, s2icontext.Builder{Name: image, User: config.User, Labels: config.Labels})
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 	"github.com/fnpipe/fnpipe/project"
@@ -113,7 +114,7 @@ func checkOut(ctx context.Context, source funcyaml.Git, dir string, log io.Write
 	if err == nil {
 		err = git("checkout", "--quiet", "--detach", commit)
 	}
-	if _, absent := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && absent == nil {
+	if err == nil && paths.Exists(filepath.Join(dir, ".gitmodules")) {
 		err = git("submodule", "--quiet", "update", "--init", "--recursive", "--depth=1")
 	}
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	_ "embed" // for serve.py
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/xr/xproject"
 	"github.com/fnpipe/fnpipe/progress"
 	"github.com/fnpipe/fnpipe/resource"
@@ -63,14 +63,11 @@ func (b Builder) BuildSource(ctx context.Context, folder string, source toolchai
 	if err != nil {
 		return nil, err
 	}
-	source.WorkDir, source.Log = filepath.Join(own, "toolchain"), io.Discard
+	source.WorkDir, source.Offline = filepath.Join(own, "toolchain"), b.Offline
 	source.Env = append([]string{"CGO_ENABLED=0"}, source.Env...)
 	stamp := stampOf(ctx, tools, source, filepath.Join(own, "stamp.json"))
 	if command := stamp.built(); command != nil {
 		return command, nil
-	}
-	if b.Offline {
-		source.Env = append(source.Env, toolchain.Offline...)
 	}
 	progress.OrSilent(b.Progress).Busy("building " + folder)
 	command, err := tools.Host(ctx, source, "")
@@ -91,7 +88,7 @@ func (b Builder) folderFor(folder string) (string, error) {
 	}
 	sum := sha256.Sum256([]byte(dir))
 	own := filepath.Join(b.CacheDir, "projects", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:8]))
-	if _, err := os.Stat(filepath.Join(own, originFile)); err == nil {
+	if paths.Exists(filepath.Join(own, originFile)) {
 		return own, nil
 	}
 	removeOrphans(filepath.Dir(own))

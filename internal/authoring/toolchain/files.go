@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // scaffolds holds the programs that load a function and serve it.
@@ -55,15 +57,10 @@ func writeFile(name string, data []byte, mode fs.FileMode) error {
 
 // writeDefault writes a file unless the project has one of its own.
 func writeDefault(name, text string, mode fs.FileMode) error {
-	if exists(name) {
+	if paths.Lexists(name) {
 		return nil
 	}
 	return writeFile(name, []byte(text), mode)
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }
 
 // copyFiles copies a link as a link, and refuses one that leads out of the project.
@@ -164,11 +161,11 @@ const stampSuffix = ".stamp"
 // the same facts and the same environment. A file may be absent.
 func (s Source) once(dir string, files, facts []string, build func() error) error {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %q %q\n", s.Dir, s.Outside, facts, slices.DeleteFunc(slices.Clone(s.Env), forbidsNetwork))
+	fmt.Fprintf(sum, "%q %q %q %q\n", s.Dir, s.Outside, facts, s.Env)
 	hashFiles(sum, s.Dir, files)
 	hashFiles(sum, s.work(), []string{generationFile})
 	stamp, key := dir+stampSuffix, fmt.Appendf(nil, "1 %x\n", sum.Sum(nil))
-	if old, _ := os.ReadFile(stamp); bytes.Equal(old, key) && exists(dir) {
+	if old, _ := os.ReadFile(stamp); bytes.Equal(old, key) && paths.Lexists(dir) {
 		return nil
 	}
 	if err := errors.Join(os.RemoveAll(stamp), os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
@@ -213,9 +210,6 @@ func (s Source) assets(platform v1.Platform, codeSuffix string, except ...string
 	dir := s.work(folderOf(platform), "assets")
 	return []Tree{{dir, imageDir}}, s.mirror(dir, files, "")
 }
-
-// forbidsNetwork reports whether a variable only keeps a tool from fetching. What was fetched before stays good.
-func forbidsNetwork(variable string) bool { return slices.Contains(Offline, variable) }
 
 // copyTree copies a folder's files, but for the given names at its top.
 func copyTree(from, to string, except ...string) error {

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
@@ -123,7 +124,7 @@ func TestGoStage(t *testing.T) {
 	env, err := languageOf(t, source).Stage(t.Context(), source, dir)
 	check(t, err)
 	target := strings.TrimPrefix(env[0], "BP_GO_TARGETS=")
-	if out, err := exec.Command("go", "-C", dir, "build", "-o", "program", target).CombinedOutput(); err != nil || !exists(dir+"/.s2i/bin/assemble") {
+	if out, err := exec.Command("go", "-C", dir, "build", "-o", "program", target).CombinedOutput(); err != nil || !paths.Lexists(dir+"/.s2i/bin/assemble") {
 		t.Errorf("%v: %s", err, out)
 	}
 }

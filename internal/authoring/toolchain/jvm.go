@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // jvm packages a copy of the project with Maven. The result runs on every platform.
@@ -97,7 +99,7 @@ func (jvm) Version(ctx context.Context, source Source) (string, error) {
 }
 
 func (j jvm) build(ctx context.Context, source Source) (app, version string, err error) {
-	if !exists(filepath.Join(source.Dir, "pom.xml")) {
+	if !paths.Lexists(filepath.Join(source.Dir, "pom.xml")) {
 		return "", "", errors.New("the project has no pom.xml: only Maven is supported on this machine, so try --builder pack")
 	}
 	if version, err = j.Version(ctx, source); err != nil {
@@ -113,7 +115,7 @@ func (j jvm) build(ctx context.Context, source Source) (app, version string, err
 			"-Dquarkus.analytics.disabled=true", "package",
 		}
 		// Maven before 3.9 does not read MAVEN_ARGS.
-		if slices.Contains(source.Env, mavenOffline) {
+		if source.Offline {
 			args = append(args, "--offline")
 		} else if source.Refresh {
 			args = append(args, "--update-snapshots")
@@ -132,7 +134,7 @@ func mavenTool(dir string) tool {
 	if runtime.GOOS == "windows" {
 		wrapper.name += ".cmd"
 	}
-	if _, err := maven.find(); err != nil && exists(wrapper.name) {
+	if _, err := maven.find(); err != nil && paths.Lexists(wrapper.name) {
 		return wrapper
 	}
 	return maven

@@ -10,13 +10,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 type quarkus struct{}
 
 func (quarkus) unpack(target, app string) error {
 	built := filepath.Join(target, "quarkus-app")
-	if !exists(filepath.Join(built, "quarkus-run.jar")) {
+	if !paths.Lexists(filepath.Join(built, "quarkus-run.jar")) {
 		return errors.New("the build left no target/quarkus-app: use quarkus-maven-plugin's build goal, with the default fast-jar packaging")
 	}
 	if err := copyTree(built, app); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/base/filelock"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // Where an image has the function, and what loads it.
@@ -96,14 +97,9 @@ func (s *Source) complete() (err error) {
 	if runtime.leftovers != nil {
 		s.Files = s.without(runtime.leftovers(s.Files)...)
 	}
-	if s.Log == nil {
-		s.Log = io.Discard
-	}
-	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
-		return err
-	}
+	s.Log = cmp.Or(s.Log, io.Discard)
 	// Tools see the real path, and a flag that names it must agree with them.
-	if s.Dir, err = filepath.EvalSymlinks(s.Dir); err != nil {
+	if s.Dir, err = paths.Real(s.Dir); err != nil {
 		return err
 	}
 	if s.File.Runtime == "go" && s.inForeignWorkspace() {

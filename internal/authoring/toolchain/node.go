@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // node works on a copy of the project, so that npm and the compiler write only under .func.
@@ -157,7 +159,7 @@ func (n node) install(ctx context.Context, source Source, dir string, flags ...s
 	}
 	// npm needs these even if .funcignore keeps them out of the image.
 	for _, name := range []string{"package.json", "package-lock.json", "npm-shrinkwrap.json", ".npmrc"} {
-		if exists(filepath.Join(source.Dir, name)) {
+		if paths.Lexists(filepath.Join(source.Dir, name)) {
 			files, manifests = append(files, name), append(manifests, name)
 			if name == "package-lock.json" || name == "npm-shrinkwrap.json" {
 				args = []string{"ci", "--prefer-offline"}
@@ -201,7 +203,7 @@ func checkPackageJSON(dir string) error {
 
 // refuseOtherLock keeps an image from having other releases than those that the project has locked.
 func refuseOtherLock(source Source) error {
-	if exists(filepath.Join(source.Dir, "package-lock.json")) || exists(filepath.Join(source.Dir, "npm-shrinkwrap.json")) {
+	if paths.Lexists(filepath.Join(source.Dir, "package-lock.json")) || paths.Lexists(filepath.Join(source.Dir, "npm-shrinkwrap.json")) {
 		return nil
 	}
 	for _, lock := range []string{"yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"} {
@@ -219,7 +221,7 @@ func refuseAddons(modules string, platform v1.Platform) error {
 			return err
 		}
 		manifest, _ := readPackageJSON(name)
-		if manifest.Scripts["install"] == "" && !exists(filepath.Join(filepath.Dir(name), "binding.gyp")) {
+		if manifest.Scripts["install"] == "" && !paths.Lexists(filepath.Join(filepath.Dir(name), "binding.gyp")) {
 			return nil
 		}
 		return fmt.Errorf("cannot build for %s: the package %s has a native addon, which npm makes only for this machine; build on a %s machine, or with --builder pack", platform, manifest.Name, platform)

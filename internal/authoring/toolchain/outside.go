@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // OutsideFiles lists the source on this machine that a build of the project in dir takes besides
@@ -49,29 +51,23 @@ func pathDependencies(source Source) (files []string) {
 
 // localModules returns the project's module, the others of its workspace, and what those replace with a folder.
 func localModules(dir string) (manifests, modules []string) {
-	goMod := nearest(dir, "go.mod")
-	if goMod == "" {
+	own := paths.Nearest(dir, "go.mod")
+	if own == "" {
 		return nil, nil
 	}
-	modules = []string{filepath.Dir(goMod)}
+	modules = []string{own}
 	var replaced []string
 	follow := func(manifest string, directives []*modfile.Replace) {
 		manifests = append(manifests, manifest)
 		for _, r := range directives {
 			if r.New.Version == "" {
-				replaced = append(replaced, pathFrom(manifest, r.New.Path))
+				replaced = append(replaced, paths.RealSoFar(paths.From(filepath.Dir(manifest), r.New.Path)))
 			}
 		}
 	}
-	goWork := nearest(dir, "go.work")
-	data, _ := os.ReadFile(goWork)
-	if workspace, err := modfile.ParseWork(goWork, data, nil); err == nil && slices.ContainsFunc(workspace.Use, func(use *modfile.Use) bool {
-		return pathFrom(goWork, use.Path) == modules[0]
-	}) {
-		follow(goWork, workspace.Replace)
-		for _, use := range workspace.Use {
-			modules = append(modules, pathFrom(goWork, use.Path))
-		}
+	if workspace, top, used := workspaceOf(dir); slices.Contains(used, own) {
+		follow(filepath.Join(top, "go.work"), workspace.Replace)
+		modules = append(modules, used...)
 	}
 	for _, module := range modules {
 		manifest := filepath.Join(module, "go.mod")
@@ -83,28 +79,6 @@ func localModules(dir string) (manifests, modules []string) {
 	return manifests, slices.Compact(slices.Sorted(slices.Values(append(modules, replaced...))))
 }
 
-// pathFrom returns the real path of what a manifest names, if that exists.
-func pathFrom(manifest, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(manifest), path)
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// nearest returns the path of a file in dir or above it, or "".
-func nearest(dir, name string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, name)) {
-			return filepath.Join(dir, name)
-		} else if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
 // moduleFiles leaves out the project and other modules. Of a module around the project it
 // takes only Go's own files, since that is a whole repository, with its logs and its output.
 func moduleFiles(module, project string) (files []string) {
@@ -113,7 +87,7 @@ func moduleFiles(module, project string) (files []string) {
 		switch base := filepath.Base(name); {
 		case err != nil || name == module:
 		case entry.IsDir():
-			if base[0] == '.' || base == nodeModules || base == "testdata" || name == project || exists(filepath.Join(name, "go.mod")) {
+			if base[0] == '.' || base == nodeModules || base == "testdata" || name == project || paths.Lexists(filepath.Join(name, "go.mod")) {
 				return fs.SkipDir
 			}
 		case base[0] == '.' || strings.HasSuffix(base, "~") || strings.HasSuffix(base, "_test.go"):

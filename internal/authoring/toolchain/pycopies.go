@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 func (n *pythonNeeds) copyOf(path string) string {
@@ -67,7 +69,7 @@ func (n *pythonNeeds) filesOf(input string) (dir string, files []string, err err
 func isMadeByTools(dir, name string) bool {
 	base := filepath.Base(name)
 	return name == "build" || name == "dist" || slices.Contains([]string{".git", ".func", "__pycache__", nodeModules}, base) ||
-		strings.HasSuffix(base, ".egg-info") || base[0] == '.' && strings.HasSuffix(base, "_cache") || exists(filepath.Join(dir, name, "pyvenv.cfg"))
+		strings.HasSuffix(base, ".egg-info") || base[0] == '.' && strings.HasSuffix(base, "_cache") || paths.Lexists(filepath.Join(dir, name, "pyvenv.cfg"))
 }
 
 // digest changes with anything that decides what is installed.

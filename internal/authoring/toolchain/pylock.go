@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // pythonLock is a uv.lock, poetry.lock or pdm.lock, which agree in most of what a build reads.
@@ -48,8 +50,8 @@ func (n *pythonNeeds) readLock() error {
 	for _, name := range []string{"uv.lock", "poetry.lock", "pdm.lock"} {
 		candidates = append(candidates, filepath.Join(n.source.Dir, name))
 	}
-	for dir := n.source.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		candidates = append(candidates, filepath.Join(filepath.Dir(dir), "uv.lock"))
+	for _, above := range paths.Upwards(n.source.Dir)[1:] {
+		candidates = append(candidates, filepath.Join(above, "uv.lock"))
 	}
 	for _, file := range candidates {
 		var content struct {
@@ -113,7 +115,7 @@ func (p lockedPackage) needs() (names []string) {
 // pathFrom returns where on this machine a package of a uv.lock is, or "".
 func (p lockedPackage) pathFrom(lock string) string {
 	if path := cmp.Or(p.Source.Editable, p.Source.Directory, p.Source.Virtual, p.Source.Path); path != "" {
-		return absolute(filepath.Dir(lock), path)
+		return paths.From(filepath.Dir(lock), path)
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -43,7 +44,7 @@ func readPythonNeeds(source Source) (*pythonNeeds, error) {
 		}
 	}
 	for _, name := range []string{"requirements.txt", "constraints.txt"} {
-		if name = filepath.Join(source.Dir, name); exists(name) {
+		if name = filepath.Join(source.Dir, name); paths.Lexists(name) {
 			if err := n.readRequirements(name); err != nil {
 				return nil, err
 			}
@@ -108,7 +109,7 @@ func (n *pythonNeeds) followSources(dir string, p pyproject, dependencies []stri
 			path, _ := table["path"].(string)
 			marker, _ := table["marker"].(string)
 			if path != "" {
-				if err := n.takeFrom(name, absolute(dir, path), marker); err != nil {
+				if err := n.takeFrom(name, paths.From(dir, path), marker); err != nil {
 					return err
 				}
 			} else if len(p.Tool.UV.Sources) > 0 && len(n.lock.packages) == 0 {
@@ -187,7 +188,7 @@ func (n *pythonNeeds) readRequirements(file string) error {
 			base = n.source.Dir // as pip does
 		}
 		switch path, isLocal := localPath(base, location); {
-		case !isLocal || !exists(path):
+		case !isLocal || !paths.Lexists(path):
 		case option == "-f" || option == "--find-links":
 			n.inputs[path] = true
 		case option != "":
@@ -206,7 +207,7 @@ func (n *pythonNeeds) readRequirements(file string) error {
 func localPath(dir, location string) (path string, isLocal bool) {
 	rest, isURL := strings.CutPrefix(location, "file:")
 	if !isURL {
-		return absolute(dir, location), !strings.Contains(location, "://")
+		return paths.From(dir, location), !strings.Contains(location, "://")
 	}
 	if unescaped, err := url.PathUnescape(rest); err == nil {
 		rest = unescaped
@@ -215,18 +216,8 @@ func localPath(dir, location string) (path string, isLocal bool) {
 	if drive := strings.TrimPrefix(rest, "/"); filepath.VolumeName(drive) != "" {
 		rest = drive
 	}
-	return absolute(dir, rest), true
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return paths.From(dir, rest), true
 }
 
 // holds reports whether a path is in the project's folder.
-func (s Source) holds(path string) bool {
-	relative, err := filepath.Rel(s.Dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
+func (s Source) holds(path string) bool { return paths.Contains(s.Dir, path) }

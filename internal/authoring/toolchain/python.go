@@ -15,6 +15,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // python installs a project's dependencies, and runs the project itself from its source.
@@ -135,10 +136,10 @@ func (p python) Stage(_ context.Context, source Source, dir string) ([]string, e
 	}
 	own, _ := os.ReadFile(filepath.Join(dir, "requirements.txt"))
 	lines := slices.Concat([]string{strings.TrimSpace(string(own))}, p.middleware(needs), more)
-	if exists(filepath.Join(dir, "constraints.txt")) {
+	if paths.Lexists(filepath.Join(dir, "constraints.txt")) {
 		lines = append(lines, "-c constraints.txt")
 	}
-	if exists(filepath.Join(dir, "pyproject.toml")) {
+	if paths.Lexists(filepath.Join(dir, "pyproject.toml")) {
 		lines = append(lines, ".")
 	}
 	start := "python -u fnpipe_launch.py " + string(source.File.Kind()) + " ."
@@ -200,12 +201,12 @@ func (p python) middleware(needs *pythonNeeds) []string {
 // pip runs pip with the project's requirements after the given arguments.
 func (p python) pip(ctx context.Context, needs *pythonNeeds, args ...string) error {
 	source, requirements := needs.source, append(p.middleware(needs), needs.requirements...)
-	if exists(filepath.Join(source.Dir, "requirements.txt")) {
+	if paths.Lexists(filepath.Join(source.Dir, "requirements.txt")) {
 		args = append(args, "-r", "requirements.txt")
 	} else if len(requirements) == 0 {
 		return nil
 	}
-	if exists(filepath.Join(source.Dir, "constraints.txt")) {
+	if paths.Lexists(filepath.Join(source.Dir, "constraints.txt")) {
 		args = append(args, "-c", "constraints.txt")
 	}
 	pins, report := source.work("pins.txt"), source.work("report.json")

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/run/process"
 )
 
@@ -103,7 +104,7 @@ func (rust) target(ctx context.Context, source Source, platform v1.Platform) (st
 	abi := map[string]string{"arm": "eabihf"}[platform.Architecture]
 	targets := []string{cpu + "-unknown-linux-musl" + abi, cpu + "-unknown-linux-gnu" + abi}
 	for _, target := range targets {
-		if exists(filepath.Join(sysroot, "lib", "rustlib", target)) {
+		if paths.Lexists(filepath.Join(sysroot, "lib", "rustlib", target)) {
 			return target, nil
 		}
 	}
@@ -111,7 +112,7 @@ func (rust) target(ctx context.Context, source Source, platform v1.Platform) (st
 }
 
 func (rust) copy(source Source, folder string) (string, error) {
-	if !exists(filepath.Join(source.Dir, "Cargo.toml")) {
+	if !paths.Lexists(filepath.Join(source.Dir, "Cargo.toml")) {
 		return "", errors.New("the project has no Cargo.toml: make one with `cargo init`")
 	}
 	dir := source.work(folder, "crate")

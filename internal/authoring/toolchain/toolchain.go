@@ -26,14 +26,14 @@ type Source struct {
 	Env []string
 	// Refresh makes the tools ask again for the newest releases that the manifests allow. See [Forget].
 	Refresh bool
+	// Offline keeps the tools from fetching. What was fetched before stays good.
+	Offline bool
 	// Log takes the tools' output.
 	Log io.Writer
 }
 
-// Offline has the variables that keep the tools off the network.
-var Offline = []string{"GOPROXY=off", "GONOPROXY=none", "PIP_NO_INDEX=1", "npm_config_offline=true", "CARGO_NET_OFFLINE=true", mavenOffline}
-
-const mavenOffline = "MAVEN_ARGS=--offline"
+// offline has the variables that keep the tools off the network.
+var offline = []string{"GOPROXY=off", "GONOPROXY=none", "PIP_NO_INDEX=1", "npm_config_offline=true", "CARGO_NET_OFFLINE=true", "MAVEN_ARGS=--offline"}
 
 // Toolchain is one language's way from source to a program.
 type Toolchain interface {

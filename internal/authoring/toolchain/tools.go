@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -42,9 +43,9 @@ func (s Source) run(ctx context.Context, c call) error {
 		return err
 	}
 	cmd := process.Command(ctx, path, c.args...)
-	cmd.Dir = c.dir
-	if c.dir == "" {
-		cmd.Dir = s.Dir
+	cmd.Dir = cmp.Or(c.dir, s.Dir)
+	if s.Offline {
+		c.env = slices.Concat(offline, c.env)
 	}
 	cmd.Env = slices.Concat(os.Environ(), s.Env, c.env, []string{"PWD=" + cmd.Dir})
 	var unseen process.Log
@@ -52,10 +53,7 @@ func (s Source) run(ctx context.Context, c call) error {
 	if s.Log == io.Discard {
 		cmd.Stderr = &unseen
 	}
-	cmd.Stdout = c.stdout
-	if c.stdout == nil {
-		cmd.Stdout = cmd.Stderr
-	}
+	cmd.Stdout = cmp.Or(c.stdout, cmd.Stderr)
 	if err := cmd.Run(); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {

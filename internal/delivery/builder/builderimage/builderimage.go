@@ -63,19 +63,15 @@ func Stage(ctx context.Context, req build.Request, dir string) ([]string, error)
 	return append(env, req.Env...), err
 }
 
-// Get returns a platform's image from its registry.
-func Get(ctx context.Context, client *registry.Client, image string, platform v1.Platform) (v1.Image, error) {
+// Get returns a platform's image from its registry, and its configuration.
+func Get(ctx context.Context, client *registry.Client, image string, platform v1.Platform) (v1.Image, *v1.ConfigFile, error) {
 	found, _, err := client.Get(ctx, image, remote.WithPlatform(platform))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	picked, err := found.Image()
-	if err != nil {
-		return nil, err
-	}
-	config, err := picked.ConfigFile()
+	picked, config, err := registry.ImageOf(found)
 	if err == nil && config.Architecture != "" && config.Architecture != platform.Architecture {
 		err = fmt.Errorf("it is for %s, not %s", config.Platform(), platform)
 	}
-	return picked, err
+	return picked, config, err
 }

@@ -1,7 +1,6 @@
 package builderimage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +28,8 @@ type Job struct {
 }
 
 // Each calls one for each of the request's platforms.
-func Each(ctx context.Context, builder, wantedEngine string, req build.Request, one func(context.Context, Job) (v1.Image, error)) (images []v1.Image, err error) {
-	err = eachJob(ctx, builder, wantedEngine, req, func(job Job) (err error) {
+func Each(ctx context.Context, builder string, req build.Request, one func(context.Context, Job) (v1.Image, error)) (images []v1.Image, err error) {
+	err = eachJob(ctx, builder, req, func(job Job) (err error) {
 		if job.WorkDir, err = os.MkdirTemp(req.WorkDir, job.Platform.Architecture); err != nil {
 			return err
 		}
@@ -45,9 +44,9 @@ func Each(ctx context.Context, builder, wantedEngine string, req build.Request, 
 }
 
 // Version names the builder image. It is empty if the build reads a volume, which may have changed.
-func Version(ctx context.Context, builder, wantedEngine string, req build.Request) (version string, err error) {
+func Version(ctx context.Context, builder string, req build.Request) (version string, err error) {
 	if len(req.Project.Build.Volumes) == 0 {
-		err = eachJob(ctx, builder, wantedEngine, req, func(job Job) error {
+		err = eachJob(ctx, builder, req, func(job Job) error {
 			version += fmt.Sprintln(job.Image.ID, job.Image.RepoDigests)
 			return nil
 		})
@@ -56,7 +55,7 @@ func Version(ctx context.Context, builder, wantedEngine string, req build.Reques
 }
 
 // eachJob pulls just before each call, as an engine keeps one platform's image under a name.
-func eachJob(ctx context.Context, builder, wantedEngine string, req build.Request, do func(Job) error) error {
+func eachJob(ctx context.Context, builder string, req build.Request, do func(Job) error) error {
 	if req.Offline {
 		return fmt.Errorf("--offline forbids the network, which the %s builder needs", builder)
 	}
@@ -68,7 +67,7 @@ func eachJob(ctx context.Context, builder, wantedEngine string, req build.Reques
 	if job.Volumes, err = volumes(req); err != nil {
 		return err
 	}
-	if job.Engine, err = engine.Require(ctx, cmp.Or(wantedEngine, os.Getenv("KRM_FN_RUNTIME")), "the "+builder+" builder"); err != nil {
+	if job.Engine, err = engine.Require(ctx, os.Getenv("KRM_FN_RUNTIME"), "the "+builder+" builder"); err != nil {
 		return err
 	}
 	for _, job.Platform = range req.Platforms {

@@ -21,6 +21,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/fnpipe/fnpipe/build"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/builderimage"
 	"github.com/fnpipe/fnpipe/internal/image/tartree"
 )
@@ -84,7 +85,7 @@ func (c *collection) add(ctx context.Context, text string) (buildpack, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.req.Project.Dir, dir)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "buildpack.toml")); err == nil {
+	if paths.Exists(filepath.Join(dir, "buildpack.toml")) {
 		return c.addFolder(dir)
 	}
 	wanted, explicit := strings.CutPrefix(strings.Replace(text, "from=builder:", "urn:cnb:builder:", 1), "urn:cnb:builder:")
@@ -123,11 +124,7 @@ func (c *collection) addFolder(dir string) (buildpack, error) {
 
 // addImage takes a packaged buildpack, and those that it is made of.
 func (c *collection) addImage(ctx context.Context, name string) (found buildpack, err error) {
-	image, err := builderimage.Get(ctx, c.req.Registry, name, c.platform)
-	if err != nil {
-		return found, err
-	}
-	config, err := image.ConfigFile()
+	image, config, err := builderimage.Get(ctx, c.req.Registry, name, c.platform)
 	if err != nil {
 		return found, err
 	}

@@ -26,7 +26,8 @@ import (
 
 func (p *Plan) runImage(ctx context.Context, client *registry.Client) (v1.Image, error) {
 	repository, _, _ := strings.Cut(p.Base, "@")
-	return builderimage.Get(ctx, client, repository+"@"+p.BaseDigest, p.Platform)
+	image, _, err := builderimage.Get(ctx, client, repository+"@"+p.BaseDigest, p.Platform)
+	return image, err
 }
 
 // writeRunImage pins the run image, and writes it without its layers, which the lifecycle does not read.

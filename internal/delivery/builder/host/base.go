@@ -14,6 +14,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/internal/image/layer"
+	"github.com/fnpipe/fnpipe/internal/image/registry"
 )
 
 // start returns a draft that holds the base image or, with none, what a static program needs.
@@ -60,11 +61,7 @@ func (d *draft) inherit(ctx context.Context, base string, platform v1.Platform) 
 	if err != nil {
 		return err
 	}
-	image, err := found.Image()
-	if err != nil {
-		return err
-	}
-	config, err := image.ConfigFile()
+	image, config, err := registry.ImageOf(found)
 	if err != nil {
 		return err
 	}

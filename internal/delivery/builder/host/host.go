@@ -58,10 +58,7 @@ func (Builder) Build(ctx context.Context, req build.Request) ([]v1.Image, error)
 // sourceOf leaves out func.yaml, or what a deployment writes there would change the digest.
 func sourceOf(req build.Request) toolchain.Source {
 	files := slices.DeleteFunc(slices.Clone(req.Files), func(name string) bool { return name == funcyaml.FileName })
-	if req.Offline {
-		req.Env = slices.Concat(req.Env, toolchain.Offline)
-	}
-	return toolchain.Source{Dir: req.Project.Dir, File: &req.Project.File, Files: files, Env: req.Env, Refresh: req.Refresh, Log: req.Log}
+	return toolchain.Source{Dir: req.Project.Dir, File: &req.Project.File, Files: files, Env: req.Env, Refresh: req.Refresh, Offline: req.Offline, Log: req.Log}
 }
 
 func imageOf(ctx context.Context, req build.Request, program *toolchain.Program, platform v1.Platform) (v1.Image, error) {

@@ -28,10 +28,7 @@ const cacheDir = "/fnpipe-cache"
 const script = `tar -xpf - -C / >&2 && "$@" >&2 </dev/null && exec tar -cf - -C ` + cnb.OutputDir + ` .`
 
 // Builder is the builder called pack. Its zero value is ready for use.
-type Builder struct {
-	// Engine is "docker", "podman" or "nerdctl". The default is $KRM_FN_RUNTIME, then the first that works.
-	Engine string
-}
+type Builder struct{}
 
 // Name returns "pack".
 func (Builder) Name() string { return builderimage.Pack }
@@ -39,7 +36,7 @@ func (Builder) Name() string { return builderimage.Pack }
 // Build runs the lifecycle once for each platform. Another architecture than the
 // engine's needs a builder image for it, and an engine that can emulate it.
 func (b Builder) Build(ctx context.Context, req build.Request) ([]v1.Image, error) {
-	return builderimage.Each(ctx, b.Name(), b.Engine, req, buildOne)
+	return builderimage.Each(ctx, b.Name(), req, buildOne)
 }
 
 // Version names the builder image. It is empty if a buildpack or a volume from elsewhere may have changed.
@@ -47,7 +44,7 @@ func (b Builder) Version(ctx context.Context, req build.Request) (string, error)
 	if len(req.Project.Build.Buildpacks) > 0 {
 		return "", nil
 	}
-	return builderimage.Version(ctx, b.Name(), b.Engine, req)
+	return builderimage.Version(ctx, b.Name(), req)
 }
 
 func buildOne(ctx context.Context, job builderimage.Job) (v1.Image, error) {

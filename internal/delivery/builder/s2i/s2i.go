@@ -21,6 +21,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/build"
 	"github.com/fnpipe/fnpipe/executor/oci"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/builderimage"
 	"github.com/fnpipe/fnpipe/internal/delivery/builder/s2icontext"
 	"github.com/fnpipe/fnpipe/internal/run/engine"
@@ -31,10 +32,7 @@ import (
 const stopPatience = 10 * time.Second
 
 // Builder is the builder called s2i. Its zero value is ready for use.
-type Builder struct {
-	// Engine is "docker", "podman" or "nerdctl". The default is $KRM_FN_RUNTIME, then the first that works.
-	Engine string
-}
+type Builder struct{}
 
 // Name returns "s2i".
 func (Builder) Name() string { return builderimage.S2I }
@@ -45,7 +43,7 @@ func (b Builder) Build(ctx context.Context, req build.Request) ([]v1.Image, erro
 	if _, err := s2icontext.Find(); err != nil {
 		return nil, err
 	}
-	return builderimage.Each(ctx, b.Name(), b.Engine, req, buildOne)
+	return builderimage.Each(ctx, b.Name(), req, buildOne)
 }
 
 // Version names the builder image. It is empty if a volume may have changed.
@@ -53,7 +51,7 @@ func (b Builder) Version(ctx context.Context, req build.Request) (string, error)
 	if _, err := s2icontext.Find(); err != nil {
 		return "", err
 	}
-	return builderimage.Version(ctx, b.Name(), b.Engine, req)
+	return builderimage.Version(ctx, b.Name(), req)
 }
 
 func buildOne(ctx context.Context, job builderimage.Job) (v1.Image, error) {
@@ -136,7 +134,7 @@ func mount(dockerfile string, volumes []oci.Mount) (flags []string, err error) {
 	head, tail := string(text[:at+len(run)]), string(text[at+len(run):])
 	for i, volume := range volumes {
 		folder, source := volume.Source, "."
-		if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+		if paths.IsFile(folder) {
 			folder, source = filepath.Split(folder)
 		}
 		if strings.ContainsAny(source+volume.Target, " \t\r\n,=$\"'\\") {
