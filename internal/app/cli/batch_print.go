@@ -42,7 +42,7 @@ func (a *app) printPackage(b batch, p *packageRun) error {
 			if f.Line > 0 {
 				f.File += fmt.Sprint(":", f.Line)
 			}
-			p.console.Printf("%s %s", p.console.Paint(console.Red, "error:"), console.Plain(strings.TrimPrefix(f.File+": "+f.Message, ": ")))
+			p.console.Errorf("%s", strings.TrimPrefix(f.File+": "+f.Message, ": "))
 		}
 	}
 	if p.verdict != interrupted && (!b.quiet || p.log.Len() > 0) {

@@ -48,7 +48,7 @@ func (r *composeReport) add(report xrender.Report) error {
 		seen[warning] = true
 		if r.warned[warning]++; r.warned[warning] == 1 {
 			r.warnings = append(r.warnings, warning)
-			r.say(console.Yellow, "warning:", report.Name+": "+warning)
+			r.console.Warnf("%s: %s", report.Name, warning)
 		}
 	}
 	for _, deletion := range report.Deleted {
@@ -107,7 +107,7 @@ func (r *composeReport) fail(report xrender.Report) {
 func (r *composeReport) finish(gates xrender.Gates) error {
 	for _, warning := range r.warnings {
 		if others := r.warned[warning] - 1; others > 0 {
-			r.say(console.Yellow, "warning:", plural(others, "more XR")+": "+warning)
+			r.console.Warnf("%s: %s", plural(others, "more XR"), warning)
 		}
 	}
 	for _, refusal := range r.refusals {
@@ -123,7 +123,7 @@ func (r *composeReport) finish(gates xrender.Gates) error {
 		return nil
 	}
 	for _, problem := range problems[:len(problems)-1] {
-		r.say(console.Red, "error:", problem.Error())
+		r.console.Errorf("%v", problem)
 	}
 	return problems[len(problems)-1]
 }

@@ -166,7 +166,7 @@ func (a *app) printManifests(ctx context.Context, output formatFlag, p *project.
 	if !options.NoBuild {
 		a.console.Printf("note: nothing was built, so the image has its tag here, where a deployment would have its digest")
 	}
-	if output == "json" {
+	if output.name == "json" {
 		return writeJSON(a.stdout, map[string]any{"apiVersion": "v1", "kind": "List", "items": manifests})
 	}
 	documents := make([]string, len(manifests))

@@ -83,7 +83,7 @@ func (a *app) describeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if output != "url" {
+			if output.name != "url" {
 				return output.print(a.stdout, s, description(s))
 			} else if s.URL == "" {
 				return fmt.Errorf("%s has no URL", s.Name)

@@ -14,7 +14,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/xr/xdiff"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 // errDiffers ends diff with the exit code 1, and is not printed.
@@ -85,7 +84,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags) error {
 		request.Project = frontend.FindProject(request.Paths[0])
 	}
 	a.console.Busy("planning")
-	p, err := frontend.Diff(ctx, a.console, request, func(s frontend.Subject) (*plan.Planner, error) { return f.planner.Planner(a.console, s) })
+	p, err := frontend.Diff(ctx, a.console, request, f.planner.Planners(a.console))
 	if err != nil {
 		return err
 	}
@@ -107,7 +106,7 @@ func (a *app) diff(ctx context.Context, f *diffFlags) error {
 
 // printDiffMessages spells out each warning and error once, since a thousand XRs may share one.
 func (a *app) printDiffMessages(p *xdiff.Plan) {
-	say := func(colour console.Colour, label string, of func(xdiff.Subject) []string) {
+	say := func(printf func(string, ...any), of func(xdiff.Subject) []string) {
 		var texts []string
 		subjects := map[string][]string{}
 		for _, s := range p.Subjects {
@@ -122,12 +121,12 @@ func (a *app) printDiffMessages(p *xdiff.Plan) {
 			if others := len(subjects[text]) - 1; others > 0 {
 				who += " and " + plural(others, "other")
 			}
-			a.console.Printf("%s %s", a.console.Paint(colour, label), console.Plain(who+": "+text))
+			printf("%s: %s", who, text)
 		}
 	}
 	for _, warning := range p.Warnings {
-		a.console.Printf("%s %s", a.console.Paint(console.Yellow, "warning:"), console.Plain(warning))
+		a.console.Warnf("%s", warning)
 	}
-	say(console.Yellow, "warning:", func(s xdiff.Subject) []string { return s.Warnings })
-	say(console.Red, "error:", func(s xdiff.Subject) []string { return s.Errors })
+	say(a.console.Warnf, func(s xdiff.Subject) []string { return s.Warnings })
+	say(a.console.Errorf, func(s xdiff.Subject) []string { return s.Errors })
 }

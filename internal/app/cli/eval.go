@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/run/krmtext"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
-	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 func (a *app) evalCommand() *cobra.Command {
@@ -70,20 +70,14 @@ func (a *app) eval(ctx context.Context, f *evalFlags, dir string, arguments []st
 
 // runStep plans and runs eval's step. The report has the error too if the function ran.
 func (a *app) runStep(ctx context.Context, f *evalFlags, s frontend.Subject, step render.Step, resources []*resource.Resource) ([]*resource.Resource, render.Report, error) {
-	planner, choices, err := a.planSubject(ctx, &f.planner, s)
+	resources, report, err := frontend.Eval(ctx, a.notes(), f.planner.Planners(a.console), s, step, resources, func(choices []plan.Choice) render.Observer {
+		if given := f.planner.Container; !choices[0].Offer.SetsEnv && len(given.Env)+len(given.Mounts) > 0 {
+			a.console.Warnf("--env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", choices[0].Executor)
+		}
+		return a.newStepPrinter(choices)
+	})
 	if err != nil {
-		return nil, render.Report{}, errors.Join(err, f.saveResults(nil, err))
-	}
-	defer planner.Close()
-	if given := f.planner.Container; !choices[0].Offer.SetsEnv && len(given.Env)+len(given.Mounts) > 0 {
-		a.console.Warnf("--env and --mount do not reach the %s executor; to run the image, add --executor sandbox,container", choices[0].Executor)
-	}
-	printer := a.newStepPrinter(choices)
-	printer.Started(choices[0], 0, 1)
-	resources, report := render.Eval(ctx, step, choices[0], resources)
-	printer.Finished(report)
-	if report.Err == nil {
-		a.notes().Warn(resource.Clashes(resources))
+		return nil, report, errors.Join(err, f.saveResults(nil, err))
 	}
 	return resources, report, errors.Join(report.Failure(), f.saveResults([]render.Report{report}, report.Err))
 }
@@ -174,19 +168,8 @@ func (a *app) evalStream(ctx context.Context, f *evalFlags, step render.Step, ha
 	if f.forApply {
 		output = resource.ForApply(output)
 	}
-	list := resource.Wrapped(output, nil)
-	if err != nil {
-		// With no items, a reader that ignores the exit code cannot take this for a package.
-		list.Delete("items")
-	}
-	if len(report.Results) > 0 {
-		results, encodeErr := yamltree.FromValue(report.Results)
-		if encodeErr != nil {
-			return errors.Join(err, encodeErr)
-		}
-		list.Add("results", results)
-	}
+	reply, encodeErr := krmtext.Reply(output, report.Results, err != nil)
 	a.console.Idle()
-	_, writeErr := a.stdout.Write(yamltree.Encode(list))
-	return errors.Join(err, writeErr)
+	_, writeErr := a.stdout.Write(reply)
+	return errors.Join(err, encodeErr, writeErr)
 }

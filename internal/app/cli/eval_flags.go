@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/executor/builtin"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
 )
@@ -145,16 +146,9 @@ func (f *evalFlags) configIn(tree *resource.Tree) string {
 	if f.configFile == "" {
 		return ""
 	}
-	location, err := filepath.Abs(f.configFile)
-	if err != nil {
-		return ""
-	}
-	dir, err := filepath.EvalSymlinks(filepath.Dir(location))
-	if err != nil {
-		return ""
-	}
-	name, err := filepath.Rel(tree.Dir, filepath.Join(dir, filepath.Base(location)))
-	if err != nil || !filepath.IsLocal(name) {
+	dir, err := paths.Real(filepath.Dir(f.configFile))
+	name, inside := paths.Below(tree.Dir, filepath.Join(dir, filepath.Base(f.configFile)))
+	if err != nil || !inside {
 		return ""
 	}
 	return filepath.ToSlash(name)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
@@ -32,10 +33,7 @@ func savedFunction(step render.Step, tree *resource.Tree) (string, error) {
 	if step.Function.Folder == "" {
 		return step.Spec.Function, nil
 	}
-	path, err := filepath.Abs(step.Function.Folder)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
+	path, err := paths.Real(step.Function.Folder)
 	if err == nil {
 		path, err = filepath.Rel(tree.Dir, path)
 	}

@@ -17,62 +17,47 @@ import (
 )
 
 // formatFlag is -o, for a command that prints a table or its data.
-type formatFlag string
-
-func (f *formatFlag) register(cmd *cobra.Command) {
-	*f = "table"
-	cmd.Flags().VarP(f, "output", "o", "print a `table|json|yaml`")
-	completeFlag(cmd, "output", "table", "json", "yaml")
+type formatFlag struct {
+	name    string
+	choices []string
 }
 
-// registerAsFunc also takes Knative func's --json, and any more formats, for which the command gives the rows.
+// register takes any more formats, for which the command gives the rows.
+func (f *formatFlag) register(cmd *cobra.Command, more ...string) {
+	f.name, f.choices = "table", append([]string{"table", "json", "yaml"}, more...)
+	cmd.Flags().VarP(f, "output", "o", "print a `"+strings.Join(f.choices, "|")+"`")
+	completeFlag(cmd, "output", f.choices...)
+}
+
+// registerAsFunc also takes Knative func's --json.
 func (f *formatFlag) registerAsFunc(cmd *cobra.Command, more ...string) {
-	*f = "table"
-	names := append([]string{"table", "json", "yaml"}, more...)
-	cmd.Flags().VarP(widerFormat{f, more}, "output", "o", "print a `"+strings.Join(names, "|")+"`")
-	completeFlag(cmd, "output", names...)
+	f.register(cmd, more...)
 	cmd.Flags().BoolFunc("json", "the same as -o json", func(text string) error {
 		on, err := strconv.ParseBool(text)
 		if on {
-			*f = "json"
+			f.name = "json"
 		}
 		return err
 	})
 }
 
-type widerFormat struct {
-	*formatFlag
-	more []string
-}
-
-func (f widerFormat) Set(text string) error {
-	if slices.Contains(f.more, text) {
-		*f.formatFlag = formatFlag(text)
-		return nil
-	}
-	return f.formatFlag.Set(text)
-}
-
-func (f *formatFlag) String() string { return string(*f) }
+func (f *formatFlag) String() string { return f.name }
 func (f *formatFlag) Type() string   { return "string" }
 
 func (f *formatFlag) Set(text string) error {
 	if text == "human" || text == "plain" { // as func calls it
 		text = "table"
 	}
-	if text != "table" && text != "json" && text != "yaml" {
+	if !slices.Contains(f.choices, text) {
 		return errors.New("it must be table, json or yaml")
 	}
-	*f = formatFlag(text)
+	f.name = text
 	return nil
 }
 
-// isTable reports whether the output is for people to read.
-func (f *formatFlag) isTable() bool { return *f == "table" }
-
 // print writes value as JSON or YAML, or else the rows.
 func (f *formatFlag) print(w io.Writer, value any, rows [][]string) error {
-	switch *f {
+	switch f.name {
 	case "json":
 		return writeJSON(w, value)
 	case "yaml":

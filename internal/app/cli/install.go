@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 type installFlags struct {
@@ -105,18 +106,14 @@ func (a *app) installForSteps(ctx context.Context, installer *install.Installer,
 
 // namesSteps reports whether the arguments are a package or a Composition, and so no sources.
 func namesSteps(args []string) bool {
-	isFile := func(name string) bool {
-		info, err := os.Stat(name)
-		return err == nil && !info.IsDir()
-	}
 	switch len(args) {
 	case 0:
 		return true
 	case 1:
 		return isPackageOnly(args[0])
 	default:
-		return len(args) <= 3 && (args[0] == "-" || isFile(args[0]) && filepath.Ext(args[0]) != "" ||
-			isManifestFolder(args[0]) && (isFile(args[1]) || isManifestFolder(args[1])))
+		return len(args) <= 3 && (args[0] == "-" || paths.IsFile(args[0]) && filepath.Ext(args[0]) != "" ||
+			isManifestFolder(args[0]) && (paths.IsFile(args[1]) || isManifestFolder(args[1])))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/project"
 	"github.com/fnpipe/fnpipe/render"
 	"github.com/fnpipe/fnpipe/resource"
@@ -52,14 +53,14 @@ func (f *messageFlags) read(ctx context.Context, stdin io.Reader, kind funcyaml.
 	if m.Config, err = f.inlineConfig(); err != nil {
 		return m, err
 	}
-	switch info, statErr := os.Stat(f.file); {
+	switch {
 	case f.changed("data"):
 		m.Data = []byte(f.data)
 	case f.file == "" && kind == funcyaml.KRM:
 		return m, errors.New("a krm function needs --file, with a package or a file of resources")
 	case f.file == "" && kind == funcyaml.Composition:
 		return m, errors.New("a composition function needs --file, with a composite resource")
-	case statErr == nil && info.IsDir():
+	case paths.IsDir(f.file):
 		m.Package = f.file
 	case f.file != "":
 		m.Data, err = readInput(ctx, f.file, stdin)
@@ -110,19 +111,9 @@ func readInput(ctx context.Context, name string, stdin io.Reader) ([]byte, error
 		defer file.Close()
 		in = file
 	}
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		if data, err = io.ReadAll(io.LimitReader(in, resource.MaxFileSize+1)); len(data) > resource.MaxFileSize {
-			err = fmt.Errorf("%s is over %d MiB", name, resource.MaxFileSize>>20)
-		}
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(in, resource.MaxFileSize+1)) })
+	if len(data) > resource.MaxFileSize {
+		err = fmt.Errorf("%s is over %d MiB", name, resource.MaxFileSize>>20)
 	}
+	return data, err
 }

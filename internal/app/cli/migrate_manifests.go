@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/migrate"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -30,8 +30,7 @@ func (f *manifestFlags) register(cmd *cobra.Command) {
 // wanted reports whether to convert manifests. In a package they are data, which
 // a migration of its steps must not move to another controller.
 func (f *manifestFlags) wanted(path string) bool {
-	_, err := os.Lstat(filepath.Join(path, kpt.FileName))
-	return f.always || f.namespace != "" || err != nil && filepath.Base(path) != kpt.FileName
+	return f.always || f.namespace != "" || !paths.Lexists(filepath.Join(path, kpt.FileName)) && filepath.Base(path) != kpt.FileName
 }
 
 func (a *app) migrateManifests(ctx context.Context, f manifestFlags, preview previewFlags, path string) error {

@@ -31,24 +31,14 @@ func (a *app) prompter() *prompter {
 }
 
 // ask returns a line, or usual if that is empty.
-func (p *prompter) ask(ctx context.Context, question, usual string) (answer string, err error) {
+func (p *prompter) ask(ctx context.Context, question, usual string) (string, error) {
 	fmt.Fprint(p.out, console.Plain(fmt.Sprintf("%s [%s]: ", question, usual)))
-	lines := make(chan string, 1)
-	go func() {
-		line, _ := p.in.ReadString('\n')
-		lines <- line
-	}()
-	select {
-	case line := <-lines:
-		if strings.HasSuffix(line, "\n") {
-			return cmp.Or(strings.TrimSpace(line), usual), nil
-		}
-		err = errInterrupted
-	case <-ctx.Done():
-		err = context.Cause(ctx)
+	line, err := interruptible(ctx, func() (string, error) { return p.in.ReadString('\n') })
+	if err != nil {
+		fmt.Fprintln(p.out)
+		return "", cmp.Or(context.Cause(ctx), errInterrupted)
 	}
-	fmt.Fprintln(p.out)
-	return "", err
+	return cmp.Or(strings.TrimSpace(line), usual), nil
 }
 
 // choose asks until the answer is one of the choices.

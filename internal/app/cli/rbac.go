@@ -6,11 +6,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/grants"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 func (a *app) rbacCommand() *cobra.Command {
@@ -34,7 +32,7 @@ Composition names and no XR leads to. It needs no cluster.`,
 				return fmt.Errorf("--controller-namespace: %q cannot be the name of a namespace", request.Namespace)
 			}
 			request.Path, request.Console = args[0], a.console
-			request.NewPlanner = func(s frontend.Subject) (*plan.Planner, error) { return planner.Planner(a.console, s) }
+			request.NewPlanner = planner.Planners(a.console)
 			roles, err := grants.Roles(cmd.Context(), request)
 			if err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/base/watch"
 )
@@ -38,7 +37,7 @@ func (a *app) watch(ctx context.Context, f *renderFlags, b batch, args []string)
 			if ctx.Err() != nil {
 				return nil
 			} else if err != nil {
-				a.console.Printf("%s %s", a.console.Paint(console.Red, "error:"), console.Plain(err.Error()))
+				a.console.Errorf("%v", err)
 			}
 			a.console.Printf("waiting for a change")
 		}

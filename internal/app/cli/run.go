@@ -99,7 +99,7 @@ func (a *app) run(ctx context.Context, f *runFlags) error {
 				err = a.announce(p, instance, f.json)
 			}
 			if err != nil {
-				a.console.Printf("%s %s\nwaiting for a change", a.console.Paint(console.Red, "error:"), console.Plain(err.Error()))
+				a.console.Errorf("%v\nwaiting for a change", err)
 			}
 		})
 	}

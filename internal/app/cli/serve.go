@@ -18,6 +18,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/base/fair"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/image/modulecache"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/run/worker"
@@ -45,7 +46,7 @@ FUNCTION is an ID, ID@TAG, or the image that the builtin stands in for.`,
 		Example: `  fnpipe serve function-go-templating --insecure
   fnpipe serve function-patch-and-transform@v0.8.2 --tls-certs-dir /tls/server`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cobra.FixedCompletions(compositionBuiltins(), cobra.ShellCompDirectiveNoFileComp),
+		ValidArgsFunction: cobra.FixedCompletions(builtinIDs(function.ProtocolComposition), cobra.ShellCompDirectiveNoFileComp),
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.serve(cmd.Context(), &f, args[0]) },
 	}
 	flags := cmd.Flags()
@@ -96,7 +97,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, name string) error {
 
 // defaultSource lets every call read one folder, and run that or a file in it.
 func defaultSource(path string) *function.Origin {
-	dir := frontend.LockDir(path)
+	dir := paths.Folder(path)
 	return &function.Origin{Dir: dir, Root: dir, Program: path}
 }
 
@@ -133,16 +134,7 @@ func chooseBuiltin(ctx context.Context, builtins *builtin.Executor, name string)
 		err = fmt.Errorf("%s is a KRM function", ref.ID)
 	}
 	if err != nil {
-		return plan.Choice{}, fmt.Errorf("%w\nthe composition builtins are %s", err, strings.Join(compositionBuiltins(), ", "))
+		return plan.Choice{}, fmt.Errorf("%w\nthe composition builtins are %s", err, strings.Join(builtinIDs(function.ProtocolComposition), ", "))
 	}
 	return choices[0], nil
-}
-
-func compositionBuiltins() (ids []string) {
-	for _, f := range builtin.Functions() {
-		if f.Protocol == function.ProtocolComposition {
-			ids = append(ids, f.ID)
-		}
-	}
-	return ids
 }

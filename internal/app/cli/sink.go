@@ -35,22 +35,27 @@ func (a *app) readStdin(ctx context.Context) (*resource.Stream, error) {
 	return a.readStream(ctx, "stdin", a.stdin)
 }
 
-// readStream gives up on Ctrl-C, which a read from a pipe would not notice.
 func (a *app) readStream(ctx context.Context, name string, from io.Reader) (*resource.Stream, error) {
-	var stream *resource.Stream
+	stream, err := interruptible(ctx, func() (*resource.Stream, error) { return resource.ReadStream(name, from) })
+	if err == nil {
+		a.notes().Warn(stream.Warnings)
+	}
+	return stream, err
+}
+
+// interruptible gives up on Ctrl-C, which a read from a pipe or a terminal would not notice.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		stream, err = resource.ReadStream(name, from)
+		value, err = read()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		if err == nil {
-			a.notes().Warn(stream.Warnings)
-		}
-		return stream, err
+		return value, err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,7 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/install"
 	"github.com/fnpipe/fnpipe/internal/app/selection"
-	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // subjectFlags are those of a command that takes a package or a Composition.
@@ -57,18 +55,14 @@ func (f *subjectFlags) refuseComposeFlags() (err error) {
 // namesPackages tells several packages from XR COMPOSITION [FUNCTIONS], which may be folders too.
 // A name that is mistyped does not make the others a Composition's.
 func (f *subjectFlags) namesPackages(args []string) bool {
-	isOther := func(arg string) bool {
-		_, err := os.Stat(arg)
-		return arg == "-" || err == nil && !isPackageOnly(arg)
-	}
+	isOther := func(arg string) bool { return arg == "-" || paths.Exists(arg) && !isPackageOnly(arg) }
 	return f.batch.selection.since != "" || slices.ContainsFunc(args, isPattern) ||
 		f.refuseComposeFlags() == nil && slices.ContainsFunc(args, isPackageOnly) && !slices.ContainsFunc(args, isOther)
 }
 
 // isPackageOnly reports whether a folder is a package, and not also the source of a function.
 func isPackageOnly(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "go.mod"))
-	return selection.IsPackage(dir) && err != nil && !install.IsProject(dir)
+	return selection.IsPackage(dir) && !paths.Exists(filepath.Join(dir, "go.mod")) && !install.IsProject(dir)
 }
 
 // eachSubject runs a batch on packages, or on XR COMPOSITION [FUNCTIONS] as if that were one.
@@ -95,18 +89,4 @@ func (a *app) eachSubject(ctx context.Context, f *subjectFlags, b batch, args []
 		return work(p, s)
 	}
 	return a.runBatch(ctx, b, args)
-}
-
-// planSubject plans steps that are about to run. Unless it fails, the caller closes the planner.
-func (a *app) planSubject(ctx context.Context, f *plannerFlags, s frontend.Subject) (*plan.Planner, []plan.Choice, error) {
-	planner, err := f.Planner(a.console, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	a.console.Busy("planning")
-	choices, err := planner.Plan(ctx, s.Steps)
-	if err != nil {
-		return nil, nil, errors.Join(err, planner.Close())
-	}
-	return planner, choices, nil
 }

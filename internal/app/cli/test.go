@@ -14,11 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
-	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/testrun"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/stopwatch"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 type testFlags struct {
@@ -72,7 +70,7 @@ what they compose is written to the working folder.`,
 func (a *app) test(ctx context.Context, f *testFlags, args []string) (err error) {
 	options := f.options
 	options.Planning, options.Console, options.AllowHooks = &f.planner.Options, a.console, f.planner.AllowExec
-	options.NewPlanner = func(s frontend.Subject) (*plan.Planner, error) { return f.planner.Planner(a.console, s) }
+	options.NewPlanner = f.planner.Planners(a.console)
 	if home, err := os.UserHomeDir(); err == nil {
 		options.XprinConfig = filepath.Join(home, ".config", "xprin.yaml")
 	}

@@ -63,7 +63,7 @@ func (a *app) trace(ctx context.Context, f traceFlags, subject string) error {
 	if err != nil {
 		return err
 	}
-	if !f.output.isTable() {
+	if f.output.name != "table" {
 		return f.output.print(a.stdout, root, nil)
 	}
 	return writeTree(a.stdout, root.Rows())

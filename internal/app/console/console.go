@@ -98,6 +98,11 @@ func (c *Console) Warnf(format string, args ...any) {
 	c.Printf("%s %s", c.Paint(Yellow, "warning:"), Plain(fmt.Sprintf(format, args...)))
 }
 
+// Errorf is [Console.Warnf] for an error.
+func (c *Console) Errorf(format string, args ...any) {
+	c.Printf("%s %s", c.Paint(Red, "error:"), Plain(fmt.Sprintf(format, args...)))
+}
+
 // Progress says what is under way, and how many of its parts are done.
 func (c *Console) Progress(label string, done, total int) {
 	c.show(fmt.Sprintf("%d/%d %s", done, total, label), int64(done), int64(total))

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
-	"github.com/fnpipe/fnpipe/internal/base/filelock"
-	"github.com/fnpipe/fnpipe/internal/base/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // Annotations returns a workflow command of GitHub Actions for each error and warning.
@@ -43,16 +41,13 @@ type repository struct{ top, working string }
 
 func workingRepository() repository {
 	working, _ := os.Getwd() // without it, names stay as they are
-	above := filelock.Upwards(working)
-	return repository{above[max(slices.IndexFunc(above, ignore.IsRepository), 0)], working}
+	return repository{cmp.Or(paths.Nearest(working, ".git"), working), working}
 }
 
 // name returns an absolute path for a file that is outside.
 func (r repository) name(file string) string {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(r.working, file)
-	}
-	if relative, err := filepath.Rel(r.top, file); err == nil && filepath.IsLocal(relative) {
+	file = paths.From(r.working, file)
+	if relative, inside := paths.Below(r.top, file); inside {
 		return relative
 	}
 	return file

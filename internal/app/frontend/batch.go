@@ -8,6 +8,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/functionconfig"
 	"github.com/fnpipe/fnpipe/internal/base/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/once"
 	"github.com/fnpipe/fnpipe/internal/run/resultcache"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
@@ -22,8 +23,8 @@ type Batch struct {
 	started *plan.Planner
 	results *resultcache.Cache
 	// locksAbove is by a package's parent folder, and provided by function and pin.
-	locksAbove once[string, *plan.Lock]
-	provided   once[pinnedFunction, []error]
+	locksAbove once.Map[string, *plan.Lock]
+	provided   once.Map[pinnedFunction, []error]
 }
 
 // NewBatch does no work yet. Pulls and warnings that concern no one package go to out. The caller closes the batch.
@@ -55,7 +56,7 @@ func (b *Batch) LoadPackage(ctx context.Context, out Console, dir string) (*rend
 		if ignore.IsRepository(dir) {
 			return nil, nil
 		}
-		return b.locksAbove.do(filepath.Dir(dir), func() (*plan.Lock, error) { return lockAbove(dir) })
+		return b.locksAbove.Get(filepath.Dir(dir), func() (*plan.Lock, error) { return lockAbove(dir) })
 	})
 }
 
@@ -102,12 +103,4 @@ func (b *Batch) Close() error {
 		return nil
 	}
 	return b.started.Close()
-}
-
-// once does the work for each key one time, and has others who ask wait for it.
-type once[K comparable, V any] struct{ results sync.Map }
-
-func (o *once[K, V]) do(key K, work func() (V, error)) (V, error) {
-	result, _ := o.results.LoadOrStore(key, sync.OnceValues(work))
-	return result.(func() (V, error))()
 }

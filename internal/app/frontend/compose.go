@@ -8,16 +8,27 @@ import (
 	"slices"
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/image/module"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
+	"github.com/fnpipe/fnpipe/internal/xr/xdiff"
 	"github.com/fnpipe/fnpipe/internal/xr/xproject"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
+// NewPlanner returns a planner that honours the subject's lock. The caller closes it.
+type NewPlanner func(Subject) (*plan.Planner, error)
+
+// forCompositions returns the planner for a file or folder of Compositions.
+func (newPlanner NewPlanner) forCompositions(catalog *xrender.Catalog, compositions string) (*plan.Planner, error) {
+	s, err := withLock(catalog, compositions, nil)
+	if err != nil {
+		return nil, err
+	}
+	return newPlanner(s)
+}
+
 // Compose reads the sources, and renders each XR with a planner that honours the Compositions' lock.
-func Compose(ctx context.Context, out Console, sources xrender.Sources, options xrender.Options,
-	newPlanner func(Subject) (*plan.Planner, error), emit func(xrender.Report) error,
-) (err error) {
+func Compose(ctx context.Context, out Console, sources xrender.Sources, options xrender.Options, newPlanner NewPlanner, emit func(xrender.Report) error) (err error) {
 	catalog, err := xrender.LoadCatalog(sources)
 	if err != nil {
 		return err
@@ -29,26 +40,38 @@ func Compose(ctx context.Context, out Console, sources xrender.Sources, options 
 	for _, warning := range world.Warnings {
 		out.Warnf("%s", warning)
 	}
-	s, err := withLock(catalog, sources.Compositions, nil)
-	if err != nil {
-		return err
-	}
-	planner, err := newPlanner(s)
+	planner, err := newPlanner.forCompositions(catalog, sources.Compositions)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, planner.Close()) }()
-	packages, err := xrender.Packages(sources)
-	if err == nil {
-		err = world.UsePackages(packages, func(address module.Address) (string, error) {
-			dir, _, err := planner.Package(ctx, address)
-			return dir, err
-		})
-	}
-	if err != nil {
+	if err := world.UsePackages(ctx, sources, planner); err != nil {
 		return err
 	}
 	return world.Render(WithStepLog(ctx, out), planner, options, emit)
+}
+
+// Diff plans a change, with planners that honour the Compositions' lock.
+func Diff(ctx context.Context, out Console, request xdiff.Request, newPlanner NewPlanner) (*xdiff.Plan, error) {
+	request.NewPlanner = newPlanner.forCompositions
+	return xdiff.Run(WithStepLog(ctx, out), request)
+}
+
+// OpenRig prepares Compositions for many tests, with the lock that holds at lockedAt. Unless it fails, the caller closes the rig.
+func OpenRig(ctx context.Context, sources xrender.Sources, lockedAt string, newPlanner NewPlanner) (*xrender.Rig, error) {
+	catalog, err := xrender.LoadCatalog(sources)
+	if err != nil {
+		return nil, err
+	}
+	planner, err := newPlanner.forCompositions(catalog, lockedAt)
+	if err != nil {
+		return nil, err
+	}
+	rig, err := xrender.NewRig(ctx, catalog, sources, planner)
+	if err != nil {
+		return nil, errors.Join(err, planner.Close())
+	}
+	return rig, nil
 }
 
 // CompositionSubject returns the steps of every Composition, since only running
@@ -75,12 +98,11 @@ func CompositionSubject(sources xrender.Sources) (Subject, error) {
 // withLock returns steps with the lock of a file or folder of Compositions.
 // In a project that is the nearest that there is, or else the one beside its file.
 func withLock(catalog *xrender.Catalog, compositions string, steps []plan.Step) (Subject, error) {
-	dir := LockDir(compositions)
+	dir := paths.Folder(compositions)
 	if root := catalog.ProjectDir(dir); root != "" {
 		around := append([]string{dir}, enclosing(dir)...)
 		nearest := slices.IndexFunc(around, func(dir string) bool {
-			_, err := os.Lstat(filepath.Join(dir, v1alpha1.LockFileName))
-			return err == nil && catalog.ProjectDir(dir) != ""
+			return paths.Lexists(filepath.Join(dir, v1alpha1.LockFileName)) && catalog.ProjectDir(dir) != ""
 		})
 		if dir = root; nearest >= 0 {
 			dir = around[nearest]
@@ -92,7 +114,7 @@ func withLock(catalog *xrender.Catalog, compositions string, steps []plan.Step) 
 // FindProject returns the file of the project in the working folder, as Crossplane's CLI
 // does, or else that of the nearest one around the Compositions, or "".
 func FindProject(compositions string) string {
-	dir := LockDir(compositions)
+	dir := paths.Folder(compositions)
 	file := xproject.Find(append([]string{".", dir}, enclosing(dir)...)...)
 	if working, err := os.Getwd(); err == nil && filepath.IsAbs(file) && !filepath.IsAbs(dir) {
 		working, _ = filepath.EvalSymlinks(working)
@@ -101,12 +123,4 @@ func FindProject(compositions string) string {
 		}
 	}
 	return file
-}
-
-// LockDir returns compositions if that is a folder, and otherwise the folder that it is in.
-func LockDir(compositions string) string {
-	if info, err := os.Stat(compositions); err == nil && info.IsDir() {
-		return compositions
-	}
-	return filepath.Dir(compositions)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/authoring/embedded"
 	"github.com/fnpipe/fnpipe/internal/authoring/toolchain"
+	"github.com/fnpipe/fnpipe/internal/base/once"
 	"github.com/fnpipe/fnpipe/internal/base/xdg"
 	"github.com/fnpipe/fnpipe/internal/xr/xproject"
 	"github.com/fnpipe/fnpipe/lifecycle"
@@ -26,8 +27,8 @@ import (
 type folders struct {
 	options  *Options
 	out      Console
-	programs once[string, binary.Command]
-	images   once[string, builtImage]
+	programs once.Map[string, binary.Command]
+	images   once.Map[string, builtImage]
 }
 
 type builtImage struct {
@@ -42,7 +43,7 @@ func (f *folders) program(req executor.Request) (binary.Folder, error) {
 	dir := req.Function.Folder
 	p, err := f.open(dir)
 	folder := binary.Folder{Build: func(ctx context.Context) (binary.Command, error) {
-		return f.programs.do(dir, func() (binary.Command, error) { return f.buildProgram(ctx, dir, p) })
+		return f.programs.Get(dir, func() (binary.Command, error) { return f.buildProgram(ctx, dir, p) })
 	}}
 	if err == nil {
 		folder.Protocol = function.Protocol(p.Kind())
@@ -87,7 +88,7 @@ func (f *folders) image(req executor.Request) (sandbox.Folder, error) {
 		return sandbox.Folder{}, err
 	}
 	return sandbox.Folder{Protocol: function.Protocol(p.Kind()), Build: func(ctx context.Context) (v1.Image, []string, error) {
-		built, err := f.images.do(p.Dir, func() (builtImage, error) { return f.buildImage(ctx, p) })
+		built, err := f.images.Get(p.Dir, func() (builtImage, error) { return f.buildImage(ctx, p) })
 		return built.Image, built.env, err
 	}}, nil
 }

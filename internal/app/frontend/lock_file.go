@@ -10,8 +10,9 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/base/filelock"
+	"github.com/fnpipe/fnpipe/internal/base/ignore"
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/plan"
 	"github.com/fnpipe/fnpipe/render"
@@ -75,15 +76,12 @@ func lockAbove(dir string) (lock *plan.Lock, err error) {
 // enclosing lists the folders above one, nearest first, up to the top of its git repository.
 // It stops before one such as /tmp, in which anybody may have put a file.
 func enclosing(dir string) (dirs []string) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	dir, err := paths.Real(dir)
 	if err != nil {
 		return nil
 	}
-	for _, above := range filelock.Upwards(dir)[1:] {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+	for _, above := range paths.Upwards(dir)[1:] {
+		if ignore.IsRepository(dir) {
 			break
 		}
 		if info, err := os.Stat(above); err != nil || info.Mode()&fs.ModeSticky != 0 {

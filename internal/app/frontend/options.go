@@ -65,6 +65,11 @@ func (o *Options) Planner(out Console, s Subject) (*plan.Planner, error) {
 	return planner, err
 }
 
+// Planners is [Options.Planner] for a subject that is not known yet.
+func (o *Options) Planners(out Console) NewPlanner {
+	return func(s Subject) (*plan.Planner, error) { return o.Planner(out, s) }
+}
+
 func (o *Options) checkLocked(s Subject) error {
 	for _, file := range s.LockFiles {
 		if !o.Locked || !s.OwnsLock || file.Stored == nil {

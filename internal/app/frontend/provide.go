@@ -58,7 +58,7 @@ func (b *Batch) Provide(ctx context.Context, out Console, installer *install.Ins
 		}
 		position := step.Position
 		step.Position = "" // since other packages are told of the same failures
-		failures, _ := b.provided.do(key, func() ([]error, error) { return p.provide(ctx, step), nil })
+		failures, _ := b.provided.Get(key, func() ([]error, error) { return p.provide(ctx, step), nil })
 		for _, err := range failures {
 			errs = append(errs, fmt.Errorf("%s: %w", position, err))
 		}

@@ -90,6 +90,30 @@ func (r Render) runSteps(ctx context.Context) (*render.Package, render.Outcome) 
 	return pkg, pkg.Run(ctx, choices, observer)
 }
 
+// Eval plans and runs one step. observer is as in [Render]. The error is the plan's, and the report has that of the step.
+func Eval(ctx context.Context, notes Notes, newPlanner NewPlanner, s Subject, step render.Step, resources []*resource.Resource,
+	observer func([]plan.Choice) render.Observer,
+) ([]*resource.Resource, render.Report, error) {
+	planner, err := newPlanner(s)
+	if err != nil {
+		return nil, render.Report{}, err
+	}
+	defer planner.Close()
+	notes.Console.Busy("planning")
+	choices, err := planner.Plan(ctx, s.Steps)
+	if err != nil {
+		return nil, render.Report{}, err
+	}
+	follower := observer(choices)
+	follower.Started(choices[0], 0, 1)
+	resources, report := render.Eval(ctx, step, choices[0], resources)
+	follower.Finished(report)
+	if report.Err == nil {
+		notes.Warn(resource.Clashes(resources))
+	}
+	return resources, report, nil
+}
+
 // Claim keeps other runs from writing to a folder, and rolls back the write of one that was killed.
 func Claim(ctx context.Context, out Console, dir string) (release func(), err error) {
 	claim, err := resource.ClaimTree(ctx, dir, func() { out.Printf("waiting for another fnpipe to finish with %s", dir) })

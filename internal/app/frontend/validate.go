@@ -11,11 +11,13 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/app/findings"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/internal/schema"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -38,16 +40,12 @@ type Validator struct {
 }
 
 // NewValidator is given all the paths that the user has named, since one may have the CRDs of another.
-func NewValidator(ctx context.Context, given Validation, paths []string) (*Validator, error) {
+func NewValidator(ctx context.Context, given Validation, named []string) (*Validator, error) {
 	v := &Validator{lenient: given.Leniency}
-	for _, path := range given.CRDs {
-		if count, err := v.store.AddFiles(path); err != nil {
-			return nil, err
-		} else if count == 0 {
-			return nil, fmt.Errorf("%s holds no CRD or XRD", path)
-		}
+	if err := xrender.AddCRDs(&v.store, given.CRDs); err != nil {
+		return nil, err
 	}
-	v.store.FallBackOnFiles(func() []string { return filesAround(paths) })
+	v.store.FallBackOnFiles(func() []string { return filesAround(named) })
 	if given.FromCluster {
 		fetch, err := ClusterCRDs(ctx, given.Cluster)
 		if err != nil {
@@ -59,11 +57,11 @@ func NewValidator(ctx context.Context, given Validation, paths []string) (*Valid
 }
 
 // filesAround lists the files of each folder, and those beside each file. It leaves out links, which may lead anywhere.
-func filesAround(paths []string) (files []string) {
+func filesAround(named []string) (files []string) {
 	listed := map[string]bool{}
-	for _, path := range paths {
+	for _, path := range named {
 		var found []string // A path's own validation tells of its errors.
-		if !isFile(path) {
+		if !paths.IsFile(path) {
 			found, _ = resource.ListFiles(path)
 		} else if dir := filepath.Dir(path); !listed[dir] {
 			found, _ = manifest.Files(dir, false, schema.Extensions...)
@@ -77,11 +75,6 @@ func filesAround(paths []string) (files []string) {
 	})
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
 // Validated is what came of one path.
 type Validated struct {
 	Findings []findings.Finding
@@ -92,7 +85,7 @@ type Validated struct {
 // Path validates a file, or all below a folder. The error says in short why that failed, and the findings say where.
 func (v *Validator) Path(ctx context.Context, notes Notes, path string) (Validated, error) {
 	dir, name := path, func(inTree string) string { return filepath.Join(path, inTree) }
-	if isFile(path) {
+	if paths.IsFile(path) {
 		dir, name = filepath.Dir(path), func(string) string { return path }
 	}
 	tree, err := resource.ReadTree(ctx, path)

@@ -18,7 +18,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 // Request says where the manifests are. Each path is a file or a folder.
@@ -32,7 +31,7 @@ type Request struct {
 	// Namespace is the controller's.
 	Namespace  string
 	Console    frontend.Console
-	NewPlanner func(frontend.Subject) (*plan.Planner, error)
+	NewPlanner frontend.NewPlanner
 }
 
 const passTimeout = time.Minute
@@ -58,11 +57,10 @@ func Roles(ctx context.Context, request Request) (roles []*structpb.Struct, err 
 			sources.Project = frontend.FindProject(s.Path)
 		}
 		ctx = frontend.WithStepLog(ctx, s.Console)
-		var planner *plan.Planner
-		if s.rig, planner, err = frontend.OpenRig(ctx, sources, s.Path, s.NewPlanner); err != nil {
+		if s.rig, err = frontend.OpenRig(ctx, sources, s.Path, s.NewPlanner); err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, planner.Close()) }()
+		defer func() { err = errors.Join(err, s.rig.Close()) }()
 	}
 	for _, d := range s.definitions {
 		role, err := s.roleFor(ctx, d)

@@ -7,18 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // folder is the working folder's absolute path, with symbolic links resolved.
 type folder string
-
-func workingFolder() (folder, error) {
-	dir, err := os.Getwd()
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	return folder(dir), err
-}
 
 // path returns the relative path to use for one that a client or a file gives, if it
 // stays inside the folder. It need not exist. An empty one is the folder itself.
@@ -27,7 +21,7 @@ func (f folder) path(given string) (string, error) {
 	if filepath.IsAbs(name) {
 		working, _ := os.Getwd() // which may be spelt through a link
 		for _, base := range []string{string(f), working} {
-			if relative, err := filepath.Rel(base, given); err == nil && filepath.IsLocal(relative) {
+			if relative, inside := paths.Below(base, given); inside {
 				name = relative
 			}
 		}
@@ -43,7 +37,7 @@ func (f folder) path(given string) (string, error) {
 
 func (f folder) checkLinks(name string) error {
 	resolved, err := filepath.EvalSymlinks(filepath.Join(string(f), name))
-	if err == nil && f.contains(resolved) {
+	if err == nil && paths.Contains(string(f), resolved) {
 		return nil
 	}
 	if err != nil {
@@ -62,18 +56,9 @@ func (f folder) checkLinks(name string) error {
 	return fmt.Errorf("%s: a symbolic link leads outside %s, the folder that the server was started in", name, f)
 }
 
-func (f folder) contains(absolute string) bool {
-	relative, err := filepath.Rel(string(f), absolute)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // wouldContain reports whether a path that the user chose is inside the folder, or will be once it is made.
 func (f folder) wouldContain(absolute string) bool {
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if parent := filepath.Dir(absolute); err != nil && parent != absolute {
-		return f.wouldContain(parent)
-	}
-	return f.contains(resolved)
+	return paths.Contains(string(f), paths.RealSoFar(absolute))
 }
 
 // tree is [folder.path] for a folder in which programs will read and write as they please.
@@ -87,7 +72,7 @@ func (f folder) tree(given string) (string, error) {
 
 func (f folder) checkTree(dir string, seen map[string]bool) error {
 	resolved, err := filepath.EvalSymlinks(filepath.Join(string(f), dir))
-	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() || seen[resolved] {
+	if err != nil || !paths.IsDir(resolved) || seen[resolved] {
 		return nil //nolint:nilerr // There is nothing below it.
 	}
 	seen[resolved] = true
@@ -107,7 +92,6 @@ func (f folder) checkTree(dir string, seen map[string]bool) error {
 // isVirtualPython reports whether a link is a virtual environment's to its interpreter.
 func isVirtualPython(link string) bool {
 	environment, bin := filepath.Split(filepath.Dir(link))
-	_, notVirtual := os.Stat(filepath.Join(environment, "pyvenv.cfg"))
 	info, err := os.Stat(link)
-	return bin == "bin" && notVirtual == nil && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+	return bin == "bin" && paths.Exists(filepath.Join(environment, "pyvenv.cfg")) && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }

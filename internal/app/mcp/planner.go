@@ -47,6 +47,10 @@ func (c *call) planner(choices planChoices, s frontend.Subject) (*plan.Planner, 
 	return planner, err
 }
 
+func (c *call) planners(choices planChoices) frontend.NewPlanner {
+	return func(s frontend.Subject) (*plan.Planner, error) { return c.planner(choices, s) }
+}
+
 // admitFolder holds a step's folder to the rules of a project that a tool builds, and learns its secrets.
 func (c *call) admitFolder(dir string) error {
 	if xdiff.InBaseCopy(dir) {

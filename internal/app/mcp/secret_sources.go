@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -60,40 +62,31 @@ func (s *secrets) learnProject(p *project.Project) {
 	}
 }
 
-type named struct{ Name string }
-
-// podSecrets has the places in which a pod names a Secret.
-type podSecrets struct {
-	Spec struct {
-		Containers []struct {
-			Env []struct {
-				ValueFrom struct{ SecretKeyRef named }
-			}
-			EnvFrom []struct{ SecretRef named }
-		}
-		Volumes []struct {
-			Secret    struct{ SecretName string }
-			Projected struct{ Sources []struct{ Secret named } }
-		}
-	}
-}
-
-func (p podSecrets) names() (names []string) {
-	for _, container := range p.Spec.Containers {
+// secretsOf names the Secrets that a pod is given.
+func secretsOf(pod corev1.Pod) (names []string) {
+	for _, container := range pod.Spec.Containers {
 		for _, env := range container.Env {
-			names = append(names, env.ValueFrom.SecretKeyRef.Name)
+			if env.ValueFrom != nil && env.ValueFrom.SecretKeyRef != nil {
+				names = append(names, env.ValueFrom.SecretKeyRef.Name)
+			}
 		}
 		for _, source := range container.EnvFrom {
-			names = append(names, source.SecretRef.Name)
+			if source.SecretRef != nil {
+				names = append(names, source.SecretRef.Name)
+			}
 		}
 	}
-	for _, volume := range p.Spec.Volumes {
-		names = append(names, volume.Secret.SecretName)
-		for _, source := range volume.Projected.Sources {
-			names = append(names, source.Secret.Name)
+	for _, volume := range pod.Spec.Volumes {
+		if volume.Secret != nil {
+			names = append(names, volume.Secret.SecretName)
+		}
+		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
+			if source.Secret != nil {
+				names = append(names, source.Secret.Name)
+			}
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	return names
 }
 
 // learnDeployed learns the Secrets that a function's pods are given, which they may print.
@@ -104,17 +97,17 @@ func (c *call) learnDeployed(ctx context.Context, place lifecycle.Place, name st
 		return // The tool itself fails for the same reason.
 	}
 	namespace, selector := cmp.Or(place.Namespace, client.Namespace), functionLabel+"="+name
-	pods, err := kube.List[podSecrets](ctx, client, kube.Pods, namespace, kube.Selector{Labels: selector})
+	pods, err := kube.List[corev1.Pod](ctx, client, kube.Pods, namespace, kube.Selector{Labels: selector})
 	if err != nil {
 		return // Without its pods, nothing that it printed can be read either.
 	}
 	var names []string
 	for _, pod := range pods {
-		names = append(names, pod.names()...)
+		names = append(names, secretsOf(pod)...)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		var secret struct{ Data map[string][]byte }
+		var secret corev1.Secret
 		if err := client.Get(ctx, kube.Secrets, namespace, name, &secret); err != nil {
 			c.log.Warnf("the Secret %s cannot be read, so its values are not redacted: %v", name, err)
 		}

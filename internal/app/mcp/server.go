@@ -10,6 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/lifecycle"
 )
 
@@ -38,11 +39,11 @@ func Serve(ctx context.Context, options Options, in io.Reader, out io.Writer) er
 	if !options.AllowWrite && (options.Planning.AllowExec || options.Planning.AllowNetwork) {
 		return errors.New("a function with --allow-exec or --allow-network can change things, so these need --allow-write")
 	}
-	folder, err := workingFolder()
+	working, err := paths.Real(".")
 	if err != nil {
 		return err
 	}
-	s := &server{Options: options, folder: folder, life: ctx}
+	s := &server{Options: options, folder: folder(working), life: ctx}
 	defer s.running.stopAll()
 	s.protocol = sdk.NewServer(&sdk.Implementation{Name: "fnpipe", Version: options.Version}, &sdk.ServerOptions{Instructions: s.instructions()})
 	if err := errors.Join(s.addTools(), s.addResources()); err != nil {

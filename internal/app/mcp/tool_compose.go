@@ -13,11 +13,11 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 type composeInput struct {
@@ -87,11 +87,10 @@ func composeResources(ctx context.Context, c *call, in composeInput) (out *compo
 	} else if !in.Settle && (len(in.Mocks) > 0 || in.Graph) {
 		return nil, errors.New("mocks and graph need settle")
 	}
-	newPlanner := func(s frontend.Subject) (*plan.Planner, error) { return c.planner(in.planChoices, s) }
 	var failures []error
 	var tally xrender.Tally
 	var graph xrender.Graph
-	err = frontend.Compose(ctx, c.log, sources, options, newPlanner, func(report xrender.Report) error {
+	err = frontend.Compose(ctx, c.log, sources, options, c.planners(in.planChoices), func(report xrender.Report) error {
 		out = cmp.Or(out, &composeOutput{})
 		composed := composedXR{
 			Name: report.Name, Position: report.Position, Output: string(report.Output), Warnings: report.Warnings,
@@ -173,7 +172,7 @@ func (c *call) composeSources(in composeInput) (xrender.Sources, error) {
 		}
 		sources.ContextValues = append(sources.ContextValues, key+"="+string(text))
 	}
-	_, err := c.folder.path(filepath.Join(frontend.LockDir(sources.Compositions), v1alpha1.LockFileName))
+	_, err := c.folder.path(filepath.Join(paths.Folder(sources.Compositions), v1alpha1.LockFileName))
 	if err == nil && sources.Project != "" {
 		_, err = c.folder.path(filepath.Join(filepath.Dir(sources.Project), v1alpha1.LockFileName))
 	}

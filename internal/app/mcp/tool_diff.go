@@ -12,7 +12,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xdiff"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 type diffInput struct {
@@ -48,7 +47,7 @@ func diffChange(ctx context.Context, c *call, in diffInput) (*xdiff.Plan, error)
 			request.Project, request.Mocks, request.CRDs, request.TemplateDirs = sources.Project, sources.Mocks, sources.CRDs, sources.TemplateDirs
 		}
 	}
-	p, err := frontend.Diff(ctx, c.log, request, func(s frontend.Subject) (*plan.Planner, error) { return c.planner(in.planChoices, s) })
+	p, err := frontend.Diff(ctx, c.log, request, c.planners(in.planChoices))
 	if err != nil {
 		return nil, err
 	} else if err = p.Err(); err != nil {

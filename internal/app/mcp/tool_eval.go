@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,36 +82,20 @@ func evalFunction(ctx context.Context, c *call, in evalInput) (*renderOutput, er
 	notes := frontend.Notes{Console: c.log}
 	notes.Tree(tree)
 	out := &renderOutput{Changes: []changedFile{}, Steps: []renderedStep{}}
-	resources, err := c.runStep(ctx, in.planChoices, step, tree, stepRecorder{c, out})
+	s, err := frontend.TreeSubject(tree, []plan.Step{step.Step})
 	if err != nil {
 		return out, err
 	}
-	notes.Warn(resource.Clashes(resources))
+	resources, report, err := frontend.Eval(ctx, notes, c.planners(in.planChoices), s, step, tree.Resources, func(choices []plan.Choice) render.Observer {
+		c.secrets.learnFromSteps(choices)
+		return stepRecorder{c, out}
+	})
+	if err := cmp.Or(err, report.Failure()); err != nil {
+		return out, err
+	}
 	changes, err := tree.Changes(resources)
 	if err != nil {
 		return out, err
 	}
 	return out, deliver(ctx, out, tree, changes, in.DiffOf, writing)
-}
-
-func (c *call) runStep(ctx context.Context, choices planChoices, step render.Step, tree *resource.Tree, recorder stepRecorder) ([]*resource.Resource, error) {
-	s, err := frontend.TreeSubject(tree, []plan.Step{step.Step})
-	if err != nil {
-		return nil, err
-	}
-	planner, err := c.planner(choices, s)
-	if err != nil {
-		return nil, err
-	}
-	defer planner.Close()
-	c.log.Busy("planning")
-	chosen, err := planner.Plan(ctx, s.Steps)
-	if err != nil {
-		return nil, err
-	}
-	c.secrets.learnFromSteps(chosen)
-	recorder.Started(chosen[0], 0, 1)
-	resources, report := render.Eval(ctx, step, chosen[0], tree.Resources)
-	recorder.Finished(report)
-	return resources, report.Failure()
 }

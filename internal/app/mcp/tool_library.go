@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 type functionsInput struct {
@@ -99,16 +99,14 @@ func (c *call) sourceFolder(given string) (string, error) {
 		_, err := c.openSource(dir)
 		return dir, err
 	}
-	module, err := filepath.EvalSymlinks(dir)
+	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return "", err
 	}
-	for ; ; module = filepath.Dir(module) {
-		if _, err := os.Lstat(filepath.Join(module, "go.mod")); err == nil {
-			_, err := c.folder.tree(module)
-			return dir, err
-		} else if module == string(c.folder) {
-			return "", fmt.Errorf("%s is in no function's project or Go module within %s, the folder that the server was started in", given, c.folder)
-		}
+	module := paths.Nearest(resolved, "go.mod")
+	if !paths.Contains(string(c.folder), module) {
+		return "", fmt.Errorf("%s is in no function's project or Go module within %s, the folder that the server was started in", given, c.folder)
 	}
+	_, err = c.folder.tree(module)
+	return dir, err
 }

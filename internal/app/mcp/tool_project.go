@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/lifecycle"
 	"github.com/fnpipe/fnpipe/project"
 )
@@ -106,9 +106,7 @@ func (c *call) templateFolder(given string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	info, err := os.Stat(dir)
-	_, notBare := os.Lstat(filepath.Join(dir, "HEAD"))
-	if err != nil || !info.IsDir() || notBare == nil || strings.Contains(dir, "#") {
+	if isBare := paths.Lexists(filepath.Join(dir, "HEAD")); !paths.IsDir(dir) || isBare || strings.Contains(dir, "#") {
 		return "", errors.New("the repository must be a folder of templates, not a git address or revision; check it out inside the server's folder")
 	}
 	return dir, nil

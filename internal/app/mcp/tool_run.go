@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/project"
 )
 
@@ -54,11 +55,7 @@ func (all *instances) stopAll() {
 // instanceKey needs no func.yaml, so that a function can be stopped when that is broken or gone.
 func (c *call) instanceKey(given string) (string, error) {
 	dir, err := c.folder.path(given)
-	dir = filepath.Join(string(c.folder), dir)
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	return dir, err
+	return paths.RealSoFar(filepath.Join(string(c.folder), dir)), err
 }
 
 func notRunning(dir string) error {

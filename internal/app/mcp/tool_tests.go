@@ -7,9 +7,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/testrun"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
 type testInput struct {
@@ -39,7 +37,7 @@ func runTests(ctx context.Context, c *call, in testInput) (_ *testOutput, err er
 	options := testrun.Options{
 		Update: in.Update, AllowHooks: c.Planning.AllowExec && c.granted.allows(runsPrograms), Timeout: time.Minute,
 		Planning: &c.Planning, Console: c.log,
-		NewPlanner: func(s frontend.Subject) (*plan.Planner, error) { return c.planner(in.planChoices, s) },
+		NewPlanner: c.planners(in.planChoices),
 		Admit: func(path string) error {
 			_, err := c.folder.tree(path)
 			return err

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
-	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -29,7 +29,8 @@ func Paths(ctx context.Context, args []string, since string) ([]string, error) {
 	var entries, bases []entry
 	for _, arg := range args {
 		dir, isPattern := CutPattern(arg)
-		base := entry{dir, resolve(dir)}
+		resolved, _ := paths.Real(dir)
+		base := entry{dir, resolved}
 		bases = append(bases, base)
 		if !isPattern {
 			entries = append(entries, base)
@@ -53,11 +54,11 @@ func Paths(ctx context.Context, args []string, since string) ([]string, error) {
 		}
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.resolved != "" && !changed.affect(e.resolved) })
 	}
-	paths := make([]string, len(entries))
+	named := make([]string, len(entries))
 	for i, e := range entries {
-		paths[i] = e.given
+		named[i] = e.given
 	}
-	return paths, nil
+	return named, nil
 }
 
 // CutPattern returns the DIR of DIR/..., and any other argument as it is.
@@ -67,17 +68,6 @@ func CutPattern(arg string) (dir string, isPattern bool) {
 		return arg, false
 	}
 	return filepath.Clean(dir), true
-}
-
-func resolve(name string) string {
-	resolved, err := filepath.Abs(name)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
-	if err != nil {
-		return ""
-	}
-	return resolved
 }
 
 // IsPackage reports whether a folder has a Kptfile.
@@ -130,7 +120,7 @@ func withoutOverlap(entries []entry) (kept []entry) {
 	seen := map[string]bool{}
 	for _, e := range entries {
 		covers := func(outer string) bool { return listed[outer] && IsPackage(outer) && reads(outer, e.resolved) }
-		if e.resolved == "" || !seen[e.resolved] && !slices.ContainsFunc(filelock.Upwards(e.resolved)[1:], covers) {
+		if e.resolved == "" || !seen[e.resolved] && !slices.ContainsFunc(paths.Upwards(e.resolved)[1:], covers) {
 			kept = append(kept, e)
 		}
 		seen[e.resolved] = true

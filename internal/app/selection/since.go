@@ -2,14 +2,13 @@ package selection
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/gittree"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // changes has absolute paths.
@@ -42,7 +41,7 @@ func changesSince(ctx context.Context, ref string, args []entry) (changes, error
 }
 
 func (c changes) affect(name string) bool {
-	return c.within[name] || slices.ContainsFunc(filelock.Upwards(name), func(dir string) bool { return c.allBelow[dir] })
+	return c.within[name] || slices.ContainsFunc(paths.Upwards(name), func(dir string) bool { return c.allBelow[dir] })
 }
 
 // commonFolder returns the deepest folder that holds every entry which exists, or "" if none does.
@@ -51,7 +50,7 @@ func commonFolder(entries []entry) (common string) {
 		if e.resolved == "" {
 			continue
 		}
-		above := filelock.Upwards(e.resolved)
+		above := paths.Upwards(e.resolved)
 		if common == "" {
 			common = e.resolved
 		}
@@ -59,7 +58,7 @@ func commonFolder(entries []entry) (common string) {
 			common = filepath.Dir(common)
 		}
 	}
-	if info, err := os.Stat(common); err == nil && !info.IsDir() {
+	if paths.IsFile(common) {
 		return filepath.Dir(common)
 	}
 	return common

@@ -12,24 +12,19 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
-	"github.com/fnpipe/fnpipe/plan"
 )
 
-type openRig struct {
-	*xrender.Rig
-	planner *plan.Planner
-}
-
 // rig returns the one for these sources, which every test that has them shares.
-func (r *runner) rig(ctx context.Context, sources xrender.Sources, lockedAt string) (*openRig, error) {
-	return r.rigs.get(fmt.Sprintf("%#v %q", sources, lockedAt), func() (*openRig, error) { return r.open(ctx, sources, lockedAt) })
+func (r *runner) rig(ctx context.Context, sources xrender.Sources, lockedAt string) (*xrender.Rig, error) {
+	return r.rigs.Get(fmt.Sprintf("%#v %q", sources, lockedAt), func() (*xrender.Rig, error) { return r.open(ctx, sources, lockedAt) })
 }
 
-func (r *runner) open(ctx context.Context, sources xrender.Sources, lockedAt string) (*openRig, error) {
-	read := []string{filepath.Join(frontend.LockDir(lockedAt), v1alpha1.LockFileName)}
+func (r *runner) open(ctx context.Context, sources xrender.Sources, lockedAt string) (*xrender.Rig, error) {
+	read := []string{filepath.Join(paths.Folder(lockedAt), v1alpha1.LockFileName)}
 	if sources.Functions == "" && sources.Project == "" {
 		sources.Project = frontend.FindProject(lockedAt)
 	}
@@ -41,24 +36,21 @@ func (r *runner) open(ctx context.Context, sources xrender.Sources, lockedAt str
 			return nil, err
 		}
 	}
-	rig, planner, err := frontend.OpenRig(frontend.WithStepLog(ctx, r.Console), sources, lockedAt, r.NewPlanner)
-	return &openRig{rig, planner}, err
+	return frontend.OpenRig(frontend.WithStepLog(ctx, r.Console), sources, lockedAt, r.NewPlanner)
 }
 
 func (r *runner) closeRigs() (err error) {
-	for _, once := range r.rigs.made.Range {
-		if rig, failure := once.(func() (*openRig, error))(); failure == nil {
-			for _, warning := range rig.Warnings() {
-				r.Console.Warnf("%s", warning)
-			}
-			err = errors.Join(err, rig.planner.Close())
+	for rig := range r.rigs.Values {
+		for _, warning := range rig.Warnings() {
+			r.Console.Warnf("%s", warning)
 		}
+		err = errors.Join(err, rig.Close())
 	}
 	return err
 }
 
 // reconcile runs a case, and learns its secrets.
-func (t *trial) reconcile(ctx context.Context, rig *openRig, c xrender.Case, options xrender.Options) (*xrender.End, error) {
+func (t *trial) reconcile(ctx context.Context, rig *xrender.Rig, c xrender.Case, options xrender.Options) (*xrender.End, error) {
 	options.Timeout, options.MaxMessageSize = t.Timeout, xfnrpc.DefaultMaxMessage
 	end, err := rig.Run(ctx, c, options)
 	if err != nil {
@@ -75,7 +67,7 @@ func (t *trial) reconcile(ctx context.Context, rig *openRig, c xrender.Case, opt
 }
 
 // prepare reads all that a test's first step starts from.
-func (t *trial) prepare(ctx context.Context, test *Test, p place) (rig *openRig, c xrender.Case, err error) {
+func (t *trial) prepare(ctx context.Context, test *Test, p place) (rig *xrender.Rig, c xrender.Case, err error) {
 	files := resolver{runner: t.runner, dir: filepath.Dir(p.file)}
 	sources := xrender.Sources{
 		Compositions: files.path(test.Composition), Functions: files.path(test.Functions), Definitions: files.paths(test.XRD),
@@ -123,9 +115,7 @@ func (t *trial) runComposition(ctx context.Context, test *Test, p place) error {
 		}
 		c.Composite.Object = object.With(c.Composite.Object, "status", nil) // From here on it is the cluster's.
 	}
-	for _, position := range c.After.UnusedMocks {
-		t.failf("%s: the mock matches no resource that was composed", position)
-	}
+	t.Failures = append(t.Failures, c.After.UnusedMocks...)
 	return nil
 }
 

@@ -92,17 +92,13 @@ func resourceName(o *structpb.Struct) string {
 
 // selected returns the objects that have all the fields that are set in a match.
 func selected(m mock.Match, objects []*structpb.Struct) (found []*structpb.Struct) {
-	fits := func(want, have string) bool { return want == "" || want == have }
 	for _, o := range objects {
-		if id := object.Identify(o); fits(m.ResourceName, resourceName(o)) && fits(m.APIVersion, id.APIVersion) &&
-			fits(m.Kind, id.Kind) && fits(m.Namespace, id.Namespace) && fits(m.Name, id.Name) {
+		if m.Selects(resourceName(o), object.Identify(o)) {
 			found = append(found, o)
 		}
 	}
 	return found
 }
-
-type program = cel.Program
 
 // maxCost is the API server's limit for all the rules of one object.
 const maxCost = 10_000_000
@@ -131,7 +127,7 @@ func (o outcome) variables() map[string]any {
 
 // evaluate fails unless an expression is true.
 func (t *trial) evaluate(ctx context.Context, expression string, variables map[string]any) error {
-	compiled, err := t.programs.get(expression, func() (program, error) {
+	compiled, err := t.programs.Get(expression, func() (cel.Program, error) {
 		env, err := environment()
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/base/textdiff"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/resource"
@@ -30,7 +31,7 @@ func (t *trial) expectGolden(testFile, name string, output func() ([]byte, error
 		return err
 	}
 	have := withUnixLines(string(data))
-	if first, _ := t.goldens.LoadOrStore(realPath(path), have); t.Update && first != have {
+	if first, _ := t.goldens.LoadOrStore(paths.RealSoFar(path), have); t.Update && first != have {
 		return fmt.Errorf("%s is also the golden file of another output", path)
 	}
 	want, err := readGolden(path)
@@ -75,18 +76,6 @@ func (t *trial) diff(name, want, have string) string {
 	return text.String()
 }
 
-// realPath is absolute, and has no links in as much of it as exists.
-func realPath(path string) string {
-	path, _ = filepath.Abs(path) // It fails only with no working folder, and then so does every read.
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	} else if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
 func isInside(dir, path string) bool {
-	relative, err := filepath.Rel(realPath(dir), realPath(path))
-	return err == nil && filepath.IsLocal(relative)
+	return paths.Contains(paths.RealSoFar(dir), paths.RealSoFar(path))
 }

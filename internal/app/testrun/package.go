@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
 	"github.com/fnpipe/fnpipe/plan"
@@ -70,7 +71,7 @@ func (t *trial) runPackage(ctx context.Context, test *Test, p place) (err error)
 func checkApart(tree *resource.Tree, steps []placedStep) error {
 	own := map[string]bool{}
 	for _, s := range steps {
-		own[realPath(s.file)], own[realPath(filepath.Join(filepath.Dir(s.file), s.Expect.Golden))] = true, true
+		own[paths.RealSoFar(s.file)], own[paths.RealSoFar(filepath.Join(filepath.Dir(s.file), s.Expect.Golden))] = true, true
 	}
 	for _, r := range tree.Resources {
 		if own[filepath.Join(tree.Dir, r.File())] {

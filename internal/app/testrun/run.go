@@ -13,8 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/cel-go/cel"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
-	"github.com/fnpipe/fnpipe/plan"
+	"github.com/fnpipe/fnpipe/internal/base/once"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 )
 
 // Options say which tests run, and what they may do.
@@ -29,7 +33,7 @@ type Options struct {
 	Timeout time.Duration
 
 	Planning   *frontend.Options
-	NewPlanner func(frontend.Subject) (*plan.Planner, error)
+	NewPlanner frontend.NewPlanner
 	Console    frontend.Console
 	// Admit, unless it is nil, may refuse a test file, or a path in one, before it is read or written.
 	Admit func(path string) error
@@ -66,9 +70,9 @@ type task struct {
 
 type runner struct {
 	Options
-	rigs      memo[*openRig]
-	documents memo[documents]
-	programs  memo[program]
+	rigs      once.Map[string, *xrender.Rig]
+	documents once.Map[string, documents]
+	programs  once.Map[string, cel.Program]
 	// goldens has the text that was first meant for each golden file.
 	goldens sync.Map
 }
@@ -125,23 +129,18 @@ func Run(ctx context.Context, paths []string, options Options, emit func(File) e
 }
 
 func runTasks(ctx context.Context, tasks []*task, atOnce int) {
-	queue := make(chan *task, len(tasks))
+	var running errgroup.Group
+	running.SetLimit(atOnce)
 	for _, t := range tasks {
-		queue <- t
-	}
-	close(queue)
-	var workers sync.WaitGroup
-	for range min(atOnce, len(tasks)) {
-		workers.Go(func() {
-			for t := range queue {
-				if ctx.Err() == nil {
-					t.done <- t.run(ctx)
-				}
-				close(t.done)
+		running.Go(func() error {
+			if ctx.Err() == nil {
+				t.done <- t.run(ctx)
 			}
+			close(t.done)
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = running.Wait()
 }
 
 func (r *runner) selects(name string) bool { return r.Run == nil || r.Run.MatchString(name) }
@@ -151,12 +150,4 @@ func (r *runner) admit(path string) error {
 		return nil
 	}
 	return r.Admit(path)
-}
-
-// memo makes each value once. It is safe for concurrent use.
-type memo[T any] struct{ made sync.Map }
-
-func (m *memo[T]) get(key string, create func() (T, error)) (T, error) {
-	once, _ := m.made.LoadOrStore(key, sync.OnceValues(create))
-	return once.(func() (T, error))()
 }

@@ -10,9 +10,11 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
+	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 )
 
 type documents = []manifest.Document
@@ -87,22 +89,19 @@ func (r *resolver) path(given string) string {
 	if given == "" {
 		return ""
 	}
-	if !filepath.IsAbs(given) {
-		given = filepath.Join(r.dir, given)
-	}
-	if given = filepath.Clean(given); r.err == nil {
+	if given = paths.From(r.dir, given); r.err == nil {
 		r.err = r.admit(given)
 	}
 	return given
 }
 
-func (r *resolver) paths(given ...string) (paths []string) {
+func (r *resolver) paths(given ...string) (all []string) {
 	for _, path := range given {
 		if path != "" {
-			paths = append(paths, r.path(path))
+			all = append(all, r.path(path))
 		}
 	}
-	return paths
+	return all
 }
 
 // objects returns those that a list holds, or has the paths of.
@@ -122,24 +121,11 @@ func (r *resolver) entry(entry any, p place) (documents, error) {
 		if r.err != nil {
 			return nil, r.err
 		}
-		return r.documents.get(path, func() (documents, error) { return readObjects(path) })
+		return r.documents.Get(path, func() (documents, error) { return xrender.ReadObjects(path) })
 	}
 	value, err := object.FromGo(entry)
 	if err != nil || object.Text(value.GetStructValue(), "kind") == "" {
 		return nil, fmt.Errorf("%s: want a path, or an object that has a kind", p)
 	}
 	return documents{{Object: value.GetStructValue(), File: p.file, Tree: p.tree}}, nil
-}
-
-// readObjects passes over the results and the context that compose may have printed.
-func readObjects(path string) (objects documents, _ error) {
-	all, err := manifest.Read(path, false)
-	for _, d := range all {
-		if id := object.Identify(d.Object); id.Kind == "" {
-			return nil, fmt.Errorf("%s: the object has no kind", d.Position())
-		} else if id.Group() != "render.crossplane.io" {
-			objects = append(objects, d)
-		}
-	}
-	return objects, err
 }

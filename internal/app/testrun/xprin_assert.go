@@ -3,7 +3,6 @@ package testrun
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
@@ -137,20 +137,9 @@ func (a xprinAssertion) checkField(t *trial, o *structpb.Struct, want *structpb.
 	return nil
 }
 
+// xprinType is JSON's name for a value's type.
 func xprinType(value *structpb.Value) string {
-	switch value.GetKind().(type) {
-	case *structpb.Value_StringValue:
-		return "string"
-	case *structpb.Value_NumberValue:
-		return "number"
-	case *structpb.Value_BoolValue:
-		return "boolean"
-	case *structpb.Value_ListValue:
-		return "array"
-	case *structpb.Value_StructValue:
-		return "object"
-	}
-	return "null"
+	return strings.TrimPrefix(strings.TrimPrefix(object.TypeOf(value), "a "), "an ")
 }
 
 // compareGolden compares the text or, as dyff does, only the data.
@@ -201,10 +190,8 @@ func reprint(file, text string) (string, error) {
 
 // repositoryOf returns the top of the git repository that a file is in, or else its folder.
 func repositoryOf(file string) string {
-	for dir := filepath.Dir(realPath(file)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if top := paths.Nearest(filepath.Dir(paths.RealSoFar(file)), ".git"); top != "" && top != filepath.Dir(top) {
+		return top
 	}
 	return filepath.Dir(file)
 }

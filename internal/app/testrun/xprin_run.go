@@ -13,6 +13,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/run/process"
@@ -100,7 +102,7 @@ func (s *suiteRun) placeInputs(t *trial, test *xprinTest) (err error) {
 }
 
 func copyPath(from, to string) error {
-	if info, err := os.Stat(from); err == nil && info.IsDir() {
+	if paths.IsDir(from) {
 		return os.CopyFS(to, os.DirFS(from))
 	}
 	text, err := resource.ReadText(from)
@@ -161,7 +163,7 @@ func (s *suiteRun) render(ctx context.Context, t *trial, test *xprinTest, locked
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, rig.planner.Close()) }()
+	defer func() { err = errors.Join(err, rig.Close()) }()
 	end, err := t.reconcile(ctx, rig, c, xrender.Options{Validation: xrender.Ignore})
 	if err != nil {
 		return nil, err
@@ -195,7 +197,7 @@ func listOf(path string) []string {
 func (t *xprinTest) readCase() (c xrender.Case, err error) {
 	read := func(path string) (found documents) {
 		if path != "" && err == nil {
-			found, err = readObjects(path)
+			found, err = xrender.ReadObjects(path)
 		}
 		return found
 	}
@@ -208,7 +210,9 @@ func (t *xprinTest) readCase() (c xrender.Case, err error) {
 	}
 	c.Composite, c.Context = composites[0], &structpb.Struct{Fields: object.Fields{}}
 	if claim := c.Composite.Object; in.Claim != "" {
-		c.Composite.Object = xrender.CompositeOf(claim, "X"+object.Identify(claim).Kind)
+		var assumed crossplane.Definition
+		assumed.Spec.Names.Kind = "X" + object.Identify(claim).Kind
+		c.Composite.Object = xrender.CompositeFor(claim, &assumed)
 	}
 	if p := t.Patches; p.ConnectionSecret != nil && *p.ConnectionSecret {
 		uid := memory.UID(object.Identify(c.Composite.Object))

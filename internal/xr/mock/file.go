@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -51,7 +52,8 @@ type Match struct {
 	Name         string `json:"name,omitempty"`
 }
 
-func (m Match) matches(name string, id object.Identity) bool {
+// Selects reports whether it is for a resource, which has a name in the pipeline.
+func (m Match) Selects(name string, id object.Identity) bool {
 	return Match{
 		cmp.Or(m.ResourceName, name), cmp.Or(m.APIVersion, id.APIVersion), cmp.Or(m.Kind, id.Kind), cmp.Or(m.Namespace, id.Namespace), cmp.Or(m.Name, id.Name),
 	} == Match{name, id.APIVersion, id.Kind, id.Namespace, id.Name}
@@ -67,13 +69,17 @@ type entry struct {
 	used     atomic.Bool
 }
 
-// Read adds the mocks in a file.
-func (s *Set) Read(file string) error {
-	documents, err := manifest.Read(file, false)
-	if err != nil {
-		return err
-	} else if len(documents) == 0 {
-		return fmt.Errorf("%s holds no %s", file, fileKind)
+// Read adds the mocks in files.
+func (s *Set) Read(files ...string) error {
+	var documents []manifest.Document
+	for _, file := range files {
+		found, err := manifest.Read(file, false)
+		if err != nil {
+			return err
+		} else if len(found) == 0 {
+			return fmt.Errorf("%s holds no %s", file, fileKind)
+		}
+		documents = append(documents, found...)
 	}
 	for _, d := range documents {
 		if id := object.Identify(d.Object); id.APIVersion != crossplane.OwnAPIVersion || id.Kind != fileKind {
@@ -109,14 +115,14 @@ func (s *Set) Add(m Mock, position string) error {
 	return nil
 }
 
-// Unused returns the positions of the mocks that have matched nothing.
-func (s *Set) Unused() (positions []string) {
+// Unused tells of each mock that has matched nothing.
+func (s *Set) Unused() (messages []string) {
 	for _, e := range s.entries {
 		if !e.used.Load() {
-			positions = append(positions, e.position)
+			messages = append(messages, e.position+": the mock matches no resource that was composed")
 		}
 	}
-	return positions
+	return messages
 }
 
 // behaviour is all the mocks of one resource together.
@@ -132,7 +138,7 @@ type behaviour struct {
 func (s *Set) of(name string, id object.Identity) behaviour {
 	b := behaviour{details: map[string]string{}}
 	for _, e := range s.entries {
-		if !e.Match.matches(name, id) {
+		if !e.Match.Selects(name, id) {
 			continue
 		}
 		e.used.Store(true)
@@ -152,10 +158,5 @@ func (s *Set) of(name string, id object.Identity) behaviour {
 
 // Matches reports whether any mock is for a resource.
 func (s *Set) Matches(name string, id object.Identity) bool {
-	for _, e := range s.entries {
-		if e.Match.matches(name, id) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.Match.Selects(name, id) })
 }

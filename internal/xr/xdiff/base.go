@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/base/gittree"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -117,8 +118,8 @@ func (w *world) removedFrom(base *world) (removed []root) {
 		if kept[id.Unversioned()] {
 			continue
 		}
-		if removed = append(removed, root{object: r.object, removed: true}); base.isClaim(id) {
-			removed = append(removed, root{object: xrender.CompositeFor(r.object, base.definitionOf(id)), removed: true})
+		if removed = append(removed, root{object: r.object, removed: true}); base.definitions.IsClaim(id) {
+			removed = append(removed, root{object: xrender.CompositeFor(r.object, base.definitions.Of(id)), removed: true})
 		}
 	}
 	return removed
@@ -139,7 +140,7 @@ func (w *world) loadBase(ctx context.Context, scratch string) (*world, error) {
 	var folders []string
 	move := func(path string) string {
 		relative, failure := revision.Relative(path)
-		if err = cmp.Or(err, failure); folderOf(path) == path {
+		if err = cmp.Or(err, failure); paths.IsDir(path) {
 			folders = append(folders, relative)
 		} else {
 			folders = append(folders, filepath.Dir(relative))
@@ -164,13 +165,12 @@ func (w *world) loadBase(ctx context.Context, scratch string) (*world, error) {
 		return nil, err
 	}
 	// What the revision does not have yet is new.
-	absent := func(path string) bool { _, err := os.Stat(path); return err != nil }
 	request.Paths = slices.DeleteFunc(request.Paths, func(path string) bool {
 		_, empty := manifest.Files(path, true, manifest.Extensions...)
-		return absent(path) || empty != nil
+		return !paths.Exists(path) || empty != nil
 	})
-	request.TemplateDirs = slices.DeleteFunc(request.TemplateDirs, func(pair string) bool { return absent(pair[strings.Index(pair, "=")+1:]) })
-	if absent(request.Project) {
+	request.TemplateDirs = slices.DeleteFunc(request.TemplateDirs, func(pair string) bool { return !paths.Exists(pair[strings.Index(pair, "=")+1:]) })
+	if !paths.Exists(request.Project) {
 		request.Project = ""
 	}
 	base, err := load(request)
@@ -178,7 +178,7 @@ func (w *world) loadBase(ctx context.Context, scratch string) (*world, error) {
 		return base, err
 	}
 	for _, folder := range base.catalog.Folders() {
-		if relative, err := filepath.Rel(filepath.Join(scratch, within), folder); err != nil || !filepath.IsLocal(relative) {
+		if !paths.Contains(filepath.Join(scratch, within), folder) {
 			return nil, errors.New("a Function names a folder that the revision cannot hold; give it a relative path inside the repository")
 		}
 	}

@@ -106,7 +106,7 @@ func (j *job) verify(ctx context.Context, e *edit, desired *structpb.Struct, try
 	if j.OnlyReads && try != nil {
 		try = func() (*structpb.Struct, error) { return nil, live.ErrNoRight }
 	}
-	if t := j.definitions[kindOf(id)]; j.server != nil && try != nil && (t == nil || !t.edited) {
+	if j.server != nil && try != nil && !j.isRedefined(id) {
 		answer, err := try()
 		if err == nil {
 			e.after = answer
@@ -131,10 +131,10 @@ func (j *job) check(ctx context.Context, desired, result *structpb.Struct) (err 
 	case id.Kind == crossplane.CompositionKind && j.isManifest(id):
 		faults, _ = schema.CheckComposition(ctx, desired)
 	case id.Kind == crossplane.DefinitionKind && j.isManifest(id):
-		faults, _ = schema.CheckDefinition(ctx, desired, j.definitions[definedBy(desired)].Definition)
+		faults, _ = schema.CheckDefinition(ctx, desired, j.definitions[definedBy(desired)])
 	default:
 		var known bool
-		if faults, known, err = j.schemas.Check(ctx, desired); !known && !j.isClaim(id) {
+		if faults, known, err = j.schemas.Check(ctx, desired); !known && !j.definitions.IsClaim(id) {
 			j.unchecked = append(j.unchecked, id.Kind+" of "+id.APIVersion)
 		}
 		if len(faults) > 0 && result != nil {

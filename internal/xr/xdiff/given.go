@@ -26,15 +26,17 @@ func (w *world) applyManifests(ctx context.Context) (jobs []*job) {
 		_, err := j.applyFile(ctx, d.Object)
 		j.fail(err)
 		if object.Identify(d.Object).Kind == crossplane.DefinitionKind {
-			w.definitions[definedBy(d.Object)].edited = len(j.edits) > 0 || err != nil
+			w.editedXRDs[w.definitions[definedBy(d.Object)]] = len(j.edits) > 0 || err != nil
 		}
 	}
 	return jobs
 }
 
-func definedBy(xrd *structpb.Struct) groupKind {
-	return groupKind{object.Text(xrd, "spec", "group"), object.Text(xrd, "spec", "names", "kind")}
+func definedBy(xrd *structpb.Struct) object.GroupKind {
+	return object.GroupKind{Group: object.Text(xrd, "spec", "group"), Kind: object.Text(xrd, "spec", "names", "kind")}
 }
+
+func (w *world) isRedefined(id object.Identity) bool { return w.editedXRDs[w.definitions.Of(id)] }
 
 // admit puts the root in the job's cluster as the change leaves it, and returns its XR.
 func (j *job) admit(ctx context.Context) (object.Identity, error) {
@@ -52,10 +54,10 @@ func (j *job) admit(ctx context.Context) (object.Identity, error) {
 		return id, err
 	}
 	after, err := j.applyFile(ctx, o)
-	if err != nil || !j.isClaim(id) {
+	if err != nil || !j.definitions.IsClaim(id) {
 		return id, err
 	}
-	t := j.definitionOf(id)
+	t := j.definitions.Of(id)
 	desired := xrender.CompositeFor(after, t)
 	id = object.Identify(desired)
 	current, err := j.source.Get(ctx, id)
@@ -66,7 +68,7 @@ func (j *job) admit(ctx context.Context) (object.Identity, error) {
 	next, _ := live.Predict(ctx, &j.schemas, current, desired, sets)
 	j.cluster.Keep(next, desired, kube.FieldManager)
 	j.record(edit{before: current, after: next})
-	if j.server == nil || j.definitions[kindOf(id)].edited {
+	if j.server == nil || j.isRedefined(id) {
 		err = j.check(ctx, desired, next)
 	}
 	return id, err
@@ -101,7 +103,7 @@ func (j *job) applyFile(ctx context.Context, file *structpb.Struct) (*structpb.S
 
 // redefine gives one of the cluster's XRs the defaults of an edited XRD, and takes the fields that it no longer has.
 func (j *job) redefine(ctx context.Context, before *structpb.Struct) {
-	if !j.definitions[kindOf(object.Identify(before))].edited {
+	if !j.isRedefined(object.Identify(before)) {
 		return
 	}
 	admitted, _, invalid := j.schemas.Admit(ctx, before)

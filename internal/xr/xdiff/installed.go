@@ -101,26 +101,14 @@ func withoutLocalSettings(fn crossplane.Function) crossplane.Function {
 	return fn
 }
 
-// composedAs returns an XR's identity in the version that a cluster composes.
-func (w *world) composedAs(id object.Identity) object.Identity {
-	if t := w.definitionOf(id); t != nil {
-		for _, version := range t.Spec.Versions {
-			if version.Referenceable {
-				id.APIVersion = t.Spec.Group + "/" + version.Name
-			}
-		}
-	}
-	return id
-}
-
 // choose returns the Composition that an XR selects.
 func (w *world) choose(composite *structpb.Struct) (*composition, error) {
 	id := object.Identify(composite)
-	t := w.definitionOf(id)
+	t := w.definitions.Of(id)
 	candidates := map[*crossplane.Composition]*composition{}
 	for _, c := range w.compositions {
 		// Each controller knows only its own Compositions.
-		if kindOf(c.composes()) == kindOf(id) && (w.server == nil || t == nil || (c.APIVersion == crossplane.OwnAPIVersion) == (t.APIVersion == crossplane.OwnAPIVersion)) {
+		if c.composes().GroupKind() == id.GroupKind() && (w.server == nil || t == nil || (c.APIVersion == crossplane.OwnAPIVersion) == (t.APIVersion == crossplane.OwnAPIVersion)) {
 			candidates[c.Composition] = c
 		}
 	}
@@ -133,18 +121,18 @@ func (w *world) choose(composite *structpb.Struct) (*composition, error) {
 
 // reach finds the cluster's XRs that a given Composition or XRD is for, outer ones first.
 func (w *world) reach(ctx context.Context) (roots []root, _ error) {
-	listed, used := map[groupKind]bool{}, map[*composition]bool{}
+	listed, used := map[object.GroupKind]bool{}, map[*composition]bool{}
 	for _, d := range w.manifests {
 		kind := object.Referent(object.Child(d.Object, "spec", "compositeTypeRef"))
 		if object.Identify(d.Object).Kind == crossplane.DefinitionKind {
 			kind = object.Identity{APIVersion: object.Text(d.Object, "spec", "group") + "/v1", Kind: object.Text(d.Object, "spec", "names", "kind")}
 		}
-		t := w.definitions[kindOf(kind)]
-		if t == nil || listed[kindOf(kind)] {
+		t := w.definitions.Of(kind)
+		if t == nil || listed[kind.GroupKind()] {
 			continue
 		}
-		listed[kindOf(kind)], kind.Namespace = true, w.Namespace
-		found, err := w.list(ctx, w.composedAs(kind))
+		listed[kind.GroupKind()], kind.Namespace = true, w.Namespace
+		found, err := w.list(ctx, w.definitions.ComposedAs(kind))
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +141,7 @@ func (w *world) reach(ctx context.Context) (roots []root, _ error) {
 			// One that has lost its Composition to the change is reached too, and fails.
 			c, err := w.choose(o)
 			used[c] = true
-			if lost := err != nil && w.isGiven(object.Text(o, t.Setting("compositionRef", "name")...)); !t.given && !lost && (c == nil || !c.given) || object.IsDeleting(o) {
+			if lost := err != nil && w.isGiven(object.Text(o, t.Setting("compositionRef", "name")...)); !w.givenXRDs[t] && !lost && (c == nil || !c.given) || object.IsDeleting(o) {
 				continue
 			}
 			// A given XR or claim goes first, and its job meets this one if it is the same.
@@ -178,7 +166,7 @@ func (w *world) depthOf(ctx context.Context, o *structpb.Struct) (depth int) {
 	scopes := live.NewCluster(w.source, w.schemas)
 	for ; depth < xr.MaxDepth; depth++ {
 		owner := object.Referent(object.Controller(o))
-		if owner.Namespace = object.Identify(o).Namespace; w.definitionOf(owner) == nil {
+		if owner.Namespace = object.Identify(o).Namespace; w.definitions.Of(owner) == nil {
 			break
 		}
 		o, _ = w.source.Get(ctx, scopes.Place(owner))

@@ -100,8 +100,8 @@ func (j *job) reconcile(ctx context.Context, id object.Identity, depth int) erro
 		warn("it is being deleted, so its pipeline does not run")
 		return nil
 	}
-	composite = object.SetText(composite, j.composedAs(id).APIVersion, "apiVersion")
-	if t := j.definitions[kindOf(id)]; t != nil && t.given {
+	composite = object.SetText(composite, j.definitions.ComposedAs(id).APIVersion, "apiVersion")
+	if j.givenXRDs[j.definitions.Of(id)] {
 		composite = live.Defaulted(ctx, &j.schemas, composite)
 	}
 	c, err := j.choose(composite)
@@ -116,7 +116,7 @@ func (j *job) reconcile(ctx context.Context, id object.Identity, depth int) erro
 	run := &runner{job: j, composition: c}
 	j.cluster.Manager = live.ManagerOf(id)
 	reconciler := xr.Reconciler{
-		Dialect: xr.DialectOf(c.Composition), Cluster: j.cluster, Composer: run, Definition: j.definitionOf(id), Now: j.now,
+		Dialect: xr.DialectOf(c.Composition), Cluster: j.cluster, Composer: run, Definition: j.definitions.Of(id), Now: j.now,
 		Grace: xr.DefaultGrace, Predicts: true, Edited: depth > 0 || j.root.position != "",
 	}
 	result, failure := reconciler.Reconcile(ctx, composite)
@@ -134,20 +134,20 @@ func (j *job) reconcile(ctx context.Context, id object.Identity, depth int) erro
 	}
 	failure = cmp.Or(failure, j.note(ctx, id, result, run.opened))
 	for _, r := range result.Desired {
-		if nested := j.cluster.Place(r.ID); r.Err == nil && !j.isClaim(nested) && j.hasComposition(nested) && !j.mocks.Matches(r.Name, nested) {
+		if nested := j.cluster.Place(r.ID); r.Err == nil && !j.definitions.IsClaim(nested) && j.hasComposition(nested) && !j.mocks.Matches(r.Name, nested) {
 			failure = cmp.Or(failure, j.reconcile(ctx, nested, depth+1))
-		} else if r.Err == nil && j.definitionOf(nested) != nil && !j.mocks.Matches(r.Name, nested) {
+		} else if r.Err == nil && j.definitions.Of(nested) != nil && !j.mocks.Matches(r.Name, nested) {
 			warn("what the composed " + nested.String() + " composes in turn is not in the plan, since it is a claim or has no Composition")
 		}
 	}
 	return failure
 }
 
-func warningsOf(result *xr.Result, opened *xrender.Opened) (warnings []string) {
+func warningsOf(result *xr.Result, opened *xrender.Pipeline) (warnings []string) {
 	if result.Paused {
 		return []string{"it is paused, so nothing changes until it is resumed"}
 	} else if opened != nil {
-		warnings = opened.Notes
+		warnings = slices.Clone(opened.Notes)
 	}
 	for _, event := range result.Outcome.Events {
 		if event.Warning {
@@ -164,7 +164,7 @@ func (j *job) refusalsOf(ctx context.Context, result *xr.Result) (refusals []str
 			refusals = append(refusals, fmt.Sprintf("cannot apply %s: %v", r, r.Doubt))
 		}
 	}
-	if result.Seen == nil || j.definitionOf(object.Identify(result.Composite)) == nil {
+	if result.Seen == nil || j.definitions.Of(object.Identify(result.Composite)) == nil {
 		return refusals
 	}
 	faults, err := j.schemas.CheckStatus(ctx, result.Composite)
@@ -180,7 +180,7 @@ func (j *job) refusalsOf(ctx context.Context, result *xr.Result) (refusals []str
 }
 
 // note records who composes what, and deletes what the deleted resources own.
-func (j *job) note(ctx context.Context, id object.Identity, result *xr.Result, opened *xrender.Opened) (err error) {
+func (j *job) note(ctx context.Context, id object.Identity, result *xr.Result, opened *xrender.Pipeline) (err error) {
 	ready := map[string]bool{"": true}
 	for _, r := range result.Outcome.Desired {
 		ready[r.Name] = r.Ready
@@ -227,7 +227,7 @@ func (j *job) deleteOwned(ctx context.Context, owner *structpb.Struct) error {
 type runner struct {
 	*job
 	composition *composition
-	opened      *xrender.Opened
+	opened      *xrender.Pipeline
 }
 
 func (r *runner) Select(context.Context, *structpb.Struct) (*crossplane.Composition, error) {
@@ -235,19 +235,14 @@ func (r *runner) Select(context.Context, *structpb.Struct) (*crossplane.Composit
 }
 
 func (r *runner) Run(ctx context.Context, _ *crossplane.Composition, request compose.Request) (_ *compose.Outcome, err error) {
-	r.opened, err = r.pipelines.Get(r.composition, func() (*xrender.Opened, error) {
+	r.opened, err = r.pipelines.Get(r.composition, func() (*xrender.Pipeline, error) {
 		return r.catalog.Open(ctx, r.planner, r.composition.document, r.composition.root, r.functionsOf(r.composition))
 	})
 	if err != nil {
 		return nil, err
 	}
-	if r.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("timed out after %s; raise --timeout", r.Timeout))
-		defer cancel()
-	}
 	if request.MaxMessageSize = r.MaxMessageSize; r.server != nil {
 		request.Schemas = r.server
 	}
-	return r.opened.Run(ctx, request)
+	return r.opened.Run(ctx, request, r.Timeout)
 }

@@ -115,9 +115,7 @@ func (w *world) report(ctx context.Context, jobs []*job, known *sensitive.Values
 	if len(unchecked) > 0 {
 		w.warnings = append(w.warnings, "not checked, for want of a schema (see --crds): "+list(unchecked))
 	}
-	for _, position := range w.mocks.Unused() {
-		w.warnings = append(w.warnings, position+": the mock matches no resource that was composed")
-	}
+	w.warnings = append(w.warnings, w.mocks.Unused()...)
 	p := &Plan{Version: 1, Warnings: hidden(known, w.warnings), Subjects: []Subject{}}
 	counts := map[Action]*int{Create: &p.Counts.Create, Update: &p.Counts.Change, Delete: &p.Counts.Delete, Orphan: &p.Counts.Orphan, Hold: &p.Counts.Hold}
 	creators := map[object.Identity]string{}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -18,9 +19,7 @@ func (p *Plan) Summary() string {
 	} else if c.Failed > 0 {
 		text = "No changes known"
 	}
-	if text += fmt.Sprintf(", in %d XR", c.XRs); c.XRs != 1 {
-		text += "s"
-	}
+	text += ", in " + krm.Count(c.XRs, "XR")
 	if c.Failed > 0 {
 		text += fmt.Sprintf("; %d failed", c.Failed)
 	}

@@ -16,7 +16,7 @@ import (
 
 // revised returns what an XR would run in place of its Composition, or else that. The note says why.
 func (w *world) revised(ctx context.Context, composite *structpb.Struct, c *composition) (_ *composition, note string, err error) {
-	t := cmp.Or(w.definitionOf(object.Identify(composite)), &crossplane.Definition{})
+	t := cmp.Or(w.definitions.Of(object.Identify(composite)), &crossplane.Definition{})
 	name := object.Text(composite, t.Setting("compositionRevisionRef", "name")...)
 	switch {
 	case name == "":

@@ -1,8 +1,8 @@
 package xdiff
 
 import (
+	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +12,8 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/api/v1alpha1"
+	"github.com/fnpipe/fnpipe/internal/base/once"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/schema"
@@ -32,30 +34,21 @@ type world struct {
 	// manifests are the given Compositions and XRDs. sortObjects takes the roots out of others.
 	manifests, others []manifest.Document
 	roots             []root
-	// definitions is keyed by the kinds of XRs and of claims.
-	definitions  map[groupKind]*definition
-	compositions []*composition
-	installed    map[string]crossplane.Function
+	definitions       xrender.Definitions
+	// givenXRDs are those in the files. The cluster does not have the editedXRDs, and so cannot judge their XRs.
+	givenXRDs, editedXRDs map[*crossplane.Definition]bool
+	compositions          []*composition
+	installed             map[string]crossplane.Function
 	// packages has the image of each given Function.
 	packages  map[string]string
-	revisions live.Once[string, *composition]
+	revisions once.Map[string, *composition]
 
 	schemas   schema.Store
 	mocks     mock.Set
 	catalog   *xrender.Catalog
 	planner   *plan.Planner
-	pipelines *live.Once[*composition, *xrender.Opened]
+	pipelines *once.Map[*composition, *xrender.Pipeline]
 	warnings  []string
-}
-
-type groupKind struct{ group, kind string }
-
-func kindOf(id object.Identity) groupKind { return groupKind{id.Group(), id.Kind} }
-
-type definition struct {
-	*crossplane.Definition
-	// edited is set if the cluster does not have this one, and so cannot judge its XRs.
-	given, edited bool
 }
 
 type composition struct {
@@ -82,28 +75,13 @@ type root struct {
 	removed bool
 }
 
-func folderOf(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return path
-	} else if err == nil && !info.Mode().IsRegular() {
-		return "" // A pipe has none.
-	}
-	return filepath.Dir(path)
-}
-
 func load(request Request) (w *world, err error) {
-	w = &world{Request: request, definitions: map[groupKind]*definition{}, packages: map[string]string{}}
-	for _, path := range w.CRDs {
-		if count, err := w.schemas.AddFiles(path); err != nil {
-			return nil, err
-		} else if count == 0 {
-			return nil, fmt.Errorf("%s holds no CRD or XRD", path)
-		}
+	w = &world{
+		Request: request, definitions: xrender.Definitions{}, packages: map[string]string{},
+		givenXRDs: map[*crossplane.Definition]bool{}, editedXRDs: map[*crossplane.Definition]bool{},
 	}
-	for _, file := range w.Mocks {
-		if err := w.mocks.Read(file); err != nil {
-			return nil, err
-		}
+	if err := cmp.Or(xrender.AddCRDs(&w.schemas, w.CRDs), w.mocks.Read(w.Mocks...)); err != nil {
+		return nil, err
 	}
 	var functions []manifest.Document
 	seen, positions := map[string]bool{}, map[object.Identity]string{}
@@ -129,7 +107,7 @@ func load(request Request) (w *world, err error) {
 				return nil, repeated(d, positions[id.Unversioned()])
 			default:
 				positions[id.Unversioned()], w.manifests = d.Position(), append(w.manifests, d)
-				if err := w.addManifest(d, folderOf(path), true); err != nil {
+				if err := w.addManifest(d, xrender.RootOf(path), true); err != nil {
 					return nil, err
 				}
 			}
@@ -149,30 +127,11 @@ func (w *world) addManifest(d manifest.Document, root string, given bool) error 
 		w.compositions = append(w.compositions, c)
 		return d.Decode(c.Composition)
 	}
-	t := &definition{Definition: &crossplane.Definition{}, given: given}
-	if err := d.Decode(t.Definition); err != nil {
-		return err
-	} else if err := w.schemas.AddDefinition(t.Definition); err != nil {
-		return fmt.Errorf("%s: XRD %s: %w", d.Position(), t.Metadata.Name, err)
+	t, err := w.definitions.Add(d, &w.schemas)
+	if err == nil {
+		w.givenXRDs[t] = given
 	}
-	w.definitions[groupKind{t.Spec.Group, t.Spec.Names.Kind}] = t
-	if claim := t.Spec.ClaimNames.Kind; claim != "" && t.Legacy() {
-		w.definitions[groupKind{t.Spec.Group, claim}] = t
-	}
-	return nil
-}
-
-// definitionOf returns the XRD of an XR or a claim, or nil.
-func (w *world) definitionOf(id object.Identity) *crossplane.Definition {
-	if t := w.definitions[kindOf(id)]; t != nil {
-		return t.Definition
-	}
-	return nil
-}
-
-func (w *world) isClaim(id object.Identity) bool {
-	t := w.definitionOf(id)
-	return t != nil && t.Spec.Names.Kind != id.Kind
+	return err
 }
 
 func (c *composition) composes() object.Identity {
@@ -180,7 +139,7 @@ func (c *composition) composes() object.Identity {
 }
 
 func (w *world) hasComposition(id object.Identity) bool {
-	return slices.ContainsFunc(w.compositions, func(c *composition) bool { return kindOf(c.composes()) == kindOf(id) })
+	return slices.ContainsFunc(w.compositions, func(c *composition) bool { return c.composes().GroupKind() == id.GroupKind() })
 }
 
 // sortObjects makes roots of the XRs and claims, and drops what "compose" has printed, such as a golden file.
@@ -189,7 +148,7 @@ func (w *world) sortObjects(namespace string) error {
 	index := map[object.Identity]int{}
 	for _, d := range w.others {
 		id := object.Identify(d.Object)
-		t := w.definitionOf(id)
+		t := w.definitions.Of(id)
 		switch {
 		case id.Kind == "" || object.Annotation(d.Object, crossplane.ResourceNameAnnotation) != "" && object.Controller(d.Object) != nil:
 			continue
@@ -199,7 +158,7 @@ func (w *world) sortObjects(namespace string) error {
 		case id.Name == "":
 			return fmt.Errorf("%s: the %s needs a metadata.name", d.Position(), id.Kind)
 		case t == nil:
-		case !w.isClaim(id) && t.Scope() != crossplane.ScopeNamespaced:
+		case !w.definitions.IsClaim(id) && t.Scope() != crossplane.ScopeNamespaced:
 			d.Object = object.Set(d.Object, nil, "metadata", "namespace")
 		case id.Namespace == "":
 			d.Object = object.SetText(d.Object, namespace, "metadata", "namespace")
@@ -225,7 +184,7 @@ func (w *world) passOverOthers() error {
 	for _, d := range w.others {
 		id := object.Identify(d.Object)
 		for known := range w.definitions {
-			if known.group != id.Group() {
+			if known.Group != id.Group() {
 				continue
 			} else if _, err := w.server.Scope(id); err != nil {
 				return fmt.Errorf("%s: %w", d.Position(), err)
@@ -245,7 +204,7 @@ func (w *world) lockPath() string {
 		return w.Paths[0]
 	}
 	first := w.compositions[0]
-	if _, err := os.Stat(filepath.Join(filepath.Dir(first.document.File), v1alpha1.LockFileName)); err == nil {
+	if paths.Exists(filepath.Join(filepath.Dir(first.document.File), v1alpha1.LockFileName)) {
 		return first.document.File
 	}
 	return first.root

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fnpipe/fnpipe/internal/base/once"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -105,7 +106,7 @@ func (w *world) runAll(ctx context.Context, roots []root) (jobs []*job, err erro
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, w.planner.Close(), context.Cause(ctx)) }()
-	w.pipelines = &live.Once[*composition, *xrender.Opened]{}
+	w.pipelines = &once.Map[*composition, *xrender.Pipeline]{}
 	met := map[object.Identity]bool{}
 	for len(roots) > 0 {
 		var running errgroup.Group

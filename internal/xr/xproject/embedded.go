@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // Language is what a function's folder is written in.
@@ -26,7 +27,7 @@ const (
 
 // LanguageOf goes by the files that the projects' own tools go by.
 func LanguageOf(dir string) (Language, error) {
-	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
+	has := func(name string) bool { return paths.Exists(filepath.Join(dir, name)) }
 	switch {
 	case has("kcl.mod"):
 		return KCL, nil
@@ -87,9 +88,4 @@ func SourceFiles(dir string) (files []string, err error) {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	return files, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

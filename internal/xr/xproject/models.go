@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/resource"
 )
 
@@ -58,7 +59,7 @@ func ModelsFolder(dir string, written Language) string {
 func (p *Project) checkModels(dir string, written Language) error {
 	use, hasModels := modelsUses()[written]
 	folder := ModelsFolder(dir, written)
-	if !hasModels || exists(folder) || folder == "" && (written != KCL || hasOtherModels(dir)) {
+	if !hasModels || paths.Exists(folder) || folder == "" && (written != KCL || hasOtherModels(dir)) {
 		return nil
 	}
 	user, err := use.importer(dir)
@@ -73,7 +74,7 @@ func (p *Project) checkModels(dir string, written Language) error {
 
 // hasOtherModels reports whether KCL's "models" may be a package of the function's own, or one from a registry.
 func hasOtherModels(dir string) bool {
-	return exists(filepath.Join(dir, "models")) || exists(filepath.Join(dir, "models.k")) || strings.Contains(textOf(filepath.Join(dir, "kcl.mod")), "models")
+	return paths.Exists(filepath.Join(dir, "models")) || paths.Exists(filepath.Join(dir, "models.k")) || strings.Contains(textOf(filepath.Join(dir, "kcl.mod")), "models")
 }
 
 // importer returns the position of the first import of the models, or "".

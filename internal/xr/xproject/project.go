@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 )
@@ -92,7 +93,7 @@ func Find(dirs ...string) string {
 
 // Load reads a project's file, and lists its folder of functions.
 func Load(file string) (*Project, error) {
-	if info, err := os.Stat(file); err == nil && info.IsDir() {
+	if paths.IsDir(file) {
 		return nil, fmt.Errorf("%s is a folder; name the project's %s", file, strings.Join(fileNames, " or "))
 	}
 	documents, err := manifest.Read(file, false)

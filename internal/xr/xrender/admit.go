@@ -19,7 +19,7 @@ func (j *job) admitRoot(ctx context.Context, o *structpb.Struct) (*composite, er
 	if id.APIVersion == "" || id.Kind == "" || id.Name == "" {
 		return nil, errors.New("a composite resource needs an apiVersion, a kind and a metadata.name, each a string")
 	}
-	c := &composite{object: o, definition: j.typeOf(id)}
+	c := &composite{object: o, definition: j.types.Of(id)}
 	if c.definition == nil && len(j.types) > 0 {
 		j.warnf(c, "no XRD defines %s, so it is neither defaulted nor validated", id.Kind)
 	}
@@ -52,8 +52,8 @@ func (j *job) admitRoot(ctx context.Context, o *structpb.Struct) (*composite, er
 // admitNested returns nil unless a composed resource is an XR whose Composition is given.
 func (j *job) admitNested(ctx context.Context, parent *composite, o *structpb.Struct) (*composite, error) {
 	id := object.Identify(o)
-	c := &composite{object: o, definition: j.typeOf(id), parent: parent}
-	if c.definition != nil && c.definition.Spec.Names.Kind != id.Kind {
+	c := &composite{object: o, definition: j.types.Of(id), parent: parent}
+	if j.types.IsClaim(id) {
 		j.warnf(parent, "the composed %s is a claim, and is not rendered in turn", id)
 		return nil, nil
 	}
@@ -73,16 +73,11 @@ func (j *job) admitNested(ctx context.Context, parent *composite, o *structpb.St
 // composedAs converts to the version that a cluster composes, unless a Composition
 // is for the one given, or it takes a webhook to get there.
 func (w *World) composedAs(id object.Identity) object.Identity {
-	t := w.typeOf(id)
+	t := w.types.Of(id)
 	if t == nil || t.Spec.Conversion.Strategy == "Webhook" || len(w.catalog.ofType(id)) > 0 {
 		return id
 	}
-	for _, version := range t.Spec.Versions {
-		if version.Referenceable {
-			id.APIVersion = t.Spec.Group + "/" + version.Name
-		}
-	}
-	return id
+	return w.types.ComposedAs(id)
 }
 
 func (j *job) admit(ctx context.Context, c *composite) error {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/limit"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/xr/xproject"
@@ -36,17 +37,36 @@ type Catalog struct {
 	templateDirs map[string]string
 }
 
+func newCatalog(root string) *Catalog {
+	return &Catalog{
+		root: root, positions: map[string]string{}, overrides: map[string]string{},
+		documents: map[*crossplane.Composition]manifest.Document{}, origins: map[*crossplane.Composition][]*function.Origin{},
+	}
+}
+
+// RootOf returns the folder that the Compositions at a path may read. A pipe has none.
+func RootOf(path string) string {
+	if limit.Regular(path) != nil && !paths.IsDir(path) {
+		return ""
+	}
+	return paths.Folder(path)
+}
+
+// NewCatalog returns one with no Composition, for a caller that finds them itself and uses [Catalog.Open].
+func NewCatalog(project string, templateDirs []string, functions []manifest.Document) (*Catalog, error) {
+	c := &Catalog{functions: map[string]crossplane.Function{}}
+	for _, d := range functions {
+		if err := c.addFunction(d); err != nil {
+			return nil, err
+		}
+	}
+	return c, c.loadProject(project, templateDirs)
+}
+
 // LoadCatalog reads the Compositions and the Functions. Other kinds are passed over.
 func LoadCatalog(sources Sources) (*Catalog, error) {
-	c := &Catalog{positions: map[string]string{}, functionsPath: sources.Functions, overrides: map[string]string{}}
-	c.unlistedAreIDs = sources.UnlistedAreIDs
-	c.documents = map[*crossplane.Composition]manifest.Document{}
-	c.origins, c.root = map[*crossplane.Composition][]*function.Origin{}, sources.Compositions
-	if info, err := os.Stat(c.root); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
-		c.root = "" // a pipe has no folder
-	} else if !info.IsDir() {
-		c.root = filepath.Dir(c.root)
-	}
+	c := newCatalog(RootOf(sources.Compositions))
+	c.functionsPath, c.unlistedAreIDs = sources.Functions, sources.UnlistedAreIDs
 	for _, annotation := range sources.Annotations {
 		key, value, err := cutPair("--function-annotations", annotation)
 		if err != nil {
@@ -59,13 +79,20 @@ func LoadCatalog(sources Sources) (*Catalog, error) {
 		c.functions = map[string]crossplane.Function{}
 		err = readKind(sources.Functions, crossplane.FunctionKind, c.addFunction)
 	}
-	if err == nil && sources.Project != "" {
-		c.project, err = xproject.Load(sources.Project)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		c.templateDirs, err = parseTemplateDirs(sources.TemplateDirs)
+	return c, c.loadProject(sources.Project, sources.TemplateDirs)
+}
+
+func (c *Catalog) loadProject(file string, templateDirs []string) (err error) {
+	if file != "" {
+		if c.project, err = xproject.Load(file); err != nil {
+			return err
+		}
 	}
-	return c, err
+	c.templateDirs, err = parseTemplateDirs(templateDirs)
+	return err
 }
 
 func cutPair(flag, pair string) (key, value string, err error) {
@@ -76,8 +103,8 @@ func cutPair(flag, pair string) (key, value string, err error) {
 	return key, value, nil
 }
 
-// manifestKind returns the kind of a Composition, Function or XRD, and otherwise "".
-func manifestKind(id object.Identity) string {
+// ManifestKind returns the kind of a Composition, Function or XRD, and otherwise "".
+func ManifestKind(id object.Identity) string {
 	group := map[string]string{
 		crossplane.CompositionKind: crossplane.APIExtensionsGroup,
 		crossplane.DefinitionKind:  crossplane.APIExtensionsGroup,
@@ -98,7 +125,7 @@ func readKind(path, kind string, add func(manifest.Document) error) error {
 	found := false
 	for _, d := range documents {
 		id := object.Identify(d.Object)
-		if manifestKind(id) != kind {
+		if ManifestKind(id) != kind {
 			continue
 		}
 		if found = true; id.Name == "" {

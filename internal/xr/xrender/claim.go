@@ -24,7 +24,12 @@ func inNamespace(claim *structpb.Struct) *structpb.Struct {
 	return object.SetText(claim, "default", "metadata", "namespace")
 }
 
-// compositeFor returns the composite resource that Crossplane makes for a claim.
+// CompositeFor returns the composite resource that Crossplane makes for a claim.
+func CompositeFor(claim *structpb.Struct, t *crossplane.Definition) *structpb.Struct {
+	return compositeFor(inNamespace(claim), t, newObserved(nil))
+}
+
+// compositeFor is [CompositeFor] where that may exist already.
 func compositeFor(claim *structpb.Struct, t *crossplane.Definition, existing *observed) *structpb.Struct {
 	id := object.Identify(claim)
 	spec := object.Overlay(object.Child(claim, "spec"), nil)

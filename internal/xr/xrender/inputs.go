@@ -14,15 +14,7 @@ import (
 )
 
 // fillCluster makes every input an object that a function can require, as in a cluster.
-func (w *World) fillCluster(sources Sources) error {
-	required, err := readObjects(sources.Required)
-	if err != nil {
-		return err
-	}
-	credentials, err := readCredentials(sources.Credentials)
-	if err != nil {
-		return err
-	}
+func (w *World) fillCluster(required, credentials []manifest.Document) {
 	for _, d := range slices.Concat(w.observed.documents, required, credentials) {
 		w.given = append(w.given, d.Object)
 	}
@@ -32,7 +24,6 @@ func (w *World) fillCluster(sources Sources) error {
 	for _, o := range w.given {
 		w.cluster.Put(o)
 	}
-	return nil
 }
 
 func readCredentials(paths []string) (secrets []manifest.Document, err error) {
@@ -78,8 +69,8 @@ func loadSchemas(path string) (schema.OpenAPI, error) {
 	return all, nil
 }
 
-// readObjects reads what stands for the contents of a cluster.
-func readObjects(paths []string) (all []manifest.Document, err error) {
+// ReadObjects reads what stands for the contents of a cluster. It passes over the results and the context that compose may have printed.
+func ReadObjects(paths ...string) (all []manifest.Document, err error) {
 	for _, path := range paths {
 		documents, err := manifest.Read(path, false)
 		if err != nil {

@@ -59,16 +59,21 @@ func (r *renderer) render(ctx context.Context, root root) Report {
 	return j.Report
 }
 
-func (j *job) run(ctx context.Context, root root) error {
-	c, err := j.admitRoot(ctx, root.composite)
-	if err != nil {
-		return err
+// reconcileRoot makes one pass or settles. It also returns the part of the XR that is printed.
+func (j *job) reconcileRoot(ctx context.Context, root root) (c *composite, result *xr.Result, printed *structpb.Struct, err error) {
+	if c, err = j.admitRoot(ctx, root.composite); err != nil {
+		return nil, nil, nil, err
 	}
 	reconcile := j.descend
 	if j.options.Settle {
 		reconcile = j.settle
 	}
-	result, printed, err := reconcile(ctx, c, root.claim)
+	result, printed, err = reconcile(ctx, c, root.claim)
+	return c, result, printed, err
+}
+
+func (j *job) run(ctx context.Context, root root) error {
+	c, result, printed, err := j.reconcileRoot(ctx, root)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ type World struct {
 	definitions map[*crossplane.Definition]manifest.Document
 
 	catalog  *Catalog
-	types    map[groupKind]*crossplane.Definition // by the composite's kind and by the claim's
+	types    Definitions
 	roots    []root
 	observed *observed
 	// given are the objects of the cluster, which each XR's job forks.
@@ -68,8 +68,6 @@ type World struct {
 	mocks   mock.Set
 }
 
-type groupKind struct{ group, kind string }
-
 // root is a composite resource that the user gave, or the one for a claim.
 type root struct {
 	position         string
@@ -78,17 +76,25 @@ type root struct {
 	unreadable error
 }
 
+// newWorld reads the XRDs and the CRDs, which win over the cluster's.
+func newWorld(catalog *Catalog, sources Sources) (*World, error) {
+	w := &World{catalog: catalog, types: Definitions{}, definitions: map[*crossplane.Definition]manifest.Document{}, cluster: &memory.Cluster{Overlooks: true}}
+	if sources.FetchCRD != nil {
+		w.cluster.Schemas.FetchWith(sources.FetchCRD)
+	}
+	if err := AddCRDs(&w.cluster.Schemas, sources.CRDs); err != nil {
+		return nil, err
+	}
+	return w, w.loadDefinitions(sources.Definitions)
+}
+
 // Load reads the rest of the sources.
-func Load(catalog *Catalog, sources Sources) (w *World, err error) {
-	w = &World{catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{Overlooks: true}}
-	w.definitions = map[*crossplane.Definition]manifest.Document{}
-	if err := w.loadCRDs(sources); err != nil {
+func Load(catalog *Catalog, sources Sources) (*World, error) {
+	w, err := newWorld(catalog, sources)
+	if err != nil {
 		return nil, err
 	}
-	if err := w.loadDefinitions(sources.Definitions); err != nil {
-		return nil, err
-	}
-	existing, err := readObjects(sources.Observed)
+	existing, err := ReadObjects(sources.Observed...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,16 +105,17 @@ func Load(catalog *Catalog, sources Sources) (w *World, err error) {
 	if err := w.assignObserved(); err != nil {
 		return nil, err
 	}
-	if err := w.fillCluster(sources); err != nil {
+	required, requiredErr := ReadObjects(sources.Required...)
+	credentials, err := readCredentials(sources.Credentials)
+	if err := cmp.Or(requiredErr, err); err != nil {
 		return nil, err
 	}
+	w.fillCluster(required, credentials)
 	if w.schemas, err = loadSchemas(sources.Schemas); err != nil {
 		return nil, err
 	}
-	for _, file := range sources.Mocks {
-		if err := w.mocks.Read(file); err != nil {
-			return nil, err
-		}
+	if err := w.mocks.Read(sources.Mocks...); err != nil {
+		return nil, err
 	}
 	w.context, err = loadContext(sources.ContextFiles, sources.ContextValues)
 	return w, err
@@ -118,37 +125,22 @@ func (w *World) warnf(format string, args ...any) {
 	w.Warnings = append(w.Warnings, fmt.Sprintf(format, args...))
 }
 
-// typeOf returns the definition of a composite resource or a claim, or nil.
-func (w *World) typeOf(id object.Identity) *crossplane.Definition {
-	return w.types[groupKind{id.Group(), id.Kind}]
-}
-
 func (w *World) loadDefinitions(paths []string) error {
+	add := func(d manifest.Document) error {
+		t, err := w.types.Add(d, &w.cluster.Schemas)
+		w.definitions[t] = d
+		return err
+	}
 	for _, path := range paths {
-		if err := readKind(path, crossplane.DefinitionKind, w.addDefinition); err != nil {
+		if err := readKind(path, crossplane.DefinitionKind, add); err != nil {
 			return err
 		}
 	}
 	defined := func(c *crossplane.Composition) bool {
-		return w.typeOf(object.Identity{APIVersion: c.Spec.CompositeTypeRef.APIVersion, Kind: c.Spec.CompositeTypeRef.Kind}) != nil
+		return w.types.Of(object.Identity{APIVersion: c.Spec.CompositeTypeRef.APIVersion, Kind: c.Spec.CompositeTypeRef.Kind}) != nil
 	}
 	if len(paths) > 0 && !slices.ContainsFunc(w.catalog.compositions, defined) {
 		return fmt.Errorf("no XRD in --xrd defines %s", w.catalog.types())
-	}
-	return nil
-}
-
-func (w *World) addDefinition(d manifest.Document) error {
-	t := &crossplane.Definition{}
-	if err := d.Decode(t); err != nil {
-		return err
-	}
-	if err := w.cluster.Schemas.AddDefinition(t); err != nil {
-		return fmt.Errorf("%s: XRD %s: %w", d.Position(), t.Metadata.Name, err)
-	}
-	w.types[groupKind{t.Spec.Group, t.Spec.Names.Kind}], w.definitions[t] = t, d
-	if claim := t.Spec.ClaimNames.Kind; claim != "" && t.Legacy() {
-		w.types[groupKind{t.Spec.Group, claim}] = t
 	}
 	return nil
 }
@@ -170,7 +162,7 @@ func (w *World) loadRoots(path string, stdin io.Reader) error {
 			continue
 		}
 		for _, d := range documents {
-			if id := object.Identify(d.Object); manifestKind(id) == "" && !accompanies(id, files[i]) {
+			if id := object.Identify(d.Object); ManifestKind(id) == "" && !accompanies(id, files[i]) {
 				w.addRoot(d)
 			}
 		}
@@ -205,11 +197,10 @@ func (w *World) warnOfRepeats() {
 }
 
 func (w *World) addRoot(d manifest.Document) {
-	id := object.Identify(d.Object)
 	r := root{position: d.Position(), composite: d.Object}
-	if t := w.typeOf(id); t != nil && id.Kind != t.Spec.Names.Kind {
+	if id := object.Identify(d.Object); w.types.IsClaim(id) {
 		r.claim = inNamespace(d.Object)
-		r.composite = compositeFor(r.claim, t, w.observed)
+		r.composite = compositeFor(r.claim, w.types.Of(id), w.observed)
 	}
 	w.roots = append(w.roots, r)
 }

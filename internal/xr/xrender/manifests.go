@@ -40,7 +40,7 @@ func (w *World) lazyReviews(ctx context.Context) map[any]func() review {
 // checkTypeRef demands the one version that a cluster composes.
 func (w *World) checkTypeRef(composition *crossplane.Composition) []string {
 	ref := composition.Spec.CompositeTypeRef
-	t := w.typeOf(object.Identity{APIVersion: ref.APIVersion, Kind: ref.Kind})
+	t := w.types.Of(object.Identity{APIVersion: ref.APIVersion, Kind: ref.Kind})
 	if t == nil {
 		return nil
 	}
@@ -96,19 +96,4 @@ func (j *job) checkManifest(pointer any) {
 	for _, refusal := range check().refusals {
 		j.refuse(j.options.Validation, refusal)
 	}
-}
-
-// loadCRDs lets a later path win over an earlier, and all of them over the cluster.
-func (w *World) loadCRDs(sources Sources) error {
-	if sources.FetchCRD != nil {
-		w.cluster.Schemas.FetchWith(sources.FetchCRD)
-	}
-	for _, path := range sources.CRDs {
-		if count, err := w.cluster.Schemas.AddFiles(path); err != nil {
-			return err
-		} else if count == 0 {
-			return fmt.Errorf("%s holds no CRD or XRD", path)
-		}
-	}
-	return nil
 }

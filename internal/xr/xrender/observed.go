@@ -201,7 +201,7 @@ func (w *World) assignObserved() error {
 // and the Endpoints that copy a Service's labels.
 func (w *World) neverComposed(o *structpb.Struct) bool {
 	id := object.Identify(o)
-	return !isComposed(o) && (len(w.catalog.ofType(id)) > 0 || w.typeOf(id) != nil || id.APIVersion == "v1" && id.Kind == "Endpoints")
+	return !isComposed(o) && (len(w.catalog.ofType(id)) > 0 || w.types.Of(id) != nil || id.APIVersion == "v1" && id.Kind == "Endpoints")
 }
 
 // isComposed tells a composed resource from a ReplicaSet, which copies its Deployment's annotations.

@@ -1,6 +1,7 @@
 package xrender
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/xr/xproject"
+	"github.com/fnpipe/fnpipe/plan"
 )
 
 // Package is a Crossplane package that has the schemas of composed kinds.
@@ -53,13 +55,17 @@ func Packages(sources Sources) (all []Package, _ error) {
 	return all, nil
 }
 
-// UsePackages adds the schemas in packages, of which fetch returns the folders. If all are
+// UsePackages adds the schemas in the sources' packages. If all are
 // optional, none is fetched until a kind turns up that has no other schema.
-func (w *World) UsePackages(packages []Package, fetch func(module.Address) (dir string, err error)) (err error) {
+func (w *World) UsePackages(ctx context.Context, sources Sources, planner *plan.Planner) error {
+	packages, err := Packages(sources)
+	if err != nil {
+		return err
+	}
 	load := sync.OnceValues(func() (*schema.Store, error) {
 		store := &schema.Store{}
 		for _, p := range packages {
-			dir, err := fetch(p.Address)
+			dir, _, err := planner.Package(ctx, p.Address)
 			if err == nil {
 				_, err = store.AddFiles(filepath.Join(dir, module.PackageFile))
 			}

@@ -3,7 +3,6 @@ package xrender
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // lookUp finds a Function among those that were given, and then in the project.
@@ -64,7 +64,7 @@ func parseTemplateDirs(pairs []string) (map[string]string, error) {
 		if before, after, mapped := strings.Cut(pair, "="); mapped {
 			inImage, dir = path.Clean("/"+before), after
 		}
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		if !paths.IsDir(dir) {
 			return nil, fmt.Errorf("--template-dir %s: %q is not a folder", pair, dir)
 		}
 		if other, taken := folders[inImage]; taken && other != filepath.Clean(dir) {

@@ -100,17 +100,12 @@ func (c chosen) Run(ctx context.Context, composition *crossplane.Composition, re
 	if err != nil {
 		return nil, err
 	}
-	c.Warnings = append(c.Warnings, pipeline.notes...)
-	if timeout := c.options.Timeout; timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s; raise --timeout", timeout))
-		defer cancel()
-	}
+	c.Warnings = append(c.Warnings, pipeline.Notes...)
 	request.Context, request.Schemas, request.MaxMessageSize = c.context, c.schemas, c.options.MaxMessageSize
 	c.redactor, request.Resources = request.Redactor, notingFinder{request.Resources, c.job}
 	request.RedactContext = c.options.Context && !c.options.ShowSecrets
 	request.Trace = c.options.TraceDir != "" && !c.isProbe()
-	outcome, err := pipeline.Run(ctx, request)
+	outcome, err := pipeline.Run(ctx, request, c.options.Timeout)
 	if request.Trace {
 		if unwritten := c.writeTrace(object.Identify(request.Composite), outcome.Calls); unwritten != nil {
 			err = errors.Join(err, fmt.Errorf("--trace: %w", unwritten))

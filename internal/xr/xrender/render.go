@@ -2,15 +2,13 @@ package xrender
 
 import (
 	"context"
-	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/compose"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
-	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -76,18 +74,11 @@ type renderer struct {
 	options Options
 	// pipelines plans and opens each Composition when it is first needed, so that
 	// a folder may hold others that cannot run here.
-	pipelines map[*crossplane.Composition]func() (*pipeline, error)
+	pipelines map[*crossplane.Composition]func() (*Pipeline, error)
 	reviews   map[any]func() review
 	// givenSecrets has the values of the Secrets among the inputs.
 	givenSecrets func() *sensitive.Values
 	tracing      sync.Mutex
-}
-
-type pipeline struct {
-	*compose.Pipeline
-	// notes are the plan's caveats.
-	notes []string
-	reads func() *mock.Reads
 }
 
 // Render renders the XRs in parallel, and calls emit for each in the order given.
@@ -136,50 +127,11 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 			report.inputWarnings, report.Doubts = len(w.Warnings), append(report.Doubts, w.doubts...)
 		}
 		if i == len(w.roots)-1 {
-			report.Warnings = append(report.Warnings, w.lateWarnings...)
-			for _, position := range w.mocks.Unused() {
-				report.Warnings = append(report.Warnings, position+": the mock matches no resource that was composed")
-			}
+			report.Warnings = slices.Concat(report.Warnings, w.lateWarnings, w.mocks.Unused())
 		}
 		if err := emit(report); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (c *Catalog) lazyPipelines(ctx context.Context, planner *plan.Planner) map[*crossplane.Composition]func() (*pipeline, error) {
-	pipelines := map[*crossplane.Composition]func() (*pipeline, error){}
-	for _, composition := range c.compositions {
-		pipelines[composition] = sync.OnceValues(func() (*pipeline, error) { return c.open(ctx, planner, composition) })
-	}
-	return pipelines
-}
-
-func (c *Catalog) open(ctx context.Context, planner *plan.Planner, composition *crossplane.Composition) (*pipeline, error) {
-	steps, err := c.stepsOf(composition)
-	if err != nil {
-		return nil, err
-	}
-	choices, err := planner.Plan(ctx, steps)
-	if err != nil {
-		return nil, err
-	}
-	p := &pipeline{reads: sync.OnceValue(func() *mock.Reads {
-		reads := &mock.Reads{}
-		for i, step := range composition.Spec.Pipeline {
-			reads.AddStep(step, steps[i].Origin)
-		}
-		return reads
-	})}
-	for _, choice := range choices {
-		for _, note := range choice.Notes {
-			p.notes = append(p.notes, fmt.Sprintf("step %q: %s", choice.Step.Name, note))
-		}
-		if choice.Step.Env != "" && !choice.Offer.SetsEnv {
-			p.notes = append(p.notes, fmt.Sprintf("step %q: the annotation %s has no effect in %s", choice.Step.Name, crossplane.EnvAnnotation, choice.Executor))
-		}
-	}
-	p.Pipeline, err = compose.Open(ctx, composition, choices)
-	return p, err
 }

@@ -9,11 +9,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
-	"github.com/fnpipe/fnpipe/internal/image/module"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/xr"
-	"github.com/fnpipe/fnpipe/internal/xr/memory"
 	"github.com/fnpipe/fnpipe/internal/xr/mock"
 	"github.com/fnpipe/fnpipe/plan"
 )
@@ -24,37 +22,28 @@ var ErrNeverReady = errors.New("it never becomes Ready")
 // Rig is what many tests share: Compositions, their open pipelines, and schemas. It is safe for concurrent use.
 type Rig struct {
 	base        *World
+	planner     *plan.Planner
 	credentials []manifest.Document
-	pipelines   map[*crossplane.Composition]func() (*pipeline, error)
+	pipelines   map[*crossplane.Composition]func() (*Pipeline, error)
 	reviews     map[any]func() review
 }
 
 // NewRig reads the XRDs, the CRDs, the packages and the credentials of the sources.
 func NewRig(ctx context.Context, catalog *Catalog, sources Sources, planner *plan.Planner) (*Rig, error) {
-	w := &World{
-		catalog: catalog, types: map[groupKind]*crossplane.Definition{}, cluster: &memory.Cluster{Overlooks: true},
-		definitions: map[*crossplane.Definition]manifest.Document{},
-	}
-	if err := w.loadCRDs(sources); err != nil {
-		return nil, err
-	}
-	if err := w.loadDefinitions(sources.Definitions); err != nil {
+	w, err := newWorld(catalog, sources)
+	if err != nil {
 		return nil, err
 	}
 	credentials, err := readCredentials(sources.Credentials)
 	if err != nil {
 		return nil, err
 	}
-	packages, err := Packages(sources)
-	if err != nil {
-		return nil, err
-	}
-	err = w.UsePackages(packages, func(address module.Address) (string, error) {
-		dir, _, err := planner.Package(ctx, address)
-		return dir, err
-	})
-	return &Rig{base: w, credentials: credentials, pipelines: catalog.lazyPipelines(ctx, planner), reviews: w.lazyReviews(ctx)}, err
+	rig := &Rig{base: w, planner: planner, credentials: credentials, pipelines: catalog.lazyPipelines(ctx, planner), reviews: w.lazyReviews(ctx)}
+	return rig, w.UsePackages(ctx, sources, planner)
 }
+
+// Close closes the rig's planner.
+func (r *Rig) Close() error { return r.planner.Close() }
 
 // Warnings concern the rig itself. No case may be running.
 func (r *Rig) Warnings() []string { return r.base.lateWarnings }
@@ -82,7 +71,7 @@ type End struct {
 	Context *structpb.Struct
 	// Given are the objects that the cluster started with.
 	Given []*structpb.Struct
-	// UnusedMocks has the positions of those that have matched nothing.
+	// UnusedMocks tells of those that have matched nothing.
 	UnusedMocks []string
 
 	job  *job
@@ -104,13 +93,7 @@ func (r *Rig) Run(ctx context.Context, c Case, options Options) (*End, error) {
 		return nil, err
 	}
 	given := w.roots[0]
-	for _, d := range slices.Concat(w.observed.documents, c.Required, r.credentials) {
-		w.given = append(w.given, d.Object)
-	}
-	w.given = append(w.given, given.composite)
-	for _, o := range w.given {
-		w.cluster.Put(o)
-	}
+	w.fillCluster(c.Required, r.credentials)
 	shared := &renderer{World: w, options: options, pipelines: r.pipelines, reviews: r.reviews, givenSecrets: sync.OnceValue(w.secretValues)}
 	j := &job{renderer: shared, cluster: w.cluster.Fork()}
 	end := &End{Given: w.given, job: j, root: object.Identify(given.composite)}
@@ -123,15 +106,7 @@ func (r *Rig) Run(ctx context.Context, c Case, options Options) (*End, error) {
 
 func (e *End) reach(ctx context.Context, given root) error {
 	j := e.job
-	c, err := j.admitRoot(ctx, given.composite)
-	if err != nil {
-		return err
-	}
-	reconcile := j.descend
-	if j.options.Settle {
-		reconcile = j.settle
-	}
-	result, printed, err := reconcile(ctx, c, given.claim)
+	c, result, printed, err := j.reconcileRoot(ctx, given)
 	if err != nil {
 		return err
 	}
@@ -155,7 +130,7 @@ func (e *End) existing(ctx context.Context, place manifest.Document) (documents 
 		}
 		seen[queue[0]], place.Object = true, live
 		documents = append(documents, place)
-		for _, ref := range xr.Refs(live, e.job.typeOf(queue[0])) {
+		for _, ref := range xr.Refs(live, e.job.types.Of(queue[0])) {
 			queue = append(queue, ref.Identity)
 		}
 	}
@@ -173,10 +148,3 @@ func (e *End) Redact(text string) string { return e.job.redact(text) }
 
 // Print returns objects as a stream, in the form of compose's output.
 func Print(objects []*structpb.Struct) ([]byte, error) { return marshalAll(objects) }
-
-// CompositeOf returns the XR of a claim whose XRD is not at hand.
-func CompositeOf(claim *structpb.Struct, kind string) *structpb.Struct {
-	t := &crossplane.Definition{}
-	t.Spec.Names.Kind = kind
-	return compositeFor(inNamespace(claim), t, newObserved(nil))
-}

@@ -132,7 +132,7 @@ func (j *job) begin(ctx context.Context, c *composite, stored *structpb.Struct, 
 	p, err := j.pipelines[c.composition]()
 	for _, o := range observed {
 		if err == nil && isReady(o) { // The pass reports the error.
-			subject := mock.Subject{ID: object.Identify(o), Name: object.Annotation(o, crossplane.ResourceNameAnnotation), Reads: p.reads()}
+			subject := mock.Subject{ID: object.Identify(o), Name: object.Annotation(o, crossplane.ResourceNameAnnotation), Reads: p.Reads()}
 			mock.Controllers{Cluster: j.cluster, Mocks: &j.mocks}.Connect(ctx, subject, o)
 		}
 	}
@@ -177,7 +177,7 @@ func (j *job) note(c *composite, result *xr.Result, refused []*xr.Resource) {
 		}
 		// This XR's pipeline is open, or nothing would be desired.
 		p, _ := j.pipelines[c.composition]()
-		now.Subject = mock.Subject{ID: r.ID, Name: r.Name, Reads: p.reads(), Composite: id, Age: now.Age}
+		now.Subject = mock.Subject{ID: r.ID, Name: r.Name, Reads: p.Reads(), Composite: id, Age: now.Age}
 		now.applied, now.refused = r.Desired, j.options.Validation == Strict && slices.Contains(refused, r)
 		s.resources[key] = now
 		if !r.Connection && !ready[r.Name] {
@@ -225,7 +225,7 @@ func (j *job) ownedBy(live *structpb.Struct) (owned []*structpb.Struct) {
 	if j.settling == nil || j.settling.statuses[id.Unversioned()] == nil {
 		return j.observed.of(live)
 	}
-	for _, ref := range xr.Refs(live, j.typeOf(id)) {
+	for _, ref := range xr.Refs(live, j.types.Of(id)) {
 		if o, _ := j.cluster.Get(context.Background(), ref.Identity); o != nil {
 			owned = append(owned, o)
 		}
