@@ -21,13 +21,8 @@ func (c *Client) TryMerge(ctx context.Context, kind Kind, namespace, name string
 }
 
 func (c *Client) try(ctx context.Context, kind Kind, namespace, name string, how types.PatchType, body any, options metav1.PatchOptions) (result map[string]any, _ error) {
-	text, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
 	options.DryRun = []string{metav1.DryRunAll}
-	answer, err := c.objects(kind, namespace).Patch(ctx, name, how, text, options)
-	err = c.decode(answer, err, &result)
+	err := c.patch(ctx, kind, namespace, name, how, body, options, &result)
 	return result, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"google.golang.org/protobuf/types/known/structpb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,7 +31,19 @@ var (
 	ServiceAccounts = Kind{"v1", "ServiceAccount", "serviceaccounts"}
 	Claims          = Kind{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
 	Events          = Kind{"v1", "Event", "events"}
+	CRDs            = Kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}
 	Deployments     = Kind{"apps/v1", "Deployment", "deployments"}
+)
+
+// The kinds that Knative and fnpipe add.
+var (
+	KnativeServices = Kind{"serving.knative.dev/v1", "Service", "services"}
+	Triggers        = Kind{"eventing.knative.dev/v1", "Trigger", "triggers"}
+	Brokers         = Kind{"eventing.knative.dev/v1", "Broker", "brokers"}
+	FunctionConfigs = Kind{crossplane.OwnAPIVersion, "FunctionConfig", "functionconfigs"}
+	Functions       = Kind{crossplane.OwnAPIVersion, crossplane.FunctionKind, "functions"}
+	Compositions    = Kind{crossplane.OwnAPIVersion, crossplane.CompositionKind, "compositions"}
+	Revisions       = Kind{crossplane.OwnAPIVersion, crossplane.RevisionKind, "compositionrevisions"}
 )
 
 // Conditions are those of one object.
@@ -71,6 +84,17 @@ func (c *Client) Get(ctx context.Context, kind Kind, namespace, name string, int
 	return c.decode(found, err, into)
 }
 
+// Object reads an object of any kind. It returns nil for one that does not exist.
+func (c *Client) Object(ctx context.Context, kind Kind, namespace, name string) (*structpb.Struct, error) {
+	var fields map[string]any
+	if err := c.Get(ctx, kind, namespace, name, &fields); IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return structpb.NewStruct(fields)
+}
+
 // Selector narrows a list, as kubectl's --selector and --field-selector do.
 type Selector struct{ Labels, Fields string }
 
@@ -94,22 +118,22 @@ func (c *Client) Admits(ctx context.Context, kind Kind, namespace, name string, 
 }
 
 func (c *Client) apply(ctx context.Context, kind Kind, namespace, name string, object, into any, dryRun ...string) error {
-	text, err := json.Marshal(object)
-	if err != nil {
-		return err
-	}
 	options := metav1.PatchOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict, Force: new(true), DryRun: dryRun}
-	applied, err := c.objects(kind, namespace).Patch(ctx, name, types.ApplyPatchType, text, options)
-	return c.decode(applied, err, into)
+	return c.patch(ctx, kind, namespace, name, types.ApplyPatchType, object, options, into)
 }
 
 // Merge applies a JSON merge patch.
 func (c *Client) Merge(ctx context.Context, kind Kind, namespace, name string, patch any, subresource ...string) error {
-	text, err := json.Marshal(patch)
-	if err == nil {
-		_, err = c.objects(kind, namespace).Patch(ctx, name, types.MergePatchType, text, metav1.PatchOptions{}, subresource...)
+	return c.patch(ctx, kind, namespace, name, types.MergePatchType, patch, metav1.PatchOptions{}, nil, subresource...)
+}
+
+func (c *Client) patch(ctx context.Context, kind Kind, namespace, name string, how types.PatchType, body any, options metav1.PatchOptions, into any, subresource ...string) error {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return err
 	}
-	return c.explain(err)
+	patched, err := c.objects(kind, namespace).Patch(ctx, name, how, text, options, subresource...)
+	return c.decode(patched, err, into)
 }
 
 // Create makes a new object, or a subresource of the one that it names, and decodes it unless into is nil.

@@ -30,17 +30,14 @@ func IsReady(pod corev1.Pod) bool {
 type LogOptions struct {
 	Container string
 	Follow    bool
-	// Previous asks for the run before the last restart.
-	Previous bool
-	Since    time.Duration
+	Since     time.Duration
 	// Tail is the number of last lines.
 	Tail int
 }
 
 // Logs streams a container's log. The caller closes it.
 func (c *Client) Logs(ctx context.Context, namespace, pod string, options LogOptions) (io.ReadCloser, error) {
-	req := c.podRequest(namespace, pod, "log").Param("container", options.Container).
-		Param("follow", strconv.FormatBool(options.Follow)).Param("previous", strconv.FormatBool(options.Previous))
+	req := c.podRequest(namespace, pod, "log").Param("container", options.Container).Param("follow", strconv.FormatBool(options.Follow))
 	if options.Since > 0 {
 		req.Param("sinceSeconds", strconv.Itoa(int(math.Ceil(options.Since.Seconds()))))
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/fnpipe/fnpipe/internal/delivery/pac"
+	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
@@ -18,10 +20,10 @@ var addOns = []struct {
 	name, purpose, page string
 	kind                kube.Kind
 }{
-	{"Knative Serving", "deploy --deployer knative", "https://knative.dev/docs/install", kube.Kind{APIVersion: "serving.knative.dev/v1", Plural: "services"}},
-	{"Knative Eventing", "subscribe", "https://knative.dev/docs/install", kube.Kind{APIVersion: "eventing.knative.dev/v1", Plural: "triggers"}},
-	{"Tekton", "deploy --remote", "https://tekton.dev/docs/installation/pipelines", kube.Kind{APIVersion: "tekton.dev/v1", Plural: "taskruns"}},
-	{"Pipelines-as-Code", "config git", "https://pipelinesascode.com/docs/install", kube.Kind{APIVersion: "pipelinesascode.tekton.dev/v1alpha1", Plural: "repositories"}},
+	{"Knative Serving", "deploy --deployer knative", "https://knative.dev/docs/install", kube.KnativeServices},
+	{"Knative Eventing", "subscribe", "https://knative.dev/docs/install", kube.Triggers},
+	{"Tekton", "deploy --remote", "https://tekton.dev/docs/installation/pipelines", tekton.TaskRuns},
+	{"Pipelines-as-Code", "config git", "https://pipelinesascode.com/docs/install", pac.Repositories},
 }
 
 // Cluster examines a cluster, where namespace is that of the runner and the controller.

@@ -3,10 +3,8 @@ package frontend
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"google.golang.org/protobuf/types/known/structpb"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
@@ -17,21 +15,12 @@ func ClusterCRDs(ctx context.Context, options kube.Options) (func(group, kind st
 	if err != nil {
 		return nil, err
 	}
-	groups, err := client.Groups(ctx)
-	if err != nil {
-		return nil, err
-	}
+	discovery, err := client.Discover(ctx)
 	return func(group, kind string) (*structpb.Struct, error) {
-		i := slices.IndexFunc(groups, func(g metav1.APIGroup) bool { return g.Name == group })
-		if i < 0 {
-			return nil, nil
-		}
-		definition, err := client.Definition(ctx, groups[i], kind)
+		definition, err := discovery.CRD(ctx, group, kind)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the CRD of %s from the cluster: %w", kind, err)
-		} else if definition == nil {
-			return nil, nil
 		}
-		return structpb.NewStruct(definition)
-	}, nil
+		return definition, nil
+	}, err
 }

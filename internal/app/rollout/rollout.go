@@ -17,11 +17,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
-var (
-	compositions = kube.Kind{APIVersion: crossplane.OwnAPIVersion, Name: crossplane.CompositionKind, Plural: "compositions"}
-	revisions    = kube.Kind{APIVersion: crossplane.OwnAPIVersion, Name: crossplane.RevisionKind, Plural: "compositionrevisions"}
-)
-
 // Status is how far a Composition has got.
 type Status struct {
 	// Version is that of this format.
@@ -50,12 +45,12 @@ type Revision struct {
 // Read returns a Composition's status, with its revisions newest first.
 func Read(ctx context.Context, client *kube.Client, name string) (*Status, error) {
 	var c cluster.Composition
-	if err := client.Get(ctx, compositions, "", name, &c); kube.IsNotFound(err) {
+	if err := client.Get(ctx, kube.Compositions, "", name, &c); kube.IsNotFound(err) {
 		return nil, fmt.Errorf("the cluster has no Composition %q in %s", name, crossplane.OwnGroup)
 	} else if err != nil {
 		return nil, err
 	}
-	all, err := kube.List[cluster.CompositionRevision](ctx, client, revisions, "", kube.Selector{})
+	all, err := kube.List[cluster.CompositionRevision](ctx, client, kube.Revisions, "", kube.Selector{})
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the CompositionRevisions: %w", err)
 	}

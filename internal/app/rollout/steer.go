@@ -20,7 +20,7 @@ func (s *Status) Approve(ctx context.Context, client *kube.Client, revision stri
 		return nil, err
 	}
 	// It names revisions, so it needs no guard against a change of the Composition since it was read.
-	return approved, annotate(ctx, client, compositions, s.Composition, cluster.ApprovalAnnotation, annotation)
+	return approved, annotate(ctx, client, kube.Compositions, s.Composition, cluster.ApprovalAnnotation, annotation)
 }
 
 func (s *Status) approval(revision string) (approved []Revision, annotation string, err error) {
@@ -56,9 +56,9 @@ func (s *Status) Undo(ctx context.Context, client *kube.Client, revision string)
 	// Oldest first, so that no revision in between is ever the newest.
 	for i := to; i >= 0 && err == nil; i-- {
 		if r := s.Revisions[i]; i == to && r.Withdrawn {
-			err = annotate(ctx, client, revisions, r.Name, cluster.WithdrawnAnnotation, nil)
+			err = annotate(ctx, client, kube.Revisions, r.Name, cluster.WithdrawnAnnotation, nil)
 		} else if i < to && !r.Withdrawn {
-			err = annotate(ctx, client, revisions, r.Name, cluster.WithdrawnAnnotation, "true")
+			err = annotate(ctx, client, kube.Revisions, r.Name, cluster.WithdrawnAnnotation, "true")
 		}
 	}
 	return s.Revisions[to], err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
@@ -47,12 +48,7 @@ func (n *Node) label(namespace string) string {
 }
 
 func (n *Node) statusOf(kind string) string {
-	for _, c := range n.Conditions {
-		if c.Type == kind {
-			return c.Status
-		}
-	}
-	return "-"
+	return cmp.Or(kube.Conditions(n.Conditions).Get(kind).Status, "-")
 }
 
 // summary has what the columns Synced and Ready leave unsaid: why either is not

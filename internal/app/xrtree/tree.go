@@ -57,12 +57,16 @@ type Request struct {
 // Read returns the tree. Only a root that cannot be read is an error: any other
 // failure is in its node.
 func Read(ctx context.Context, client *kube.Client, request Request) (*Node, error) {
-	r := &reader{client: client, maxMembers: request.MaxMembers, slots: make(chan struct{}, parallelRequests)}
+	discovery, err := client.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{client: client, discovery: discovery, maxMembers: request.MaxMembers, slots: make(chan struct{}, parallelRequests)}
 	kind, err := r.findKind(ctx, request.Kind)
 	if err != nil {
 		return nil, err
 	}
-	root := &Node{Ref: Ref{APIVersion: kind.apiVersion, Kind: kind.Kind, Namespace: cmp.Or(request.Namespace, client.Namespace), Name: request.Name}}
+	root := &Node{Ref: Ref{APIVersion: kind.APIVersion, Kind: kind.Name, Namespace: cmp.Or(request.Namespace, client.Namespace), Name: request.Name}}
 	found, err := r.fetch(ctx, root)
 	if err != nil && root.Namespace != "" && kube.IsNotFound(err) {
 		return nil, fmt.Errorf("%w in namespace %s", err, root.Namespace)
@@ -75,10 +79,9 @@ func Read(ctx context.Context, client *kube.Client, request Request) (*Node, err
 
 type reader struct {
 	client     *kube.Client
+	discovery  *kube.Discovery
 	maxMembers int
 	slots      chan struct{}
-	// kinds has a func() ([]apiResource, error) for each apiVersion.
-	kinds sync.Map
 }
 
 // fetch reads a node's resource, and clears the namespace of a cluster-scoped one.
@@ -91,9 +94,7 @@ func (r *reader) fetch(ctx context.Context, node *Node) (*resource, error) {
 		node.Namespace = ""
 	}
 	found := &resource{}
-	return found, r.request(func() error {
-		return r.client.Get(ctx, kube.Kind{APIVersion: node.APIVersion, Plural: kind.Name}, node.Namespace, node.Name, found)
-	})
+	return found, r.request(func() error { return r.client.Get(ctx, kind.Kind, node.Namespace, node.Name, found) })
 }
 
 // expand fills a node in. above has the UIDs on the way to it, which end a cycle.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fnpipe/fnpipe/internal/delivery/tekton"
@@ -46,11 +47,8 @@ func Load(ctx context.Context, client *kube.Client, namespace string, repository
 			GitProvider struct{ Type string } `json:"git_provider"`
 		}
 	}
-	var secret struct {
-		Metadata metav1.ObjectMeta
-		Data     map[string][]byte
-	}
-	if err := cmp.Or(r.get(ctx, Repositories, r.name(), &live, &live.Metadata), r.get(ctx, kube.Secrets, r.name(), &secret, &secret.Metadata)); err != nil {
+	var secret corev1.Secret
+	if err := cmp.Or(r.get(ctx, Repositories, r.Name(), &live, &live.Metadata), r.get(ctx, kube.Secrets, r.Name(), &secret, &secret.ObjectMeta)); err != nil {
 		return nil, err
 	}
 	r.Provider, r.resourceVersion = cmp.Or(r.Provider, live.Spec.GitProvider.Type), live.Metadata.ResourceVersion
@@ -92,9 +90,6 @@ func (r *Registration) get(ctx context.Context, kind kube.Kind, name string, int
 	return err
 }
 
-// Name is that of the Repository.
-func (r *Registration) Name() string { return r.name() }
-
 // CheckInstalled says how to install Pipelines-as-Code, if the cluster lacks it.
 func CheckInstalled(ctx context.Context, client *kube.Client) error {
 	served, err := client.Serves(ctx, Repositories)
@@ -126,23 +121,23 @@ func (r *Registration) Add(ctx context.Context, function string) error {
 	if err != nil {
 		return err
 	}
-	return r.applySecret(ctx, r.name(), owner, map[string][]byte{tokenKey: []byte(r.Token), secretKey: []byte(r.Secret)})
+	return r.applySecret(ctx, r.Name(), owner, map[string][]byte{tokenKey: []byte(r.Token), secretKey: []byte(r.Secret)})
 }
 
 // Admitted says why the cluster would refuse the Repository, as it does if another namespace has one for the URL.
 func (r *Registration) Admitted(ctx context.Context) error {
-	if err := r.client.Admits(ctx, Repositories, r.namespace, r.name(), r.repository()); err != nil {
-		return fmt.Errorf("cannot apply the Repository %s: %w", r.name(), err)
+	if err := r.client.Admits(ctx, Repositories, r.namespace, r.Name(), r.repository()); err != nil {
+		return fmt.Errorf("cannot apply the Repository %s: %w", r.Name(), err)
 	}
 	return nil
 }
 
 func (r *Registration) repository() tekton.Object {
-	meta := metadata(r.name())
+	meta := metadata(r.Name())
 	meta.Annotations = map[string]string{functionsAnnotation: strings.Join(r.Functions, " "), targetAnnotation: r.Target}
 	meta.ResourceVersion = r.resourceVersion // or another's function might drop out of the list
 	provider := tekton.Object{
-		"type": r.Provider, "secret": tekton.Object{"name": r.name(), "key": tokenKey}, "webhook_secret": tekton.Object{"name": r.name(), "key": secretKey},
+		"type": r.Provider, "secret": tekton.Object{"name": r.Name(), "key": tokenKey}, "webhook_secret": tekton.Object{"name": r.Name(), "key": secretKey},
 	}
 	if !r.isPublic() {
 		provider["url"] = r.Site
@@ -155,11 +150,11 @@ func (r *Registration) repository() tekton.Object {
 
 func (r *Registration) applyRepository(ctx context.Context) (metav1.OwnerReference, error) {
 	var applied struct{ Metadata metav1.ObjectMeta }
-	if err := r.client.Apply(ctx, Repositories, r.namespace, r.name(), r.repository(), &applied); err != nil {
-		return metav1.OwnerReference{}, fmt.Errorf("cannot apply the Repository %s: %w", r.name(), err)
+	if err := r.client.Apply(ctx, Repositories, r.namespace, r.Name(), r.repository(), &applied); err != nil {
+		return metav1.OwnerReference{}, fmt.Errorf("cannot apply the Repository %s: %w", r.Name(), err)
 	}
 	r.resourceVersion = applied.Metadata.ResourceVersion
-	return metav1.OwnerReference{APIVersion: Repositories.APIVersion, Kind: Repositories.Name, Name: r.name(), UID: applied.Metadata.UID}, nil
+	return metav1.OwnerReference{APIVersion: Repositories.APIVersion, Kind: Repositories.Name, Name: r.Name(), UID: applied.Metadata.UID}, nil
 }
 
 func (r *Registration) applySecret(ctx context.Context, name string, owner metav1.OwnerReference, data map[string][]byte) error {
@@ -174,7 +169,7 @@ func (r *Registration) Remove(ctx context.Context, function string) error {
 		_, err := r.applyRepository(ctx)
 		return err
 	}
-	return errors.Join(r.client.Delete(ctx, Repositories, r.namespace, r.name(), ""), r.client.Delete(ctx, kube.Secrets, r.namespace, r.name(), ""))
+	return errors.Join(r.client.Delete(ctx, Repositories, r.namespace, r.Name(), ""), r.client.Delete(ctx, kube.Secrets, r.namespace, r.Name(), ""))
 }
 
 // Others returns the functions but one.

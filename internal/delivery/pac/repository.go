@@ -55,9 +55,9 @@ func ParseRepository(gitURL, provider string) (Repository, error) {
 // URL is the one that the provider's events give, by which Pipelines-as-Code finds the Repository.
 func (r Repository) URL() string { return r.Site + "/" + r.Path }
 
-// name is that of the Repository and its Secret. A cluster may have only one for
+// Name is that of the Repository and its Secret. A cluster may have only one for
 // a URL, so the functions of one repository share it.
-func (r Repository) name() string {
+func (r Repository) Name() string {
 	readable := regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(r.Path), "-")
 	sum := sha256.Sum256([]byte(strings.ToLower(r.URL())))
 	return strings.TrimLeft(fmt.Sprintf("%s-%x", strings.Trim(readable[:min(len(readable), 50)], "-"), sum[:4]), "-")

@@ -22,9 +22,9 @@ func rules() []rule {
 	return []rule{
 		{kube.Deployments, write},
 		{kube.Services, write},
-		{kube.Kind{APIVersion: "serving.knative.dev/v1", Plural: "services"}, write},
-		{kube.Kind{APIVersion: "eventing.knative.dev/v1", Plural: "triggers"}, write},
-		{kube.Kind{APIVersion: "fnpipe.dev/v1alpha1", Plural: "functionconfigs"}, write},
+		{kube.KnativeServices, write},
+		{kube.Triggers, write},
+		{kube.FunctionConfigs, write},
 		// The rest tell why a function is not ready.
 		{kube.Pods, read},
 		{kube.Kind{APIVersion: "v1", Plural: "pods/log"}, []string{"get"}},

@@ -8,12 +8,12 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/image/tartree"
 	"github.com/fnpipe/fnpipe/internal/kube"
@@ -30,7 +30,7 @@ func WriteSource(w io.Writer, p *project.Project, files []string) error {
 	compressed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	archive := tartree.NewWriter(compressed)
 	for _, name := range []string{funcyaml.FileName, ".funcignore"} {
-		if _, err := os.Lstat(filepath.Join(p.Dir, name)); err == nil && !slices.Contains(files, name) {
+		if paths.Lexists(filepath.Join(p.Dir, name)) && !slices.Contains(files, name) {
 			files = append(files, name)
 		}
 	}

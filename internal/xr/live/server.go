@@ -6,13 +6,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fnpipe/fnpipe/internal/base/once"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/object"
 	"github.com/fnpipe/fnpipe/internal/schema"
@@ -29,71 +28,27 @@ type Server struct {
 	client *kube.Client
 	// ctx is that of discovery, since [xr.Cluster] asks for a scope without one.
 	ctx       context.Context
-	groups    []metav1.APIGroup
-	resources Once[string, []metav1.APIResource]
-	lists     Once[object.Identity, *memory.Cluster]
-	objects   Once[object.Identity, *structpb.Struct]
-	documents Once[string, schema.OpenAPI]
+	discovery *kube.Discovery
+	lists     once.Map[object.Identity, *memory.Cluster]
+	objects   once.Map[object.Identity, *structpb.Struct]
+	documents once.Map[string, schema.OpenAPI]
 	// denied has the kinds and namespaces in which the user may not patch.
 	denied sync.Map
 }
 
-// Once remembers one answer for each key. Its zero value is empty.
-type Once[K comparable, V any] struct{ answers sync.Map }
-
-// Get calls ask, unless there is an answer or one is on its way.
-func (o *Once[K, V]) Get(key K, ask func() (V, error)) (V, error) {
-	answer, _ := o.answers.LoadOrStore(key, sync.OnceValues(ask))
-	return answer.(func() (V, error))()
-}
-
-// Has reports whether a key has been asked for.
-func (o *Once[K, V]) Has(key K) bool {
-	_, asked := o.answers.Load(key)
-	return asked
-}
-
 // Connect reads which groups a cluster serves.
 func Connect(ctx context.Context, client *kube.Client) (*Server, error) {
-	groups, err := client.Groups(ctx)
-	return &Server{client: client, ctx: ctx, groups: groups}, err
-}
-
-// served is a kind as the cluster serves it.
-type served struct {
-	kube.Kind
-	namespaced bool
-}
-
-func (s *Server) group(name string) metav1.APIGroup {
-	if i := slices.IndexFunc(s.groups, func(g metav1.APIGroup) bool { return g.Name == name }); i >= 0 {
-		return s.groups[i]
-	}
-	return metav1.APIGroup{}
+	discovery, err := client.Discover(ctx)
+	return &Server{client: client, ctx: ctx, discovery: discovery}, err
 }
 
 // find returns a kind in the version that is asked for, or else in another, or nil.
-func (s *Server) find(id object.Identity) (*served, error) {
-	var versions []string
-	for _, v := range s.group(id.Group()).Versions {
-		if v.GroupVersion == id.APIVersion {
-			versions = slices.Insert(versions, 0, v.GroupVersion)
-		} else {
-			versions = append(versions, v.GroupVersion)
-		}
+func (s *Server) find(id object.Identity) (*kube.Served, error) {
+	versions := s.discovery.Versions(id.Group())
+	if slices.Contains(versions, id.APIVersion) {
+		versions = slices.Insert(versions, 0, id.APIVersion)
 	}
-	for _, version := range versions {
-		resources, err := s.resources.Get(version, func() ([]metav1.APIResource, error) { return s.client.Resources(s.ctx, version) })
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range resources {
-			if r.Kind == id.Kind && !strings.Contains(r.Name, "/") {
-				return &served{kube.Kind{APIVersion: version, Name: r.Kind, Plural: r.Name}, r.Namespaced}, nil
-			}
-		}
-	}
-	return nil, nil
+	return s.discovery.Find(s.ctx, versions, id.Kind)
 }
 
 // Scope fails for a kind or a version that is not served.
@@ -103,7 +58,7 @@ func (s *Server) Scope(id object.Identity) (scope.Scope, error) {
 		return scope.Unknown, err
 	case kind == nil || kind.APIVersion != id.APIVersion:
 		return scope.Unknown, fmt.Errorf("the cluster does not serve the kind %s of %s", id.Kind, id.APIVersion)
-	case kind.namespaced:
+	case kind.Namespaced:
 		return scope.Namespaced, nil
 	}
 	return scope.Cluster, nil
@@ -112,7 +67,7 @@ func (s *Server) Scope(id object.Identity) (scope.Scope, error) {
 // Get implements [Source].
 func (s *Server) Get(ctx context.Context, id object.Identity) (*structpb.Struct, error) {
 	kind, err := s.find(id)
-	if kind == nil || id.Name == "" || kind.namespaced != (id.Namespace != "") {
+	if kind == nil || id.Name == "" || kind.Namespaced != (id.Namespace != "") {
 		return nil, err
 	}
 	id.APIVersion = kind.APIVersion
@@ -124,13 +79,7 @@ func (s *Server) Get(ctx context.Context, id object.Identity) (*structpb.Struct,
 		}
 	}
 	return s.objects.Get(id, func() (*structpb.Struct, error) {
-		var fields map[string]any
-		if err := s.client.Get(ctx, kind.Kind, id.Namespace, id.Name, &fields); kube.IsNotFound(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		return structpb.NewStruct(fields)
+		return s.client.Object(ctx, kind.Kind, id.Namespace, id.Name)
 	})
 }
 
@@ -140,7 +89,7 @@ func (s *Server) List(ctx context.Context, query xr.Query) ([]*structpb.Struct, 
 	if kind == nil {
 		return nil, err
 	}
-	if query.APIVersion = kind.APIVersion; !kind.namespaced {
+	if query.APIVersion = kind.APIVersion; !kind.Namespaced {
 		query.Namespace = ""
 	}
 	if query.Name != "" {
@@ -157,12 +106,12 @@ func (s *Server) List(ctx context.Context, query xr.Query) ([]*structpb.Struct, 
 	return listed.List(ctx, query)
 }
 
-func (s *Server) listsAll(kind *served) bool {
+func (s *Server) listsAll(kind *kube.Served) bool {
 	return s.Wide || s.lists.Has(object.Identity{APIVersion: kind.APIVersion, Kind: kind.Name})
 }
 
 // listing has at least a namespace's objects of a kind. The user's rights may end at that namespace.
-func (s *Server) listing(ctx context.Context, kind *served, namespace string) (*memory.Cluster, error) {
+func (s *Server) listing(ctx context.Context, kind *kube.Served, namespace string) (*memory.Cluster, error) {
 	if namespace != "" && s.listsAll(kind) {
 		if all, err := s.listing(ctx, kind, ""); !kube.IsForbidden(err) {
 			return all, err
@@ -184,13 +133,11 @@ func (s *Server) listing(ctx context.Context, kind *served, namespace string) (*
 
 // CRD returns the definition of a kind, or nil if it has none or the user may not read it.
 func (s *Server) CRD(group, kind string) (*structpb.Struct, error) {
-	definition, err := s.client.Definition(s.ctx, s.group(group), kind)
+	definition, err := s.discovery.CRD(s.ctx, group, kind)
 	if kube.IsForbidden(err) {
 		return nil, nil
-	} else if definition == nil {
-		return nil, err
 	}
-	return structpb.NewStruct(definition)
+	return definition, err
 }
 
 // FindSchema answers a function that requires a schema. It returns nil for a kind that is not served.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fnpipe/fnpipe/api/crossplane"
@@ -33,14 +34,12 @@ const (
 	servingNamespace = "knative-serving"
 )
 
-var services = kube.Kind{APIVersion: "serving.knative.dev/v1", Name: "Service", Plural: "services"}
-
 // Deployer needs Knative Serving. Its zero value is ready for use.
 type Deployer struct{ Cluster deploy.Cluster }
 
 type (
 	service       = workload.Live[serviceSpec, serviceStatus]
-	serviceSpec   struct{ Template workload.Template }
+	serviceSpec   struct{ Template corev1.PodTemplateSpec }
 	serviceStatus struct {
 		ObservedGeneration                                      int64
 		URL, LatestCreatedRevisionName, LatestReadyRevisionName string
@@ -48,7 +47,7 @@ type (
 	}
 )
 
-var home = workload.Home[serviceSpec, serviceStatus]{Deployer: name, Main: services}
+var home = workload.Home[serviceSpec, serviceStatus]{Deployer: name, Main: kube.KnativeServices, StateOf: stateOf}
 
 // Name returns "knative".
 func (Deployer) Name() string { return name }
@@ -59,7 +58,7 @@ func (d Deployer) Installed(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return site.Serves(ctx, services)
+	return site.Serves(ctx, kube.KnativeServices)
 }
 
 // Deploy waits until the newest revision and its route are ready.
@@ -72,27 +71,16 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	if err != nil {
 		return deploy.Result{}, err
 	}
-	if served, err := site.Serves(ctx, services); !served {
+	if served, err := site.Serves(ctx, kube.KnativeServices); !served {
 		return deploy.Result{}, cmp.Or(err, errors.New("the cluster has no Knative Serving; install that, or use the raw deployer"))
 	}
-	result, err := site.Install(ctx, req, p, objects)
-	if err != nil {
-		return result, err
-	}
-	err = workload.Await(ctx, req, &result, func() (workload.State, error) {
-		live, err := workload.One[serviceSpec, serviceStatus](ctx, site, req.Ref())
-		if err != nil {
-			return workload.State{}, err
-		}
-		return stateOf(ctx, site, live), nil
-	})
-	return result, err
+	return home.Deploy(ctx, site, req, p, objects)
 }
 
 func stateOf(ctx context.Context, site *workload.Site, live service) workload.State {
 	state := workload.State{Status: site.Status(live.Metadata)}
 	status := live.Status
-	state.Image, state.URL = live.Spec.Template.Image(), status.URL
+	state.Image, state.URL = workload.ImageOf(live.Spec.Template), status.URL
 	switch revision, route := status.Conditions.Get("ConfigurationsReady"), status.Conditions.Get("RoutesReady"); {
 	case status.ObservedGeneration < live.Metadata.Generation:
 		state.Reason = "Knative has not yet acted on it"
@@ -123,7 +111,7 @@ func podsOf(site *workload.Site, live service, label, value string) workload.Pod
 
 // List returns the functions that match.
 func (d Deployer) List(ctx context.Context, ref deploy.Ref) ([]deploy.Status, error) {
-	return home.List(ctx, d.Cluster, ref, func(site *workload.Site, live service) workload.State { return stateOf(ctx, site, live) })
+	return home.List(ctx, d.Cluster, ref)
 }
 
 // Logs writes what the pods of all the function's revisions have printed.
@@ -142,7 +130,7 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 	if err != nil {
 		return deploy.Location{}, err
 	}
-	location, revision := deploy.Location{URL: live.Status.URL, Image: live.Spec.Template.Image()}, live.Status.LatestReadyRevisionName
+	location, revision := deploy.Location{URL: live.Status.URL, Image: workload.ImageOf(live.Spec.Template)}, live.Status.LatestReadyRevisionName
 	if revision == "" {
 		return location, fmt.Errorf("%s is not ready: %s", ref.Name, stateOf(ctx, site, live).Reason)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/fnpipe/fnpipe/api/funcyaml"
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
+	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
 const autoscaling = "autoscaling.knative.dev/"
@@ -33,7 +34,7 @@ func plan(f deploy.Function) (*workload.Plan, []workload.Object, error) {
 		pod["containerConcurrency"] = *concurrency
 	}
 	template := workload.Map{"metadata": workload.Map{"labels": p.Labels, "annotations": annotations}, "spec": pod}
-	return p, append([]workload.Object{p.Object(services, workload.Map{"template": template})}, p.Triggers(services)...), nil
+	return p, append([]workload.Object{p.Object(kube.KnativeServices, workload.Map{"template": template})}, p.Triggers(kube.KnativeServices)...), nil
 }
 
 func scaling(scale funcyaml.Scale) map[string]string {

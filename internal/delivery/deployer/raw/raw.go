@@ -10,9 +10,8 @@ import (
 	"net"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
@@ -30,7 +29,7 @@ type (
 		Replicas int
 		Paused   bool
 		Selector struct{ MatchLabels map[string]string }
-		Template workload.Template
+		Template corev1.PodTemplateSpec
 	}
 	deploymentStatus struct {
 		ObservedGeneration                           int64
@@ -39,7 +38,7 @@ type (
 	}
 )
 
-var home = workload.Home[deploymentSpec, deploymentStatus]{Deployer: name, Main: kube.Deployments}
+var home = workload.Home[deploymentSpec, deploymentStatus]{Deployer: name, Main: kube.Deployments, StateOf: stateOf}
 
 // Name returns "raw".
 func (Deployer) Name() string { return name }
@@ -56,18 +55,7 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	}
 	selector := earlier.Spec.Selector.MatchLabels
 	warn(req, p, selector)
-	result, err := site.Install(ctx, req, p, objects(p, selector))
-	if err != nil {
-		return result, err
-	}
-	err = workload.Await(ctx, req, &result, func() (workload.State, error) {
-		live, err := workload.One[deploymentSpec, deploymentStatus](ctx, site, req.Ref())
-		if err != nil {
-			return workload.State{}, err
-		}
-		return stateOf(ctx, site, live), nil
-	})
-	return result, err
+	return home.Deploy(ctx, site, req, p, objects(p, selector))
 }
 
 func warn(req deploy.Request, p *workload.Plan, selector map[string]string) {
@@ -88,7 +76,7 @@ func urlOf(live deployment) string {
 
 func stateOf(ctx context.Context, site *workload.Site, live deployment) workload.State {
 	state := workload.State{Status: site.Status(live.Metadata)}
-	state.Image, state.URL = live.Spec.Template.Image(), urlOf(live)
+	state.Image, state.URL = workload.ImageOf(live.Spec.Template), urlOf(live)
 	status, wanted := live.Status, live.Spec.Replicas
 	failure, progress := status.Conditions.Get("ReplicaFailure"), status.Conditions.Get("Progressing")
 	switch {
@@ -112,7 +100,7 @@ func stateOf(ctx context.Context, site *workload.Site, live deployment) workload
 	}
 	current := podsOf(site, live)
 	current.Keep = func(pod corev1.Pod) bool {
-		return pod.Annotations[templateAnnotation] == live.Spec.Template.Metadata.Annotations[templateAnnotation]
+		return pod.Annotations[templateAnnotation] == live.Spec.Template.Annotations[templateAnnotation]
 	}
 	pods, _ := current.List(ctx) // without them, the Deployment's own word stands
 	site.Diagnose(ctx, &state, pods)
@@ -121,7 +109,7 @@ func stateOf(ctx context.Context, site *workload.Site, live deployment) workload
 
 // List returns the functions that match.
 func (d Deployer) List(ctx context.Context, ref deploy.Ref) (listed []deploy.Status, err error) {
-	return home.List(ctx, d.Cluster, ref, func(site *workload.Site, live deployment) workload.State { return stateOf(ctx, site, live) })
+	return home.List(ctx, d.Cluster, ref)
 }
 
 // Logs writes what the function's pods have printed.
@@ -140,7 +128,7 @@ func (d Deployer) Locate(ctx context.Context, ref deploy.Ref) (deploy.Location, 
 		return deploy.Location{}, err
 	}
 	dial := func(ctx context.Context) (net.Conn, error) { return podsOf(site, live).Dial(ctx, workload.Port) }
-	return deploy.Location{URL: urlOf(live), Transport: workload.Transport(dial), Image: live.Spec.Template.Image()}, nil
+	return deploy.Location{URL: urlOf(live), Transport: workload.Transport(dial), Image: workload.ImageOf(live.Spec.Template)}, nil
 }
 
 // Delete removes the Deployment, the Service and the Triggers.

@@ -10,6 +10,7 @@ import (
 	"github.com/fnpipe/fnpipe/deploy"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/delivery/deployer/workload"
+	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
 // Manifests returns a FunctionConfig.
@@ -52,5 +53,5 @@ func plan(f deploy.Function) (*workload.Plan, []workload.Object, error) {
 		pod["preferredMaxQueueLength"] = int64(math.Ceil(*scale.Target))
 	}
 	spec := workload.Map{"image": image.ID, "prefixes": []string{image.Prefix()}, "protocol": string(f.Spec.Kind()), "podExecutor": pod}
-	return p, []workload.Object{p.Object(configs, spec)}, nil
+	return p, []workload.Object{p.Object(kube.FunctionConfigs, spec)}, nil
 }

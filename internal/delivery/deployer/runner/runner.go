@@ -36,8 +36,6 @@ const (
 	containerName      = "function"
 )
 
-var configs = kube.Kind{APIVersion: v1alpha1.Group + "/v1alpha1", Name: v1alpha1.FunctionConfigKind, Plural: "functionconfigs"}
-
 // Deployer needs the runner. Its zero value is ready for use.
 type Deployer struct {
 	Cluster deploy.Cluster
@@ -56,7 +54,7 @@ type (
 	}
 )
 
-var home = workload.Home[v1alpha1.FunctionConfigSpec, configStatus]{Deployer: name, Main: configs}
+var home = workload.Home[v1alpha1.FunctionConfigSpec, configStatus]{Deployer: name, Main: kube.FunctionConfigs, StateOf: stateOf}
 
 // Name returns "runner".
 func (Deployer) Name() string { return name }
@@ -79,7 +77,7 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	if err != nil {
 		return deploy.Result{}, err
 	}
-	if served, err := site.Serves(ctx, configs); !served {
+	if served, err := site.Serves(ctx, kube.FunctionConfigs); !served {
 		return deploy.Result{}, cmp.Or(err, fmt.Errorf("a %s function runs in fnpipe's runner, and the cluster has none; docs/runner.md says how to install it", req.Spec.Kind()))
 	}
 	runner, err := d.runner(site, req.Namespace)
@@ -88,27 +86,18 @@ func (d Deployer) Deploy(ctx context.Context, req deploy.Request) (deploy.Result
 	}
 	defer runner.Close()
 	image, _ := function.ByImage(req.Image, "", "") // plan has parsed it
-	warn(req, image)
-	result, err := site.Install(ctx, req, p, objects)
-	if err != nil {
-		return result, err
-	}
-	err = workload.Await(ctx, req, &result, func() (workload.State, error) {
-		live, err := workload.One[v1alpha1.FunctionConfigSpec, configStatus](ctx, site, req.Ref())
-		state := stateOf(site, live)
-		if err == nil && state.Ready {
-			confirm(ctx, req, runner, image, &state)
-		}
-		return state, err
-	})
-	return result, err
-}
-
-func warn(req deploy.Request, image function.Reference) {
 	if image.ID != req.Spec.Name {
 		workload.Warn(req, "steps name a function after its image, so this one is \"function: %s\"", image.ID)
 	}
-
+	confirming := home
+	confirming.StateOf = func(ctx context.Context, site *workload.Site, live config) workload.State {
+		state := stateOf(ctx, site, live)
+		if state.Ready {
+			confirm(ctx, req, runner, image, &state)
+		}
+		return state
+	}
+	return confirming.Deploy(ctx, site, req, p, objects)
 }
 
 func repositoryOf(live config) string {
@@ -122,7 +111,7 @@ func imageOf(live config) string {
 	return repositoryOf(live)
 }
 
-func stateOf(site *workload.Site, live config) workload.State {
+func stateOf(_ context.Context, site *workload.Site, live config) workload.State {
 	state := workload.State{Status: site.Status(live.Metadata)}
 	state.Image = imageOf(live)
 	switch seen := live.Status.Runner; {
@@ -152,7 +141,7 @@ func confirm(ctx context.Context, req deploy.Request, runner *remote.Runner, ima
 
 // List returns the functions that match.
 func (d Deployer) List(ctx context.Context, ref deploy.Ref) ([]deploy.Status, error) {
-	return home.List(ctx, d.Cluster, ref, stateOf)
+	return home.List(ctx, d.Cluster, ref)
 }
 
 // Logs writes what the function's pods have printed.

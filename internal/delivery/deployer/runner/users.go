@@ -7,39 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
-var (
-	compositionKind = kube.Kind{APIVersion: crossplane.OwnAPIVersion, Name: crossplane.CompositionKind, Plural: "compositions"}
-	revisionKind    = kube.Kind{APIVersion: crossplane.OwnAPIVersion, Name: "CompositionRevision", Plural: "compositionrevisions"}
-	functionKind    = kube.Kind{APIVersion: crossplane.OwnAPIVersion, Name: crossplane.FunctionKind, Plural: "functions"}
-)
-
-type composition struct {
-	Metadata crossplane.Metadata
-	Spec     struct {
-		Pipeline []struct{ FunctionRef crossplane.NameReference }
-	}
-	Status struct{ InUse []struct{ Revision string } }
-}
-
-type revision struct {
-	Metadata crossplane.Metadata
-	Spec     struct {
-		Functions []struct{ Name, Package string }
-	}
-}
-
 // checkUnused refuses to delete a function that the controller calls. Its ID would fall
 // to the public catalog, and so another's program could decide what the XRs compose.
 func checkUnused(ctx context.Context, client *kube.Client, live config) error {
 	override := fmt.Sprintf(`"kubectl delete functionconfigs.fnpipe.dev %s --namespace %s" deletes it regardless`, live.Metadata.Name, live.Metadata.Namespace)
-	compositions, compositionsErr := listAny[composition](ctx, client, compositionKind)
-	revisions, revisionsErr := listAny[revision](ctx, client, revisionKind)
-	functions, functionsErr := listAny[crossplane.Function](ctx, client, functionKind)
+	compositions, compositionsErr := listAny[cluster.Composition](ctx, client, kube.Compositions)
+	revisions, revisionsErr := listAny[cluster.CompositionRevision](ctx, client, kube.Revisions)
+	functions, functionsErr := listAny[crossplane.Function](ctx, client, kube.Functions)
 	if err := cmp.Or(compositionsErr, revisionsErr, functionsErr); err != nil {
 		return fmt.Errorf("cannot tell whether a Composition uses %s: %w; %s", live.Metadata.Name, err, override)
 	}
@@ -59,7 +39,7 @@ func listAny[T any](ctx context.Context, client *kube.Client, kind kube.Kind) ([
 }
 
 // usersOf names the Compositions that call a function, and the earlier revisions that XRs still have.
-func usersOf(live config, compositions []composition, revisions []revision, functions []crossplane.Function) (users []string) {
+func usersOf(live config, compositions []cluster.Composition, revisions []cluster.CompositionRevision, functions []crossplane.Function) (users []string) {
 	isIt := func(name, image string) bool {
 		if image == "" {
 			return name == live.Spec.Image
@@ -73,7 +53,7 @@ func usersOf(live config, compositions []composition, revisions []revision, func
 	}
 	for _, r := range revisions {
 		for _, fn := range r.Spec.Functions {
-			revisionsWithIt[r.Metadata.Name] = revisionsWithIt[r.Metadata.Name] || isIt(fn.Name, fn.Package)
+			revisionsWithIt[r.Name] = revisionsWithIt[r.Name] || isIt(fn.Name, fn.Package)
 		}
 	}
 	for _, c := range compositions {
@@ -82,7 +62,7 @@ func usersOf(live config, compositions []composition, revisions []revision, func
 			calls = calls || isIt(step.FunctionRef.Name, images[step.FunctionRef.Name])
 		}
 		if calls {
-			users = append(users, "the Composition "+c.Metadata.Name)
+			users = append(users, "the Composition "+c.Name)
 			continue
 		}
 		for _, use := range c.Status.InUse {

@@ -6,14 +6,15 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/api/crossplane"
 )
 
 func TestUsersOfAFunction(t *testing.T) {
 	var cluster struct {
 		Live         config
-		Compositions []composition
-		Revisions    []revision
+		Compositions []v1alpha1.Composition
+		Revisions    []v1alpha1.CompositionRevision
 		Functions    []crossplane.Function
 	}
 	if err := yaml.Unmarshal([]byte(`

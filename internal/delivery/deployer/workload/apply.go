@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fnpipe/fnpipe/deploy"
@@ -43,9 +42,9 @@ func (s *Site) read(ctx context.Context, kind kube.Kind, namespace, name string)
 	return live, err
 }
 
-// Install applies a function's objects, of which the first owns the rest, and prunes
+// install applies a function's objects, of which the first owns the rest, and prunes
 // its Triggers. It writes nothing until all of them have passed every check.
-func (s *Site) Install(ctx context.Context, req deploy.Request, p *Plan, objects []Object) (result deploy.Result, err error) {
+func (s *Site) install(ctx context.Context, req deploy.Request, p *Plan, objects []Object) (result deploy.Result, err error) {
 	if err := s.check(ctx, req, p, objects); err != nil {
 		return result, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fnpipe/fnpipe/api/funcyaml"
@@ -25,6 +26,8 @@ type Site struct {
 type Home[Spec, Status any] struct {
 	Deployer string
 	Main     kube.Kind
+	// StateOf says how far a function is from being ready.
+	StateOf func(context.Context, *Site, Live[Spec, Status]) State
 }
 
 // Connect reads the kubeconfig.
@@ -33,10 +36,10 @@ func (h Home[Spec, Status]) Connect(cluster deploy.Cluster) (*Site, error) {
 	return &Site{client, h.Deployer, h.Main}, err
 }
 
-// Find connects, and returns what [One] does.
+// Find connects, and returns a function's main object, or [deploy.ErrNotFound].
 func (h Home[Spec, Status]) Find(ctx context.Context, cluster deploy.Cluster, ref deploy.Ref) (s *Site, live Live[Spec, Status], err error) {
 	if s, err = h.Connect(cluster); err == nil {
-		live, err = One[Spec, Status](ctx, s, ref)
+		live, err = one[Spec, Status](ctx, s, ref)
 	}
 	return s, live, err
 }
@@ -82,8 +85,8 @@ func (s *Site) lacks(ctx context.Context, kind kube.Kind, listErr error) bool {
 	return err == nil && !served
 }
 
-// One returns a function's main object, or [deploy.ErrNotFound].
-func One[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref) (live Live[Spec, Status], err error) {
+// one returns a function's main object, or [deploy.ErrNotFound].
+func one[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref) (live Live[Spec, Status], err error) {
 	if err := checkRef(ref); err != nil {
 		return live, err
 	}
@@ -95,14 +98,14 @@ func One[Spec, Status any](ctx context.Context, s *Site, ref deploy.Ref) (live L
 }
 
 // List returns the status of the functions that match, with the subscriptions of one that is named.
-func (h Home[Spec, Status]) List(ctx context.Context, cluster deploy.Cluster, ref deploy.Ref, stateOf func(*Site, Live[Spec, Status]) State) (listed []deploy.Status, err error) {
+func (h Home[Spec, Status]) List(ctx context.Context, cluster deploy.Cluster, ref deploy.Ref) (listed []deploy.Status, err error) {
 	s, err := h.Connect(cluster)
 	if err != nil {
 		return nil, err
 	}
 	found, err := find[Spec, Status](ctx, s, ref)
 	for _, live := range found {
-		status := stateOf(s, live).Status
+		status := h.StateOf(ctx, s, live).Status
 		if ref.Name != "" {
 			if status.Subscriptions, err = s.subscriptions(ctx, live.Metadata); err != nil {
 				return nil, err
@@ -113,6 +116,22 @@ func (h Home[Spec, Status]) List(ctx context.Context, cluster deploy.Cluster, re
 	return listed, err
 }
 
+// Deploy installs a function's objects, and waits until it is ready, stuck or out of time.
+func (h Home[Spec, Status]) Deploy(ctx context.Context, s *Site, req deploy.Request, p *Plan, objects []Object) (deploy.Result, error) {
+	result, err := s.install(ctx, req, p, objects)
+	if err != nil {
+		return result, err
+	}
+	err = await(ctx, req, &result, func() (State, error) {
+		live, err := one[Spec, Status](ctx, s, req.Ref())
+		if err != nil {
+			return State{}, err
+		}
+		return h.StateOf(ctx, s, live), nil
+	})
+	return result, err
+}
+
 // Status returns what a main object's metadata says of its function.
 func (s *Site) Status(main metav1.ObjectMeta) deploy.Status {
 	return deploy.Status{
@@ -121,16 +140,8 @@ func (s *Site) Status(main metav1.ObjectMeta) deploy.Status {
 	}
 }
 
-// Template is what is read of a pod template.
-type Template struct {
-	Metadata metav1.ObjectMeta
-	Spec     struct {
-		Containers []struct{ Name, Image string }
-	}
-}
-
-// Image returns the function's image.
-func (t Template) Image() (image string) {
+// ImageOf returns the function's image.
+func ImageOf(t corev1.PodTemplateSpec) (image string) {
 	for _, c := range t.Spec.Containers {
 		if image == "" || c.Name == ContainerName {
 			image = c.Image
@@ -142,7 +153,7 @@ func (t Template) Image() (image string) {
 // Remove deletes a function's Triggers, its objects of the other kinds, and last its
 // main object, so that an interrupted removal can be repeated.
 func (s *Site) Remove(ctx context.Context, ref deploy.Ref, others ...kube.Kind) error {
-	main, err := One[any, any](ctx, s, ref)
+	main, err := one[any, any](ctx, s, ref)
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,6 @@ import (
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
 
-var (
-	triggers = kube.Kind{APIVersion: "eventing.knative.dev/v1", Name: "Trigger", Plural: "triggers"}
-	brokers  = kube.Kind{APIVersion: "eventing.knative.dev/v1", Name: "Broker", Plural: "brokers"}
-)
-
 const (
 	defaultBroker = "default"
 	// maxTriggerStem leaves room for the suffix in a name of 63 characters.
@@ -46,7 +41,7 @@ func (p *Plan) Triggers(subscriber kube.Kind) (objects []Object) {
 		sum := sha256.Sum256(content)
 		name := fmt.Sprintf("%.*s-trigger-%x", maxTriggerStem, p.Spec.Name, sum[:4])
 		if !slices.ContainsFunc(objects, func(o Object) bool { return o.Name == name }) {
-			objects = append(objects, p.object(triggers, name, spec))
+			objects = append(objects, p.object(kube.Triggers, name, spec))
 		}
 	}
 	return objects
@@ -56,13 +51,13 @@ func (s *Site) checkEventing(ctx context.Context, req deploy.Request) error {
 	if len(req.Spec.Deploy.Subscriptions) == 0 {
 		return nil
 	}
-	if served, err := s.Serves(ctx, triggers); !served {
+	if served, err := s.Serves(ctx, kube.Triggers); !served {
 		return cmp.Or(err, errors.New("func.yaml has subscriptions, and the cluster has no Knative Eventing; install that, or take them out"))
 	}
 	var checked []string
 	for _, subscription := range req.Spec.Deploy.Subscriptions {
 		broker := cmp.Or(subscription.Source, defaultBroker)
-		if !slices.Contains(checked, broker) && kube.IsNotFound(s.Get(ctx, brokers, req.Namespace, broker, nil)) {
+		if !slices.Contains(checked, broker) && kube.IsNotFound(s.Get(ctx, kube.Brokers, req.Namespace, broker, nil)) {
 			Warn(req, "the Broker %s does not exist in the namespace %s, so no event comes from it yet", broker, req.Namespace)
 		}
 		checked = append(checked, broker)
@@ -73,7 +68,7 @@ func (s *Site) checkEventing(ctx context.Context, req deploy.Request) error {
 // triggersOf returns those that a deployer made for a function. A user who may not list
 // Triggers is taken to have none, since they could not have made any.
 func (s *Site) triggersOf(ctx context.Context, main metav1.ObjectMeta) ([]trigger, error) {
-	all, err := kube.List[trigger](ctx, s.Client, triggers, main.Namespace, kube.Selector{})
+	all, err := kube.List[trigger](ctx, s.Client, kube.Triggers, main.Namespace, kube.Selector{})
 	if kube.IsNotFound(err) || kube.IsForbidden(err) {
 		return nil, nil
 	}
@@ -88,8 +83,8 @@ func (s *Site) triggersOf(ctx context.Context, main metav1.ObjectMeta) ([]trigge
 func (s *Site) pruneTriggers(ctx context.Context, main metav1.ObjectMeta, keep []Object) (pruned bool, err error) {
 	live, err := s.triggersOf(ctx, main)
 	for _, t := range live {
-		if !slices.ContainsFunc(keep, func(o Object) bool { return o.Kind == triggers && o.Name == t.Metadata.Name }) {
-			pruned, err = true, errors.Join(err, s.Delete(ctx, triggers, main.Namespace, t.Metadata.Name, t.Metadata.UID))
+		if !slices.ContainsFunc(keep, func(o Object) bool { return o.Kind == kube.Triggers && o.Name == t.Metadata.Name }) {
+			pruned, err = true, errors.Join(err, s.Delete(ctx, kube.Triggers, main.Namespace, t.Metadata.Name, t.Metadata.UID))
 		}
 	}
 	return pruned, err

@@ -27,9 +27,9 @@ type State struct {
 	Stuck bool
 }
 
-// Await looks at an installed function until it is ready, stuck or out of time, and puts its last status in result.
+// await looks at an installed function until it is ready, stuck or out of time, and puts its last status in result.
 // A look that fails is only one more reason to wait.
-func Await(ctx context.Context, req deploy.Request, result *deploy.Result, look func() (State, error)) error {
+func await(ctx context.Context, req deploy.Request, result *deploy.Result, look func() (State, error)) error {
 	grace := graceOtherwise
 	if result.Changed {
 		grace = graceAfterChange

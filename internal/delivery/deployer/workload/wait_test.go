@@ -30,7 +30,7 @@ func TestAwaitOutlastsAnOutage(t *testing.T) {
 			t.Parallel()
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
-			err := Await(ctx, deploy.Request{}, &deploy.Result{}, func() (state State, _ error) {
+			err := await(ctx, deploy.Request{}, &deploy.Result{}, func() (state State, _ error) {
 				if c.failures--; c.failures >= 0 {
 					return state, c.failure
 				}
