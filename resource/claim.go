@@ -7,6 +7,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // Claim is the sole right to write to a folder.
@@ -28,7 +29,7 @@ func ClaimTree(ctx context.Context, given string, waiting func()) (claim Claim, 
 	if claim.Release, err = filelock.Folder(ctx, dir, waiting); err != nil {
 		return claim, err
 	}
-	above := filelock.Upwards(dir)[1:]
+	above := paths.Upwards(dir)[1:]
 	if i := slices.IndexFunc(above, filetx.Unfinished); i >= 0 {
 		claim.Release()
 		return claimAfter(ctx, above[i], given, waiting)
@@ -63,7 +64,7 @@ func recoverWithin(given, dir string) (restored int, err error) {
 	if err != nil {
 		return restored, err
 	}
-	for _, inner := range listed.staged[len(filelock.Upwards(dir)):] {
+	for _, inner := range listed.staged[len(paths.Upwards(dir)):] {
 		count, err := filetx.Recover(inner)
 		restored += count
 		if err != nil {

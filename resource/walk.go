@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/api/kpt"
-	"github.com/fnpipe/fnpipe/internal/base/filelock"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/ignore"
+	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
 // listing is what a walk has found.
@@ -30,15 +30,12 @@ type scope struct {
 
 // locate returns the absolute path, with links resolved, of a folder or of a file's folder, and the file's name.
 func locate(given string) (dir, fileName string, err error) {
-	resolved, err := filepath.Abs(given)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
+	resolved, err := paths.Real(given)
 	if err != nil {
 		return "", "", AtFile(given, err)
 	}
-	if info, err := os.Stat(resolved); err == nil && !info.IsDir() {
-		return filepath.Dir(resolved), info.Name(), nil
+	if paths.IsFile(resolved) {
+		return filepath.Dir(resolved), filepath.Base(resolved), nil
 	}
 	return resolved, "", nil
 }
@@ -49,7 +46,7 @@ func list(given string) (*Tree, *listing, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t, l := &Tree{Dir: dir, isFile: fileName != "", rules: map[string]ignore.Rules{}}, &listing{staged: filelock.Upwards(dir)}
+	t, l := &Tree{Dir: dir, isFile: fileName != "", rules: map[string]ignore.Rules{}}, &listing{staged: paths.Upwards(dir)}
 	if t.isFile {
 		l.files = []*found{{file: &file{name: fileName}, pkg: "."}}
 		return t, l, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/schema"
 	"github.com/fnpipe/fnpipe/internal/schema/scope"
@@ -39,7 +40,7 @@ func process(ctx context.Context, step *krm.Step, isKubeconform bool) error {
 		if slices.ContainsFunc(verdict.Findings, isBeyondSchemas) {
 			step.Depart("applied the API server's rules and the package's CRDs", nil, nil)
 		}
-		return fmt.Errorf("a cluster would refuse %s", krm.Count(verdict.Invalid, "resource"))
+		return fmt.Errorf("a cluster would refuse %s", english.Count(verdict.Invalid, "resource"))
 	case verdict.Unchecked == 0:
 	case c.hasMoreLocations:
 		return krm.Refusal(locations, fmt.Errorf("%s is not read, and may have the schema of %s; %s", additionalKey, kinds, useImage))
@@ -52,7 +53,7 @@ func process(ctx context.Context, step *krm.Step, isKubeconform bool) error {
 	default:
 		step.Reportf(kpt.SeverityInfo, nil, "not checked, for want of a schema: %s", kinds)
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "checked %s", krm.Count(verdict.Checked, "resource"))
+	step.Reportf(kpt.SeverityInfo, nil, "checked %s", english.Count(verdict.Checked, "resource"))
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/findings"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/selection"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 )
 
@@ -202,4 +203,6 @@ func (p *packageRun) notes() frontend.Notes {
 // staleError is the failure of --check, which counts the files.
 type staleError int
 
-func (e staleError) Error() string { return fmt.Sprintf("%s would change", plural(int(e), "file")) }
+func (e staleError) Error() string {
+	return fmt.Sprintf("%s would change", english.Count(int(e), "file"))
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/findings"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -102,7 +103,7 @@ func summary(runs []*packageRun) string {
 			parts = append(parts, fmt.Sprint(count, " ", verdicts[v].word))
 		}
 	}
-	return plural(len(runs), "package") + ": " + cmp.Or(strings.Join(parts, ", "), "none")
+	return english.Count(len(runs), "package") + ": " + cmp.Or(strings.Join(parts, ", "), "none")
 }
 
 // printDocuments joins the packages' streams of YAML.

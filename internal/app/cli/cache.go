@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/image/imagecache"
 	"github.com/fnpipe/fnpipe/internal/run/resultcache"
 	"github.com/fnpipe/fnpipe/progress"
@@ -95,16 +96,16 @@ func (a *app) listCache(cache imagecache.Cache, output formatFlag) error {
 		rows = nil
 	}
 	err = output.print(a.stdout, map[string]any{"images": images, "results": held}, rows)
-	a.console.Printf("%s, %s, in %s", plural(len(entries), "image"), totalSize(entries), cache.Dir)
+	a.console.Printf("%s, %s, in %s", english.Count(len(entries), "image"), totalSize(entries), cache.Dir)
 	if held.Count > 0 {
-		a.console.Printf("%s, %s of at most %s, in %s", plural(held.Count, "result"), progress.Size(held.Bytes), progress.Size(results.Limit), results.Dir)
+		a.console.Printf("%s, %s of at most %s, in %s", english.Count(held.Count, "result"), progress.Size(held.Bytes), progress.Size(results.Limit), results.Dir)
 	}
 	return err
 }
 
 func (a *app) pruneResults(unusedFor time.Duration) error {
 	removed, err := resultcache.Default().Prune(time.Now().Add(-unusedFor))
-	a.console.Printf("removed %s, %s", plural(removed.Count, "result"), progress.Size(removed.Bytes))
+	a.console.Printf("removed %s, %s", english.Count(removed.Count, "result"), progress.Size(removed.Bytes))
 	return err
 }
 
@@ -116,7 +117,7 @@ func (a *app) pruneImages(cache imagecache.Cache, unusedFor time.Duration) error
 	for _, entry := range inUse {
 		a.console.Printf("kept %s, which is in use", namesOf(entry)[0])
 	}
-	a.console.Printf("removed %s, %s", plural(len(removed), "image"), totalSize(removed))
+	a.console.Printf("removed %s, %s", english.Count(len(removed), "image"), totalSize(removed))
 	return err
 }
 

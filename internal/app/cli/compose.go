@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
@@ -48,7 +49,7 @@ functionRef is a function ID.`,
   fnpipe compose xr.yaml composition.yaml --crds crds/ --settle`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 2 || len(args) > 3 {
-				return fmt.Errorf("compose takes XR COMPOSITION [FUNCTIONS], not %s", plural(len(args), "argument"))
+				return fmt.Errorf("compose takes XR COMPOSITION [FUNCTIONS], not %s", english.Count(len(args), "argument"))
 			}
 			return nil
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/xr/xrender"
 )
 
@@ -107,12 +108,12 @@ func (r *composeReport) fail(report xrender.Report) {
 func (r *composeReport) finish(gates xrender.Gates) error {
 	for _, warning := range r.warnings {
 		if others := r.warned[warning] - 1; others > 0 {
-			r.console.Warnf("%s: %s", plural(others, "more XR"), warning)
+			r.console.Warnf("%s: %s", english.Count(others, "more XR"), warning)
 		}
 	}
 	for _, refusal := range r.refusals {
 		if others := r.refused[refusal] - 1; others > 0 {
-			r.say(console.Red, "refused:", plural(others, "more XR")+": "+refusal.String())
+			r.say(console.Red, "refused:", english.Count(others, "more XR")+": "+refusal.String())
 		}
 	}
 	if kinds := r.tally.Unchecked(); len(kinds) > 0 {

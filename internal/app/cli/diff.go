@@ -13,6 +13,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/xr/xdiff"
 )
 
@@ -119,7 +120,7 @@ func (a *app) printDiffMessages(p *xdiff.Plan) {
 		for _, text := range texts {
 			who := subjects[text][0]
 			if others := len(subjects[text]) - 1; others > 0 {
-				who += " and " + plural(others, "other")
+				who += " and " + english.Count(others, "other")
 			}
 			printf("%s: %s", who, text)
 		}

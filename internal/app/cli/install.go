@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/install"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/paths"
 )
 
@@ -98,7 +99,7 @@ func (a *app) installForSteps(ctx context.Context, installer *install.Installer,
 	return a.eachSubject(ctx, f, batch{command: "install"}, args, func(p *packageRun, s frontend.Subject) error {
 		count, err := p.shared.Provide(ctx, p.live, installer, s)
 		if err == nil {
-			p.console.Printf("%s ready", plural(count, "function"))
+			p.console.Printf("%s ready", english.Count(count, "function"))
 		}
 		return err
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/object/format"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -133,7 +134,7 @@ func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, 
 	if f.preview() {
 		return a.preview(f, tree, changes)
 	}
-	a.console.Busy("writing " + plural(len(changes), "file"))
+	a.console.Busy("writing " + english.Count(len(changes), "file"))
 	if err := tree.Apply(ctx, changes); err != nil {
 		return err
 	}
@@ -143,7 +144,7 @@ func (a *app) deliver(ctx context.Context, f previewFlags, tree *resource.Tree, 
 		}
 	}
 	if a.folder == "" || len(changes) > 0 {
-		a.console.Printf("%s changed", plural(len(changes), "file"))
+		a.console.Printf("%s changed", english.Count(len(changes), "file"))
 	}
 	return nil
 }
@@ -177,7 +178,7 @@ func (a *app) preview(f previewFlags, tree *resource.Tree, changes []resource.Ch
 		return staleError(len(changes))
 	}
 	if a.folder == "" {
-		a.console.Printf("%s would change", plural(len(changes), "file"))
+		a.console.Printf("%s would change", english.Count(len(changes), "file"))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
 	"github.com/fnpipe/fnpipe/internal/app/rollout"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/poll"
 	"github.com/fnpipe/fnpipe/internal/kube"
 )
@@ -95,7 +96,7 @@ and for those that have yet to take it. The approval covers no other revision.`,
 			return err
 		}
 		for _, r := range approved {
-			a.console.Printf("Approved the deletions of revision %d (%s), for which %s waited.", r.Number, r.Name, plural(int(r.Holding), "XR"))
+			a.console.Printf("Approved the deletions of revision %d (%s), for which %s waited.", r.Number, r.Name, english.Count(int(r.Holding), "XR"))
 		}
 		return nil
 	})

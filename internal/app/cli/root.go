@@ -4,7 +4,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -125,11 +124,4 @@ func (a *app) addCommands(root *cobra.Command) {
 	root.SetHelpCommandGroupID("Set up")
 	group("Work with an agent", a.mcpCommand())
 	a.keepFuncHabits(root)
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/testrun"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/filetx"
 	"github.com/fnpipe/fnpipe/internal/base/stopwatch"
 )
@@ -110,14 +111,14 @@ func (a *app) test(ctx context.Context, f *testFlags, args []string) (err error)
 		}
 	}
 	if err == nil && failed > 0 {
-		err = fmt.Errorf("%d of %s failed", failed, plural(total, "test"))
+		err = fmt.Errorf("%d of %s failed", failed, english.Count(total, "test"))
 	}
 	return err
 }
 
 func (a *app) initTest(ctx context.Context, f *testFlags, options testrun.Options, args []string) error {
 	if len(args) < 2 || len(args) > 3 {
-		return fmt.Errorf("--init takes XR COMPOSITION [FUNCTIONS], not %s", plural(len(args), "argument"))
+		return fmt.Errorf("--init takes XR COMPOSITION [FUNCTIONS], not %s", english.Count(len(args), "argument"))
 	}
 	if f.first.Composition = args[1]; len(args) > 2 {
 		f.first.Functions = args[2]

@@ -12,6 +12,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/app/console"
 	"github.com/fnpipe/fnpipe/internal/app/frontend"
 	"github.com/fnpipe/fnpipe/internal/app/selection"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 )
 
 type validateFlags struct {
@@ -87,7 +88,7 @@ func (p *packageRun) validate(ctx context.Context, validator *frontend.Validator
 		return errors.Join(err, writeErr)
 	}
 	if p.folder == "" {
-		p.console.Printf("%s checked", plural(result.Checked, "resource"))
+		p.console.Printf("%s checked", english.Count(result.Checked, "resource"))
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/fnpipe/fnpipe/internal/app/findings"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/paths"
-	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/kube"
 	"github.com/fnpipe/fnpipe/internal/object/manifest"
 	"github.com/fnpipe/fnpipe/internal/object/sensitive"
@@ -126,12 +126,12 @@ func (v *Validator) Resources(ctx context.Context, notes Notes, resources []*res
 	}
 	var failures []string
 	if verdict.Invalid > 0 {
-		failures = append(failures, "a cluster would refuse "+krm.Count(verdict.Invalid, "resource"))
+		failures = append(failures, "a cluster would refuse "+english.Count(verdict.Invalid, "resource"))
 	}
 	if v.lenient.MissingSchemas {
 		notes.Places("not checked, for want of a schema", verdict.Kinds)
 	} else if verdict.Unchecked > 0 {
-		failures = append(failures, "there is no schema for "+krm.Count(verdict.Unchecked, "resource")+
+		failures = append(failures, "there is no schema for "+english.Count(verdict.Unchecked, "resource")+
 			"; give --crds or --crds-from-cluster, or let that pass with --skip-kinds or --ignore-missing-schemas")
 	}
 	if len(failures) > 0 {

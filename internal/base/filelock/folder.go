@@ -43,9 +43,6 @@ func Folder(ctx context.Context, dir string, waiting func()) (unlock func(), err
 	return unlock, nil
 }
 
-// Upwards is [paths.Upwards], for package resource.
-func Upwards(dir string) []string { return paths.Upwards(dir) }
-
 // standIn returns what to lock for a folder: itself, except on Windows, which locks only files.
 func standIn(dir string) (name string, flag int) {
 	if runtime.GOOS != "windows" {

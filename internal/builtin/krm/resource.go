@@ -100,11 +100,3 @@ func IsNamesake(r *resource.Resource) bool {
 	}
 	return false
 }
-
-// Count returns a number with its noun, in the plural where needed.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/object"
 )
 
@@ -19,7 +19,7 @@ func (p *Plan) Summary() string {
 	} else if c.Failed > 0 {
 		text = "No changes known"
 	}
-	text += ", in " + krm.Count(c.XRs, "XR")
+	text += ", in " + english.Count(c.XRs, "XR")
 	if c.Failed > 0 {
 		text += fmt.Sprintf("; %d failed", c.Failed)
 	}

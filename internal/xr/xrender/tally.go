@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
@@ -48,10 +48,10 @@ func (t *Tally) Problems(gates Gates) (problems []error) {
 	add(t.total > 1 && t.failed > 0, "%d of %d XRs failed", t.failed, t.total)
 	add(t.total > 1 && t.refused > 0, "a cluster would refuse part of %d of %d XRs; --validate=warn lets that pass", t.refused, t.total)
 	add(t.total == 1 && t.refused > 0, "a cluster would refuse part of this; --validate=warn lets that pass")
-	add(gates.FailOnDelete && t.deleted > 0, "--fail-on-delete: %s would be deleted", krm.Count(t.deleted, "resource"))
-	add(gates.FailOnDelete && t.orphaned > 0, "--fail-on-delete: %s would be orphaned", krm.Count(t.orphaned, "resource"))
-	add(gates.FailOnDelete && t.held > 0, "--fail-on-delete: %s would be held for deletion", krm.Count(t.held, "resource"))
+	add(gates.FailOnDelete && t.deleted > 0, "--fail-on-delete: %s would be deleted", english.Count(t.deleted, "resource"))
+	add(gates.FailOnDelete && t.orphaned > 0, "--fail-on-delete: %s would be orphaned", english.Count(t.orphaned, "resource"))
+	add(gates.FailOnDelete && t.held > 0, "--fail-on-delete: %s would be held for deletion", english.Count(t.held, "resource"))
 	add(gates.FailOnDelete && len(t.doubts) > 0, "--fail-on-delete: cannot tell what would be deleted:\n  %s", strings.Join(xr.Bounded(t.doubts), "\n  "))
-	add(gates.FailOnWarning && t.warned > 0, "--fail-on-warning: %s", krm.Count(t.warned, "warning"))
+	add(gates.FailOnWarning && t.warned > 0, "--fail-on-warning: %s", english.Count(t.warned, "warning"))
 	return problems
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
@@ -44,7 +45,7 @@ func (a applyReplacements) process(_ context.Context, step *krm.Step) error {
 			return fmt.Errorf("replacements[%d]: %w", i, err)
 		}
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(run.set, "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "set %s", english.Count(run.set, "field"))
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
@@ -58,7 +59,7 @@ func (a applySetters) process(_ context.Context, step *krm.Step) error {
 		return errors.New(`no "# kpt-set:" comment names a setter of the config; v0.2 accepts that`)
 	}
 	run.warnOfUnused()
-	step.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(run.matched, "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "set %s", english.Count(run.matched, "field"))
 	return nil
 }
 

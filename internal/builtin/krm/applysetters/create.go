@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/resource"
@@ -47,7 +48,7 @@ func createSetters(_ context.Context, step *krm.Step) error {
 	if c.marked == 0 {
 		return errors.New("no field that can take a comment holds a value of the config")
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "marked %s", krm.Count(c.marked, "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "marked %s", english.Count(c.marked, "field"))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
@@ -74,7 +75,7 @@ func process(step *krm.Step) error {
 		}
 		renamed.followOthers(r, edited[r])
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "%q is in the names of %s", c.Substring, krm.Count(named, "resource"))
+	step.Reportf(kpt.SeverityInfo, nil, "%q is in the names of %s", c.Substring, english.Count(named, "resource"))
 	return nil
 }
 

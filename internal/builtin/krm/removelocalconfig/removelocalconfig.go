@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/resource"
@@ -26,6 +27,6 @@ func process(_ context.Context, step *krm.Step) error {
 	step.Items = slices.DeleteFunc(slices.Clone(step.Items), func(r *resource.Resource) bool {
 		return strings.EqualFold(r.Annotation("config.kubernetes.io/local-config"), "true")
 	})
-	step.Reportf(kpt.SeverityInfo, nil, "removed %s", krm.Count(before-len(step.Items), "resource"))
+	step.Reportf(kpt.SeverityInfo, nil, "removed %s", english.Count(before-len(step.Items), "resource"))
 	return nil
 }

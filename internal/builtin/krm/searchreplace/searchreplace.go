@@ -11,6 +11,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/dotpath"
@@ -43,7 +44,7 @@ func process(_ context.Context, step *krm.Step) error {
 			return krm.ResourceError(r, err)
 		}
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "matched %s", krm.Count(s.matched, "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "matched %s", english.Count(s.matched, "field"))
 	return nil
 }
 

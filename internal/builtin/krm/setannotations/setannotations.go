@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
@@ -58,7 +59,7 @@ func process(_ context.Context, step *krm.Step) error {
 	if err != nil {
 		return err
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(entries), "annotation"), krm.Count(len(step.Items), "resource"))
+	step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", english.Count(len(entries), "annotation"), english.Count(len(step.Items), "resource"))
 	return nil
 }
 

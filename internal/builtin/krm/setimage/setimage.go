@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm/fieldspec"
@@ -50,7 +51,7 @@ func (s setImage) process(_ context.Context, step *krm.Step) error {
 			return krm.ResourceError(r, err)
 		}
 	}
-	step.Reportf(kpt.SeverityInfo, nil, "set %s", krm.Count(len(e.done), "image"))
+	step.Reportf(kpt.SeverityInfo, nil, "set %s", english.Count(len(e.done), "image"))
 	return nil
 }
 

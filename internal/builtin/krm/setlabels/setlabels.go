@@ -8,6 +8,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
@@ -81,7 +82,7 @@ func (l *labeller) run(items []*resource.Resource) error {
 	if err != nil {
 		return err
 	}
-	l.step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", krm.Count(len(l.entries), "label"), krm.Count(len(items), "resource"))
+	l.step.Reportf(kpt.SeverityInfo, nil, "set %s on %s", english.Count(len(l.entries), "label"), english.Count(len(items), "resource"))
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/internal/builtin"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
@@ -62,7 +63,7 @@ func (p program) process(_ context.Context, step *krm.Step) error {
 		return err
 	}
 	m.warnOfUnknownScopes(items)
-	step.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, krm.Count(int(m.fields.Load()), "field"))
+	step.Reportf(kpt.SeverityInfo, nil, "the namespace is %q in %s", c.Namespace, english.Count(int(m.fields.Load()), "field"))
 	return nil
 }
 

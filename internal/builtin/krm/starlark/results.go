@@ -9,6 +9,7 @@ import (
 
 	"github.com/fnpipe/fnpipe/api/kpt"
 	"github.com/fnpipe/fnpipe/function"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/builtin/krm"
 )
 
@@ -47,7 +48,7 @@ func takeResults(step *krm.Step, view *starlark.Dict) error {
 		step.Results = append(step.Results, result)
 	}
 	if failures > 0 {
-		return fmt.Errorf("the script reported %s", krm.Count(failures, "error"))
+		return fmt.Errorf("the script reported %s", english.Count(failures, "error"))
 	}
 	return nil
 }

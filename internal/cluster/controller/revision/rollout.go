@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cluster "github.com/fnpipe/fnpipe/api/cluster/v1alpha1"
-	"github.com/fnpipe/fnpipe/internal/builtin/krm"
+	"github.com/fnpipe/fnpipe/internal/base/english"
 	"github.com/fnpipe/fnpipe/internal/xr"
 )
 
@@ -140,9 +140,9 @@ func (all roles) objection(maxUnsynced int) string {
 	failing := slices.DeleteFunc(slices.Clone(all.trials), func(m member) bool { return m.failure == "" })
 	switch {
 	case len(all.holding) > 0:
-		return xr.Shorten(fmt.Sprintf("%s would lose resources. %s: %s", krm.Count(len(all.holding), "XR"), all.holding[0].name, all.holding[0].hold))
+		return xr.Shorten(fmt.Sprintf("%s would lose resources. %s: %s", english.Count(len(all.holding), "XR"), all.holding[0].name, all.holding[0].hold))
 	case len(failing) > maxUnsynced:
-		return xr.Shorten(fmt.Sprintf("%s stopped being Synced. %s: %s", krm.Count(len(failing), "XR"), failing[0].name, failing[0].failure))
+		return xr.Shorten(fmt.Sprintf("%s stopped being Synced. %s: %s", english.Count(len(failing), "XR"), failing[0].name, failing[0].failure))
 	default:
 		return ""
 	}
