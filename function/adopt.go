@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -27,7 +28,8 @@ type returnedItem struct {
 func (l *ResourceList) adopt(returned []returnedItem) ([]*resource.Resource, error) {
 	l.findSources(returned)
 	adopted := make([]*resource.Resource, len(returned))
-	for i, item := range returned {
+	err := parallel.EachIfMany(len(returned), func(i int) error {
+		item := returned[i]
 		r := resource.New(item.root)
 		if item.source != nil && item.reencoded {
 			r = item.source.Reencoded(item.root)
@@ -38,9 +40,13 @@ func (l *ResourceList) adopt(returned []returnedItem) ([]*resource.Resource, err
 			r.Package, r.Path, r.Index = "", "", resource.NoIndex
 		}
 		if err := l.move(r, item); err != nil {
-			return nil, fmt.Errorf("%s: %w", r, err)
+			return fmt.Errorf("%s: %w", r, err)
 		}
 		adopted[i] = r
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	for i, item := range returned {
 		if item.succeeds {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -15,19 +16,21 @@ import (
 // annotations that say where each item lives. The tree shares nodes with the
 // items, so it must not be changed.
 func (l *ResourceList) Export() *yamltree.Node {
-	items := yamltree.List()
-	for i, item := range l.Items {
-		annotations := []string{resource.IDAnnotation, strconv.Itoa(i + 1), resource.LegacyIDAnnotation, strconv.Itoa(i + 1)}
+	items := make([]*yamltree.Node, len(l.Items))
+	_ = parallel.EachIfMany(len(items), func(i int) error {
+		item, id := l.Items[i], strconv.Itoa(i+1)
+		annotations := append(make([]string, 0, 6), resource.IDAnnotation, id, resource.LegacyIDAnnotation, id)
 		if dir := l.packageDir(item); dir != "" {
 			annotations = append(annotations, resource.PackageAnnotation, dir)
 		}
-		items.Append(item.Annotated(item.Path, annotations...))
-	}
+		items[i] = item.Annotated(item.Path, annotations...)
+		return nil
+	})
 	var config *yamltree.Node
 	if l.Config != nil {
 		config = l.Config.Annotated(l.Config.Path)
 	}
-	return resource.Wrap(items, config)
+	return resource.Wrap(yamltree.List(items...), config)
 }
 
 // packageDir returns the value of an item's package-path annotation, or "".
@@ -51,7 +54,8 @@ func (l *ResourceList) takeItems(output *yamltree.Node, external bool) error {
 		return fmt.Errorf("the output's items is %s, not a list", items.Kind())
 	}
 	returned := make([]returnedItem, items.Len())
-	for i, item := range items.Items() {
+	err := parallel.EachIfMany(len(returned), func(i int) error {
+		item := items.Item(i)
 		if item.Kind() != yamltree.Mapping {
 			return fmt.Errorf("item %d of the output is %s, not a resource", i, item.Kind())
 		}
@@ -64,6 +68,10 @@ func (l *ResourceList) takeItems(output *yamltree.Node, external bool) error {
 		}
 		returned[i].place = resource.TakePlace(returned[i].root)
 		returned[i].reencoded = external && !returned[i].place.KeptSpelling
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	adopted, err := l.adopt(returned)
 	if err != nil {

@@ -34,7 +34,7 @@ var wireAnnotations = [...]string{
 // and any further keys and values among its annotations. The view shares nodes
 // with the resource.
 func (r *Resource) Annotated(path string, more ...string) *yamltree.Node {
-	var pairs []string
+	pairs := make([]string, 0, 2*len(wireAnnotations))
 	if path != "" {
 		indent := "compact"
 		if r.Root.IndentsLists() {

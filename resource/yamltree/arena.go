@@ -1,6 +1,9 @@
 package yamltree
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // maxBlock is the most nodes that are allocated at once.
 const maxBlock = 1024
@@ -75,11 +78,17 @@ func (p *parser) forgetEntry(n *Node, opened opening) {
 func (p *parser) close(n *Node, opened opening) {
 	p.depth--
 	read := p.stack[opened.stacked:]
-	if len(p.slots) < len(read) {
-		p.slots = make([]*Node, max(len(read), p.blockSize()))
+	p.stack = p.stack[:opened.stacked]
+	if len(read) > max(maxBlock, len(p.stack)) { // it is cheaper to copy the rest of the stack
+		n.setChildren(read)
+		p.stack = slices.Clone(p.stack)
+	} else {
+		if len(p.slots) < len(read) {
+			p.slots = make([]*Node, max(len(read), p.blockSize()))
+		}
+		n.setChildren(p.slots[:copy(p.slots, read)])
+		p.slots = p.slots[len(read):]
 	}
-	n.setChildren(p.slots[:copy(p.slots, read)])
-	p.slots, p.stack = p.slots[len(read):], p.stack[:opened.stacked]
 	for i, child := range read {
 		child.mark(inPlace, true)
 		if n.kind == Mapping && i%2 == 0 && child.text() == "<<" {

@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
@@ -82,21 +83,30 @@ func (v view) itemNodes(items starlark.Value) (*yamltree.Node, error) {
 		return root.Get("metadata", "annotations", resource.IDAnnotation).Text()
 	}
 	nodes, sent, bearers := make([]*yamltree.Node, list.Len()), make([]*yamltree.Node, list.Len()), map[string]int{}
-	for i := range nodes {
+	ids := make([]string, len(nodes))
+	list.Freeze() // since iterating over a value writes to it otherwise, and items may share one
+	err := parallel.EachIfMany(len(nodes), func(i int) (err error) {
 		dict, _ := list.Index(i).(*starlark.Dict)
-		node, err := rebuild(list.Index(i), v.sent[dict])
-		if err != nil {
-			return nil, fmt.Errorf("[%d]%w", i, err)
+		sent[i] = v.sent[dict]
+		if nodes[i], err = rebuild(list.Index(i), sent[i]); err != nil {
+			return fmt.Errorf("[%d]%w", i, err)
 		}
-		nodes[i], sent[i] = node, v.sent[dict]
-		bearers[idOf(node)]++
+		ids[i] = idOf(nodes[i])
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	for i, node := range nodes {
+	for _, id := range ids {
+		bearers[id]++
+	}
+	_ = parallel.EachIfMany(len(nodes), func(i int) error {
 		// Only the sure successor of a resource may keep its nodes.
-		if id := idOf(node); sent[i] != nil && (id != idOf(sent[i]) || bearers[id] > 1) {
+		if sent[i] != nil && (ids[i] != idOf(sent[i]) || bearers[ids[i]] > 1) {
 			nodes[i], _ = rebuild(list.Index(i), nil) // it has just been built
 		}
-	}
+		return nil
+	})
 	return yamltree.List(nodes...), nil
 }
 
