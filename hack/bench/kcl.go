@@ -3,15 +3,21 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/fnpipe/fnpipe/hack/bench/workload"
+	"github.com/fnpipe/fnpipe/internal/run/kclapi"
+	"github.com/fnpipe/fnpipe/internal/run/workerio"
+	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
 func benchKCL(b *bench) error {
@@ -46,7 +52,41 @@ func benchKCL(b *bench) error {
 		b.show(fmt.Sprintf("fnpipe compose, XRs: %d", size.composites), m[1], "without its workers")
 		b.hold("time, to the baseline's", m[1].over(m[0]), size.ratio)
 	}
+	if err := b.kclEngine(files["composition.yaml"], compose(1000)); err != nil {
+		return err
+	}
 	return b.kclGrowth(compose(1000), compose(20000))
+}
+
+// kclEngine times the least that 1,000 XRs could take: two workers that read their calls from a file.
+func (b *bench) kclEngine(composition string, whole command) error {
+	root, err := yamltree.ParseValue(composition)
+	if err != nil {
+		return err
+	}
+	const composite = `{"metadata": {"name": "shop"}, "spec": {"region": "eu-west-1", "zones": 3, "nodes": 2}}`
+	request, err := json.Marshal(kclapi.Request{
+		Program: kclapi.Program{Code: root.Get("spec", "pipeline").Item(0).Get("input", "spec", "source").Text()},
+		Options: map[string]json.RawMessage{"params": []byte(`{"oxr": ` + composite + `, "dxr": {}, "ocds": {}}`)},
+	})
+	var batch strings.Builder
+	if err = errors.Join(err, workerio.Write(&batch, slices.Repeat([][]byte{request}, 10)...)); err != nil {
+		return err
+	}
+	dir, err := b.write("kcl-engine", map[string]string{"calls": strings.Repeat(batch.String(), 50)})
+	if err != nil {
+		return err
+	}
+	const worker = `"$0" worker "$1" <"$1/calls" | grep -ac 'kind: Network' >/dev/null`
+	baseline, err := b.yardstick(10000)
+	if err != nil {
+		return err
+	}
+	m, err := measure(5, baseline, whole, command{args: []string{"sh", "-c", worker + " & " + worker + " && wait $!", b.fnpipe + "-kcl", dir}})
+	if err == nil {
+		b.show("the engine alone, on two cores", m[2], fmt.Sprintf("%.2f of the baseline; fnpipe takes %.2f times this", m[2].over(m[0]), m[1].over(m[2])))
+	}
+	return err
 }
 
 func (b *bench) kclGrowth(small, large command) error {

@@ -76,7 +76,7 @@ func (f *composeFlags) registerInputs(cmd *cobra.Command) {
 	flags.StringVarP(&f.sources.Project, "project-file", "f", "", "take functions from the project in `FILE` (default, without FUNCTIONS, the crossplane-project.yaml or upbound.yaml here or around COMPOSITION)")
 	flags.StringArrayVar(&f.sources.TemplateDirs, "template-dir", nil, "read go-templating's source FileSystem from a folder here: `[PATH=]DIR`")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "how long the pipeline of one XR may take")
-	flags.IntVar(&f.options.Concurrency, "max-concurrency", 0, "how many XRs to render at once (default the number of cores, or at least 8)")
+	flags.IntVar(&f.options.Concurrency, "max-concurrency", 0, "how many XRs to render at once (default the number of cores or at least 8, and four times that if they are quick)")
 	registerMessageSize(cmd, &f.options.MaxMessageSize)
 	for _, name := range []string{"crossplane-binary", "crossplane-image", "crossplane-version", "crossplane-docker-network", "cache-dir"} {
 		flags.String(name, "", "")

@@ -24,7 +24,7 @@ import (
 const (
 	// Argument starts this program as a worker, which must then call [Serve].
 	Argument = "builtin-worker"
-	protocol = "fnpipe builtins 1"
+	protocol = "fnpipe builtins 2"
 )
 
 // A request is a line with a builtin's ID and release, and then its input.

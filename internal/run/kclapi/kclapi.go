@@ -4,7 +4,7 @@ package kclapi
 import "encoding/json"
 
 // Protocol changes whenever the messages or the engine do.
-const Protocol = "fnpipe-kcl 1, engine v0.12.3"
+const Protocol = "fnpipe-kcl 2, engine v0.12.3"
 
 // InlineFile is what the engine calls [Program.Code].
 const InlineFile = "prog.k"

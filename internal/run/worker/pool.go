@@ -52,6 +52,8 @@ type Pool struct {
 	// budget, in a server, takes the place of those.
 	budget    *shares
 	restarted func(Reason)
+	// queues has a *queue for each spec.
+	queues sync.Map
 
 	mu   sync.Mutex
 	idle []*worker // the most recently used is last
@@ -71,12 +73,24 @@ func (p *Pool) Call(ctx context.Context, spec Spec, request []byte) ([]byte, err
 	if p.budget != nil {
 		return p.callWithinBudget(ctx, spec, request)
 	}
-	leave, err := p.enter(ctx)
-	if err != nil {
-		return nil, err
+	queue := p.queueOf(spec)
+	for {
+		self := newPassenger(request)
+		select {
+		case p.cores <- struct{}{}:
+			defer p.holdCore()()
+			if answer, ok := p.callTogether(ctx, spec, request, queue); ok {
+				return answer, nil
+			}
+			return p.callWarm(ctx, spec, request)
+		case queue.waiting <- self:
+			if answer, ok := self.await(ctx); ok {
+				return answer, nil
+			}
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
 	}
-	defer leave()
-	return p.callWarm(ctx, spec, request)
 }
 
 func (p *Pool) callWarm(ctx context.Context, spec Spec, request []byte) (answer []byte, err error) {
@@ -87,8 +101,15 @@ func (p *Pool) callWarm(ctx context.Context, spec Spec, request []byte) (answer 
 			return nil, err
 		}
 	}
-	switch answer, err = p.ask(ctx, w, request); {
-	case err != nil:
+	answer, err = p.ask(ctx, w, request)
+	p.giveBack(w, err)
+	return answer, err
+}
+
+// giveBack keeps a worker for the next call, unless its last has failed or worn it out.
+func (p *Pool) giveBack(w *worker, failure error) {
+	switch {
+	case failure != nil:
 		w.stop()
 	case w.isWorn():
 		p.note(Worn)
@@ -96,26 +117,25 @@ func (p *Pool) callWarm(ctx context.Context, spec Spec, request []byte) (answer 
 	default:
 		p.put(w)
 	}
-	return answer, err
 }
 
 // ask makes a call. In a server, one that takes long gives way to all else on the CPU.
 func (p *Pool) ask(ctx context.Context, w *worker, request []byte) ([]byte, error) {
-	if p.budget == nil {
-		return w.call(ctx, request, workerio.MaxMessage)
+	maxAnswer := workerio.MaxMessage
+	if p.budget != nil {
+		maxAnswer = limit.Answer(len(request))
+		overdue := time.AfterFunc(patience, w.giveWay)
+		defer func() { w.gaveWay = !overdue.Stop() }()
 	}
-	overdue := time.AfterFunc(patience, w.giveWay)
-	defer func() { w.gaveWay = !overdue.Stop() }()
-	return w.call(ctx, request, limit.Answer(len(request)))
+	answers, err := w.call(ctx, maxAnswer, request)
+	if err != nil {
+		return nil, err
+	}
+	return answers[0], nil
 }
 
-// enter waits for a core.
-func (p *Pool) enter(ctx context.Context) (leave func(), err error) {
-	select {
-	case p.cores <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+// holdCore keeps the core that its caller has taken, until that leaves or has used up its patience.
+func (p *Pool) holdCore() (leave func()) {
 	done := make(chan struct{})
 	overdue := time.AfterFunc(patience, func() {
 		select {
@@ -132,7 +152,7 @@ func (p *Pool) enter(ctx context.Context) (leave func(), err error) {
 		if overdue.Stop() {
 			<-p.cores
 		}
-	}, nil
+	}
 }
 
 // take returns an idle worker of a spec, or nil.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -52,6 +53,8 @@ type worker struct {
 	pid     int
 	// gaveWay is set once its priority is lowered, which cannot be undone.
 	gaveWay bool
+	// pace is how long each of its last calls took, or 0 before the first.
+	pace time.Duration
 
 	requests, answers *os.File
 	reader            *bufio.Reader
@@ -71,7 +74,11 @@ func start(ctx context.Context, spec Spec) (*worker, error) {
 	if err := w.launch(); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", spec.Args[0], err)
 	}
-	protocol, err := w.receive(ctx, workerio.MaxMessage, func() error { return nil })
+	var protocol []byte
+	err := w.converse(ctx, func() (err error) {
+		protocol, err = workerio.ReadMessage(w.reader, workerio.MaxMessage)
+		return err
+	})
 	if err == nil && string(protocol) != spec.Protocol {
 		err = fmt.Errorf("it speaks %.40q and not %q, so it is of another release", protocol, spec.Protocol)
 	}
@@ -129,30 +136,39 @@ func (w *worker) launch() error {
 	return nil
 }
 
-func (w *worker) call(ctx context.Context, request []byte, maxAnswer int) ([]byte, error) {
-	return w.receive(ctx, maxAnswer, func() error { return workerio.Write(w.requests, request) })
+// call returns an answer for each request.
+func (w *worker) call(ctx context.Context, maxAnswer int, requests ...[]byte) (answers [][]byte, _ error) {
+	began := time.Now()
+	err := w.converse(ctx, func() (err error) {
+		if err = workerio.Write(w.requests, requests...); err == nil {
+			answers, err = workerio.Read(w.reader, maxAnswer)
+		}
+		if err == nil && len(answers) != len(requests) {
+			return io.ErrUnexpectedEOF
+		}
+		return err
+	})
+	w.pace = time.Since(began) / time.Duration(len(requests))
+	return answers, err
 }
 
-// receive reads the message that follows send. After an error the worker is of no more use.
-func (w *worker) receive(ctx context.Context, maxSize int, send func() error) (message []byte, err error) {
+// converse runs talk, which uses the pipes. After an error the worker is of no more use.
+func (w *worker) converse(ctx context.Context, talk func() error) error {
 	spared := context.AfterFunc(ctx, w.kill)
-	if err = send(); err == nil {
-		message, err = workerio.Read(w.reader, maxSize)
-	}
-	switch {
+	switch err := talk(); {
 	case !spared():
-		return nil, interruption{context.Cause(ctx)}
+		return interruption{context.Cause(ctx)}
 	case err == nil || errors.Is(err, workerio.ErrTooLong):
-		return message, err
+		return err
 	}
 	w.kill() // its pipe is closed, so it is ending anyway
 	<-w.ended
 	log := w.log.String()
 	if w.memory.ranOut(log) {
-		return nil, &function.OutOfMemoryError{Limit: w.spec.Memory}
+		return &function.OutOfMemoryError{Limit: w.spec.Memory}
 	}
 	cause, _, _ := strings.Cut(strings.TrimSpace(log), "\n")
-	return nil, &CrashError{ExitCode: w.exitCode, Cause: cause}
+	return &CrashError{ExitCode: w.exitCode, Cause: cause}
 }
 
 // isUsable reports whether an idle worker is alive and can still read its files.

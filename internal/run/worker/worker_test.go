@@ -49,6 +49,7 @@ func TestPool(t *testing.T) {
 	for name, test := range map[string]func(rig){
 		"calls share a worker": sharesAWorker, "a crash fails one call": survivesACrash, "endless calls make room": makesRoom,
 		"memory": limitsMemory, "confinement": confines, "another release": refusesAnotherProtocol,
+		"batches": batchesWaitingCalls, "a bad call in a batch": retriesAFailedBatch,
 		"a budget": growsWithinTheBudget, "tenants": keepsAWorkerForAnotherTenant,
 	} {
 		t.Run(name, func(t *testing.T) {

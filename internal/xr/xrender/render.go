@@ -30,7 +30,7 @@ type Options struct {
 	MaxMessageSize int
 	// TraceDir, unless it is empty, gets every call of every step.
 	TraceDir string
-	// Concurrency is how many XRs run at once. Zero takes the number of cores, or at least 8.
+	// Concurrency is how many XRs run at once. Zero takes the number of cores, or at least 8, and more if they are quick.
 	Concurrency int
 }
 
@@ -65,6 +65,10 @@ type Report struct {
 const (
 	// minConcurrency keeps a function in another process busy on a small machine.
 	minConcurrency = 8
+	// widening times as many run at once if the first of them take less than quickStart, so that
+	// workers get their calls in batches. Slow ones would spend their timeout waiting for a core.
+	widening   = 4
+	quickStart = time.Second
 	// lookAhead is how many reports each worker may have waiting behind a slow one.
 	lookAhead = 4
 )
@@ -91,13 +95,14 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 	r := &renderer{World: w, options: options, pipelines: w.catalog.lazyPipelines(ctx, planner), givenSecrets: sync.OnceValue(w.secretValues)}
 	r.reviews = w.lazyReviews(ctx)
 
-	count := options.Concurrency
+	count, most := options.Concurrency, options.Concurrency
 	if count <= 0 {
 		count = max(runtime.GOMAXPROCS(0), minConcurrency)
+		most = widening * count
 	}
-	count = min(count, len(w.roots))
+	count, most = min(count, len(w.roots)), min(most, len(w.roots))
 	// XR i reports in slot i%window, and is not started before that slot is free.
-	window := count * lookAhead
+	window := most * lookAhead
 	slots, next := make([]chan Report, window), make(chan int, window)
 	defer close(next)
 	for i := range slots {
@@ -105,18 +110,25 @@ func (w *World) Render(ctx context.Context, planner *plan.Planner, options Optio
 			next <- i
 		}
 	}
-	for range count {
-		workers.Go(func() {
-			for i := range next {
-				slots[i%window] <- r.render(ctx, w.roots[i])
-			}
-		})
+	start := func(count int) {
+		for range count {
+			workers.Go(func() {
+				for i := range next {
+					slots[i%window] <- r.render(ctx, w.roots[i])
+				}
+			})
+		}
 	}
+	began := time.Now()
+	start(count)
 	owners := controllers{}
 	for i := range w.roots {
 		report := <-slots[i%window]
 		if err := context.Cause(ctx); err != nil {
 			return err
+		}
+		if i == most && time.Since(began) < quickStart {
+			start(most - count)
 		}
 		if i+window < len(w.roots) {
 			next <- i + window

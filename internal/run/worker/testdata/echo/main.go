@@ -42,6 +42,8 @@ func do(verb, argument string) any {
 		}
 	case "shout":
 		return strings.Repeat("x", 9<<20)
+	case "say":
+		return argument
 	case "env":
 		return os.Environ()
 	case "read":
