@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -52,17 +53,20 @@ func main() {
 }
 
 func run(binDir string, only []string) error {
-	binDir, err := filepath.Abs(binDir)
-	if err != nil {
-		return err
-	}
 	scratch, err := os.MkdirTemp("", "fnpipe-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
 
-	b := &bench{fnpipe: filepath.Join(binDir, "fnpipe"), baseline: filepath.Join(binDir, "yamlbaseline"), scratch: scratch}
+	// Linux may hold a program that has just been linked in huge pages, which a run then counts whole
+	// as its memory. A copy is held as one is that was unpacked, or read from the disk.
+	for _, name := range []string{"fnpipe", "fnpipe-kcl", "yamlbaseline"} {
+		if output, err := exec.Command("cp", filepath.Join(binDir, name), scratch).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, output)
+		}
+	}
+	b := &bench{fnpipe: filepath.Join(scratch, "fnpipe"), baseline: filepath.Join(scratch, "yamlbaseline"), scratch: scratch}
 	fmt.Printf("%s/%s, %d cores, %s; medians of whole runs\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	ran := 0
 	for _, suite := range suites {

@@ -21,7 +21,7 @@ func (p *parser) flowContent(inFlow bool) *Node {
 		}
 	}
 	n := p.newNode(Scalar)
-	n.storeText(p.plainLine(inFlow))
+	n.storeText(interned(p.plainLine(inFlow)))
 	n.end = int32(p.pos)
 	return n
 }
@@ -133,4 +133,24 @@ func (p *parser) flowNode(mayBeEmpty bool) *Node {
 		p.continuePlain(n, -1, true)
 	}
 	return p.apply(props, n)
+}
+
+// interned returns the program's own copy of a key that every step looks up. Comparing
+// that needs no visit to the source, which in a large package is a miss of the CPU's cache.
+func interned(text string) string {
+	switch text {
+	case "apiVersion":
+		return "apiVersion"
+	case "kind":
+		return "kind"
+	case "metadata":
+		return "metadata"
+	case "name":
+		return "name"
+	case "namespace":
+		return "namespace"
+	case "spec":
+		return "spec"
+	}
+	return text
 }

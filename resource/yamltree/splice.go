@@ -49,7 +49,7 @@ func splice(source string, old, root *Node, noBlockScalars bool) (text string, o
 func (s *splicer) cut(from, to int) {
 	if !s.edited {
 		s.edited, s.layout = true, layoutOf(s.src, s.oldRoot)
-		s.out = make([]byte, 0, len(s.src)+len(s.src)/2)
+		s.out = make([]byte, 0, len(s.src)+len(s.src)/8+64)
 	}
 	if from < s.copied {
 		s.unsafe = true

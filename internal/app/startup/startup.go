@@ -1,8 +1,8 @@
 // Package startup paces the garbage collector. A program imports it for that effect.
 //
-// The heap may grow by 32 MiB or by a quarter, whichever is more. Most runs then never collect, and
+// The heap may grow by 36 MiB or by a quarter, whichever is more. Most runs then never collect, and
 // a large one, whose heap is nearly all resources that it needs to the end, does not double it.
-// While collections free next to nothing, as when a large package is read, it may grow further.
+// While collections free next to nothing, as when a large package is read, it may grow by 64 MiB.
 //
 // It imports next to nothing, so Go initializes it before the libraries whose own
 // initialization would otherwise set off a collection before main.
@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	leastHeadroom = 32 << 20
-	// mostHeadroom bounds what a run wastes if it turns from keeping its memory to making garbage.
-	mostHeadroom = 128 << 20
+	leastHeadroom = 36 << 20
+	// keepingHeadroom is what a run may waste when it turns from keeping its memory to making garbage.
+	keepingHeadroom = 64 << 20
 	// leastHeap is the runtime's first goal at 100 percent, which it scales like any other.
 	leastHeap = 4 << 20
 )
@@ -45,7 +45,7 @@ func pace(before, now heap) {
 func headroom(before, now heap) uint64 {
 	usual := max(leastHeadroom, now.live/4)
 	if keptMost := now.live > before.live+(now.allocated-before.allocated)*3/4; keptMost {
-		return max(usual, min(3*now.live, mostHeadroom))
+		return max(usual, keepingHeadroom)
 	}
 	return usual
 }

@@ -38,9 +38,11 @@ func fromNodeBut(n *yamltree.Node, defers func(key string) bool) starlark.Value 
 			items[i] = fromNodeBut(item, defers)
 		}
 		return starlark.NewList(items)
-	default:
-		return fromScalar(n.Value())
 	}
+	if n.Type() == yamltree.StringType {
+		return starlark.String(n.Text()) // with one allocation, not two
+	}
+	return fromScalar(n.Value())
 }
 
 func fromScalar(value any) starlark.Value {

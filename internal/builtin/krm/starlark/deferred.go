@@ -115,6 +115,9 @@ func rebuild(value starlark.Value, sent *yamltree.Node) (*yamltree.Node, error) 
 	if part, ok := value.(deferred); ok && part.node == sent {
 		return sent, nil
 	}
+	if text, ok := value.(starlark.String); ok && sent.Type() == yamltree.StringType && sent.Text() == string(text) {
+		return sent, nil
+	}
 	dict, isDict := value.(*starlark.Dict)
 	if !isDict || sent.Kind() != yamltree.Mapping {
 		data, err := export(value)
