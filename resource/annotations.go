@@ -3,6 +3,7 @@ package resource
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/fnpipe/fnpipe/resource/yamltree"
@@ -30,6 +31,15 @@ var wireAnnotations = [...]string{
 	"internal.config.kubernetes.io/kpt-resource-id",
 }
 
+// wireKeys are shared by all views, since nothing edits those.
+var wireKeys = func() map[string]*yamltree.Node {
+	keys := map[string]*yamltree.Node{}
+	for _, name := range wireAnnotations {
+		keys[name] = yamltree.String(name)
+	}
+	return keys
+}()
+
 // Annotated returns a view of the resource with its place, under the given path,
 // and any further keys and values among its annotations. The view shares nodes
 // with the resource.
@@ -50,13 +60,19 @@ func (r *Resource) Annotated(path string, more ...string) *yamltree.Node {
 		return r.Root
 	}
 	annotations := r.Root.Get("metadata", "annotations").Shallow()
-	for i := 0; i < len(pairs); i += 2 {
-		value := yamltree.String(pairs[i+1])
-		if pairs[i] == ListIndentAnnotation {
-			value = yamltree.SingleQuoted(pairs[i+1]) // see [Place.KeptSpelling]
+	entries := make([]*yamltree.Node, 0, 2*len(wireAnnotations))
+	for pair := range slices.Chunk(pairs, 2) {
+		value := yamltree.String(pair[1])
+		if pair[0] == ListIndentAnnotation {
+			value = yamltree.SingleQuoted(pair[1]) // see [Place.KeptSpelling]
 		}
-		annotations.Set(pairs[i], value)
+		if key := wireKeys[pair[0]]; key != nil && annotations.Get(pair[0]) == nil {
+			entries = append(entries, key, value)
+		} else {
+			annotations.Set(pair[0], value)
+		}
 	}
+	annotations.AddEntries(entries...)
 	metadata := r.Root.Get("metadata").Shallow()
 	metadata.Set("annotations", annotations)
 	root := r.Root.Shallow()

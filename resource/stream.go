@@ -1,14 +1,12 @@
 package resource
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"path"
 	"strconv"
 	"strings"
 
-	"github.com/fnpipe/fnpipe/internal/base/parallel"
 	"github.com/fnpipe/fnpipe/resource/yamltree"
 )
 
@@ -111,33 +109,4 @@ func Wrapped(resources []*Resource, config *Resource) *yamltree.Node {
 		return Wrap(items, nil)
 	}
 	return Wrap(items, config.Root)
-}
-
-// WriteDocuments writes resources as one YAML stream, each in the form it had in its file.
-func WriteDocuments(w io.Writer, resources []*Resource) error {
-	// Nothing is written until all is known to be writable.
-	texts := make([][2]string, len(resources))
-	err := parallel.EachIfMany(len(resources), func(i int) error {
-		r := resources[i]
-		head, tail, err := r.partFor(r.Path).Halves(true)
-		if err != nil {
-			return AtFile(r.Position(), err)
-		}
-		for half, text := range []string{yamltree.WithoutStartMarker(head), tail} {
-			texts[i][half] = strings.ReplaceAll(yamltree.WithoutEndMarker(text), "\r\n", "\n")
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
-	for i, text := range texts {
-		if i > 0 && !yamltree.HasStartMarker(text[0]) {
-			_, _ = out.WriteString("---\n")
-		}
-		_, _ = out.WriteString(text[0])
-		_, _ = out.WriteString(text[1])
-	}
-	return out.Flush()
 }

@@ -122,6 +122,9 @@ func (n *Node) Add(key string, value *Node) {
 	n.appendChildren(String(key), value)
 }
 
+// AddEntries is [Node.Add] for several keys and values, in turn. The keys are scalars.
+func (n *Node) AddEntries(entries ...*Node) { n.appendChildren(entries...) }
+
 // AddAfter is like [Node.Add], but puts the key after another if the mapping has that one.
 func (n *Node) AddAfter(other, key string, value *Node) {
 	at := len(n.children())

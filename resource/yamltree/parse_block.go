@@ -288,7 +288,12 @@ func (p *parser) implicitKey() *Node {
 		p.failf("a list item stands among the keys of a mapping; check the indentation")
 	}
 	above, line := p.takePreamble(), p.line
-	key := p.keyOrValue(p.properties(properties{}))
+	var key *Node
+	if p.atProperty() {
+		key = p.keyOrValue(p.properties(properties{}))
+	} else {
+		key = p.flowContent(false)
+	}
 	p.skipSpaces()
 	if !p.atIndicator(':') || p.line != line {
 		p.line = line

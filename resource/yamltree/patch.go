@@ -16,23 +16,25 @@ type patcher struct {
 	copied int // the source up to here has been copied or cut
 	// afterBlockScalar is set while the last value that was passed may be one, which would take in what follows.
 	afterBlockScalar bool
-	room             *scratch
+	// room is nil for a patcher that only checks whether it could write every edit.
+	room *scratch
 }
 
-// patch returns the text of the document with the edits to its own tree, as the lines up to the
-// last edit and the rest. It reports false if there is an edit of another kind.
-func (d *Document) patch(room *scratch) (head, tail string, ok bool) {
-	p := patcher{src: d.text, root: d.Root, room: room}
-	p.out, p.uniform = room.out[:0], true
-	if d.lengthened || !d.Root.isCollection() || !p.value(d.Root, false) {
-		return "", "", false
+// canPatch reports whether the edits to the document's own tree are all of those two kinds.
+func (d *Document) canPatch() bool {
+	p := patcher{src: d.text}
+	return !d.lengthened && d.Root.isCollection() && p.value(d.Root, false)
+}
+
+// patch appends the edited text of a document that passes [Document.canPatch].
+func (d *Document) patch(out []byte) []byte {
+	p := patcher{src: d.text, root: d.Root, room: scratchPool.Get().(*scratch)}
+	defer scratchPool.Put(p.room)
+	p.out, p.uniform = out, true
+	if !p.value(d.Root, false) {
+		panic("yamltree: a tree was edited after its draft was made")
 	}
-	if p.copied == 0 {
-		return d.text, "", true
-	}
-	end := nextLine(p.src, p.copied)
-	p.cut(end, end)
-	return string(p.out), p.src[end:], true
+	return append(p.out, p.src[p.copied:]...)
 }
 
 func (p *patcher) cut(from, to int) {
@@ -75,6 +77,8 @@ func (p *patcher) scalar(n *Node) bool {
 	if start == end || !isOneLine(n) || n.decoration().tag+n.decoration().anchor != "" ||
 		strings.ContainsAny(p.src[start:start+1], "|>") || strings.Contains(p.src[start:end], "\n") || end < len(p.src) && !isBlank(p.src[end]) {
 		return false
+	} else if p.room == nil {
+		return true
 	}
 	reader := parser{src: p.src[:end], pos: start, arena: p.room.arena()}
 	if !equalScalars(reader.flowContent(false), n) {
@@ -87,8 +91,8 @@ func (p *patcher) scalar(n *Node) bool {
 // append writes the entries of a mapping from child first on.
 func (p *patcher) append(n *Node, first int) bool {
 	children := n.children()
-	if !areSimple(children[first:]) {
-		return false
+	if p.room == nil {
+		return areSimple(children[first:])
 	}
 	end, column := lineEnd(p.src, int(n.end)), columnOf(p.src, int(n.start))
 	p.cut(end, end)

@@ -33,13 +33,13 @@ func editSimply(r *rand.Rand, root *Node) {
 func checkPatch(doc *Document) (patched bool, err error) {
 	room := scratchPool.Get().(*scratch)
 	defer scratchPool.Put(room)
-	head, tail, patched := doc.patch(room)
-	if !patched {
+	if !doc.canPatch() {
 		return false, nil
 	}
+	got := string(doc.patch(nil))
 	want, err := doc.spliceAndCheck(room, doc.Root)
-	if err == nil && head+tail != want {
-		err = fmt.Errorf("the source %q was patched to %q, but is spliced to %q", doc.text, head+tail, want)
+	if err == nil && got != want {
+		err = fmt.Errorf("the source %q was patched to %q, but is spliced to %q", doc.text, got, want)
 	}
 	return true, err
 }

@@ -9,21 +9,53 @@ import (
 // Render returns the document's text, edited so that it holds root. If nothing
 // differs, that is [Document.Text] itself.
 func (d *Document) Render(root *Node) (string, error) {
-	head, tail, err := d.render(root)
-	return head + tail, err
+	draft, err := d.draft(root)
+	return draft.String(), err
 }
 
-// render may return the last lines apart, if they are the source's own.
-func (d *Document) render(root *Node) (head, tail string, err error) {
+func (d *Document) draft(root *Node) (Draft, error) {
+	if root == d.Root && root != nil && d.canPatch() {
+		return Draft{patched: d}, nil
+	}
 	room := scratchPool.Get().(*scratch)
 	defer scratchPool.Put(room)
-	if root == d.Root && root != nil {
-		if head, tail, ok := d.patch(room); ok {
-			return head, tail, nil
-		}
+	text, err := d.spliceAndCheck(room, root)
+	return Draft{text: text}, err
+}
+
+// Draft is a document's text, which can be had without fail. It may be put together
+// only when it is asked for, so the tree must not be edited until then.
+type Draft struct {
+	text    string
+	patched *Document
+}
+
+// Size is about how many bytes the text has.
+func (d Draft) Size() int {
+	if d.patched != nil {
+		return len(d.patched.text)
 	}
-	head, err = d.spliceAndCheck(room, root)
-	return head, "", err
+	return len(d.text)
+}
+
+// Append adds the text to a buffer.
+func (d Draft) Append(buffer []byte) []byte {
+	if d.patched != nil {
+		return d.patched.patch(buffer)
+	}
+	return append(buffer, d.text...)
+}
+
+func (d Draft) String() string {
+	if d.patched == nil {
+		return d.text
+	}
+	room := scratchPool.Get().(*scratch)
+	defer scratchPool.Put(room)
+	if text := d.Append(room.out[:0]); string(text) != d.patched.text {
+		return string(text)
+	}
+	return d.patched.text
 }
 
 // spliceAndCheck parses each edited text again, and compares it with root. Where no

@@ -38,7 +38,11 @@ func (n *Node) IsNull() bool {
 	if n == nil {
 		return true
 	}
-	return n.kind == Scalar && len(n.text()) <= len("null") && n.Type() == NullType
+	return n.kind == Scalar && isNullWord(n.text()) && n.Type() == NullType
+}
+
+func isNullWord(text string) bool {
+	return text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL"
 }
 
 func taggedType(tag, text string) Type {
@@ -54,9 +58,10 @@ func taggedType(tag, text string) Type {
 }
 
 func plainType(text string) Type {
-	switch text {
-	case "", "~", "null", "Null", "NULL":
+	if isNullWord(text) {
 		return NullType
+	}
+	switch text {
 	case "true", "True", "TRUE", "false", "False", "FALSE":
 		return BoolType
 	}

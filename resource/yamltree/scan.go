@@ -212,8 +212,10 @@ type properties struct {
 
 func (props properties) present() bool { return props.end > 0 }
 
+func (p *parser) atProperty() bool { return p.at(0) == '&' || p.at(0) == '!' }
+
 func (p *parser) properties(props properties) properties {
-	for p.at(0) == '&' || p.at(0) == '!' {
+	for p.atProperty() {
 		if !props.present() {
 			props.start, props.sizeBefore = p.pos, p.size
 		}
@@ -258,9 +260,13 @@ func (p *parser) tag() string {
 }
 
 func (p *parser) apply(props properties, n *Node) *Node {
-	if !props.present() {
-		return n
+	if props.present() { // which few nodes have, so this part is inlined
+		p.applyPresent(props, n)
 	}
+	return n
+}
+
+func (p *parser) applyPresent(props properties, n *Node) {
 	if n.kind == alias {
 		p.failf("an alias cannot have an anchor or a tag")
 	}
@@ -272,7 +278,6 @@ func (p *parser) apply(props properties, n *Node) *Node {
 		}
 		p.anchors[props.anchor] = anchored{n, p.size - props.sizeBefore}
 	}
-	return n
 }
 
 func (p *parser) alias() *Node {

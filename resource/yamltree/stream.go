@@ -12,23 +12,23 @@ type Part struct {
 
 // Text returns the part's text. followed says that another document comes after it.
 func (p Part) Text(followed bool) (string, error) {
-	head, tail, err := p.Halves(followed)
-	return head + tail, err
+	draft, err := p.Draft(followed)
+	return draft.String(), err
 }
 
-// Halves is [Part.Text] cut after some line, so that the lines below the last edit need no copy.
-func (p Part) Halves(followed bool) (head, tail string, err error) {
+// Draft is [Part.Text] for a caller that will not hold the texts of all its parts at once.
+func (p Part) Draft(followed bool) (Draft, error) {
 	source := p.Source
 	switch {
 	case source == nil:
-		return string(Encode(p.Root)), "", nil
+		return Draft{text: string(Encode(p.Root))}, nil
 	case followed:
 		source = source.Terminated()
 	}
 	if p.Root == nil {
-		return source.text, "", nil
+		return Draft{text: source.text}, nil
 	}
-	return source.render(p.Root)
+	return source.draft(p.Root)
 }
 
 // Preamble returns the comments at the top of the document that a blank line
