@@ -95,10 +95,18 @@ func withScript(times int) map[string]string {
 `)
 }
 
-// denseList is 20 MB at its larger size, with nearly as many values as the limit allows.
-func denseList(times int) map[string]string {
-	text := "apiVersion: example.org/v1\nkind: Table\nmetadata:\n  name: dense\ncells: [" + strings.Repeat("0,", 990_000*times) + "0]\n"
-	return map[string]string{"Kptfile": workload.Kptfile(""), "dense.yaml": text}
+// denseShapes have, at their larger size, nearly as many values as the limit allows. The first two are then 20 MB.
+var denseShapes = []shape{
+	{"a list of a million values", denseList("metadata:\n  name: dense", "0", 990_000)},
+	{"the same, beside edits in flow style", denseList("metadata: {name: dense}", "0", 990_000)},
+	{"a list of 190,000 aliases", denseList("metadata:\n  name: &a x", "*a", 190_000)},
+}
+
+func denseList(metadata, item string, count int) func(times int) map[string]string {
+	return func(times int) map[string]string {
+		text := "apiVersion: example.org/v1\nkind: Table\n" + metadata + "\ncells: [" + strings.Repeat(item+",", count*times) + "0]\n"
+		return map[string]string{"Kptfile": workload.Kptfile(""), "dense.yaml": text}
+	}
 }
 
 // benchScale checks that time and memory grow no faster than the work.
@@ -135,11 +143,14 @@ func (b *bench) scaleToTargets() error {
 	}
 	b.hold("time, to the baseline's on 10,000", script.over(m[0]), 2)
 	b.hold("peak memory in MiB", script.mebibytes(), 291)
-	dense, inputBytes, err := b.scale(shape{"a list of a million values", denseList})
-	if err == nil {
+	for _, s := range denseShapes {
+		dense, inputBytes, err := b.scale(s)
+		if err != nil {
+			return err
+		}
 		b.hold("memory above the base, to the input's size", float64(dense.peak-m[1].peak)/inputBytes, 40)
 	}
-	return err
+	return nil
 }
 
 // scale prints the growth of a shape, and returns the larger run and the size of its input.

@@ -103,9 +103,9 @@ func (n *Node) ownPairs() []*Node {
 	return n.winners(false)
 }
 
-func (n *Node) winners(expandMerges bool) []*Node {
-	taken := make(map[string]bool, len(n.children()))
-	take := func(pairs []*Node) (fresh []*Node) {
+func (n *Node) winners(expandMerges bool) (winners []*Node) {
+	taken := map[string]bool{}
+	take := func(fresh, pairs []*Node) []*Node {
 		for pair := range slices.Chunk(pairs, 2) {
 			if !taken[pair[0].text()] {
 				taken[pair[0].text()], fresh = true, append(fresh, pair...)
@@ -113,18 +113,21 @@ func (n *Node) winners(expandMerges bool) []*Node {
 		}
 		return fresh
 	}
-	entries := make([][]*Node, len(n.children())/2)
-	for i := len(entries) - 1; i >= 0; i-- {
+	// The last entry wins, so they are gathered backwards.
+	for i := len(n.children())/2 - 1; i >= 0; i-- {
+		start := len(winners)
 		if !n.isMerge(2 * i) {
-			entries[i] = take(entryOf(n, i))
-			continue
+			winners = take(winners, entryOf(n, i))
+		} else {
+			for _, source := range mergeSources(n.children()[2*i+1]) {
+				winners = take(winners, source.resolved().pairs())
+			}
+			if !expandMerges {
+				winners = append(winners[:start], entryOf(n, i)...)
+			}
 		}
-		for _, source := range mergeSources(n.children()[2*i+1]) {
-			entries[i] = append(entries[i], take(source.resolved().pairs())...)
-		}
-		if !expandMerges {
-			entries[i] = entryOf(n, i)
-		}
+		slices.Reverse(winners[start:])
 	}
-	return slices.Concat(entries...)
+	slices.Reverse(winners)
+	return winners
 }

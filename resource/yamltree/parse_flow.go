@@ -96,6 +96,8 @@ func (p *parser) flowEntry(kind Kind) *Node {
 	pair := p.newNode(Mapping) // as in [a: b]
 	pair.style, pair.line, pair.start, pair.end = flow, int32(start.line), int32(start.pos), value.end
 	pair.setChildren([]*Node{key, value})
+	key.mark(inPlace, true)
+	value.mark(inPlace, true)
 	pair.mark(mayMerge, key.text() == "<<")
 	above.attachTo(pair)
 	p.stack = append(p.stack, pair)

@@ -45,26 +45,30 @@ func (p *patcher) cut(from, to int) {
 	p.copied = to
 }
 
-func (p *patcher) value(n *Node, inFlow bool) bool {
+// value allows no edit where fixed is set: in flow style, in a key, and among entries that override each other.
+func (p *patcher) value(n *Node, fixed bool) bool {
 	switch {
-	case !n.has(inPlace), n.kind == alias, n.has(repeats | mayMerge):
+	case !n.has(inPlace):
 		return false
+	case n.kind == alias: // An edit at its anchor shows through it, in the text as in the tree.
+		p.afterBlockScalar = false
+		return true
 	case n.kind == Scalar:
 		p.afterBlockScalar = isBlockScalar(n)
-		return !n.has(rewritten) || !inFlow && p.scalar(n)
+		return !n.has(rewritten) || !fixed && p.scalar(n)
 	case n.unopened() != nil:
 		p.afterBlockScalar = true
 		return true
 	}
 	children := n.children()
-	inFlow = inFlow || !isBlockCollection(n)
+	fixed = fixed || !isBlockCollection(n) || n.has(repeats|mayMerge)
 	p.afterBlockScalar = false
 	for i, child := range children {
 		isKey := n.kind == Mapping && i%2 == 0
 		if isKey && child.end == 0 { // it is not of the source
-			return !inFlow && i > 0 && !p.afterBlockScalar && p.append(n, i)
+			return !fixed && i > 0 && !p.afterBlockScalar && p.append(n, i)
 		}
-		if isKey && child.indicator >= 0 || !p.value(child, inFlow || isKey) {
+		if isKey && (child.indicator >= 0 || child.kind == alias) || !p.value(child, fixed || isKey) {
 			return false
 		}
 	}

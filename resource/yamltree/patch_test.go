@@ -3,6 +3,7 @@ package yamltree
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
@@ -44,12 +45,34 @@ func checkPatch(doc *Document) (patched bool, err error) {
 	return true, err
 }
 
+// mergingBlocks has block mappings that are anchored, merged and aliased, with keys that override each other.
+func mergingBlocks(r *rand.Rand) string {
+	var text strings.Builder
+	for i := range 2 + r.IntN(3) {
+		fmt.Fprintf(&text, "m%d: &m%[1]d\n", i)
+		for range 1 + r.IntN(4) {
+			entries := []string{"word: v", "word: w # c", "k1: 1", "new:\n    on: v", "5: [a: b]", "k1: |\n    text"}
+			if i > 0 {
+				earlier := fmt.Sprint("*m", r.IntN(i))
+				entries = append(entries, "<<: "+earlier, "<<: [*m0, "+earlier+"]", "new: "+earlier, "<<:\n    word: x", "k1:\n  - "+earlier)
+			}
+			text.WriteString("  " + pick(r, entries...) + "\n")
+		}
+	}
+	return text.String()
+}
+
 func TestPatchesAreSplices(t *testing.T) {
+	t.Run("any", func(t *testing.T) { checkPatches(t, randomDocument) })
+	t.Run("layered", func(t *testing.T) { checkPatches(t, mergingBlocks) })
+}
+
+func checkPatches(t *testing.T, document func(*rand.Rand) string) {
 	const rounds = 10000
 	count := 0
 	for seed := range uint64(rounds) {
 		r := rand.New(rand.NewPCG(seed, 4))
-		doc := parseOne(t, randomDocument(r))
+		doc := parseOne(t, document(r))
 		for range 1 + r.IntN(3) {
 			editSimply(r, doc.Root)
 		}

@@ -45,6 +45,8 @@ type parser struct {
 type anchored struct {
 	node *Node
 	size int
+	// alias has the content that all its aliases share, once there is one.
+	alias *Node
 }
 
 func (p *parser) failf(format string, args ...any) {
@@ -276,7 +278,7 @@ func (p *parser) applyPresent(props properties, n *Node) {
 		if p.anchors == nil {
 			p.anchors = map[string]anchored{}
 		}
-		p.anchors[props.anchor] = anchored{n, p.size - props.sizeBefore}
+		p.anchors[props.anchor] = anchored{node: n, size: p.size - props.sizeBefore}
 	}
 }
 
@@ -290,8 +292,13 @@ func (p *parser) alias() *Node {
 	p.size += target.size
 	p.chargeExpansion(target.size)
 	n.end = int32(p.pos)
-	n.storeText(target.node.text())
-	n.decorate(func(d *decor) { d.target = target.node })
+	if target.alias == nil {
+		target.alias = &Node{kind: alias}
+		target.alias.storeText(target.node.text())
+		target.alias.decorate(func(d *decor) { d.target = target.node })
+		p.anchors[name] = target
+	}
+	n.shareDressing(target.alias)
 	p.decors++
 	return n
 }

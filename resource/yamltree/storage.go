@@ -95,6 +95,11 @@ func (n *Node) decorate(change func(*decor)) {
 	n.data, n.flags = unsafe.Pointer(&both.dressing), n.flags&^inPlace|decorated
 }
 
+// shareDressing gives n the decor and the content of a decorated node of its kind.
+func (n *Node) shareDressing(other *Node) {
+	n.data, n.size, n.flags = other.data, other.size, n.flags|decorated
+}
+
 func (n *Node) content() unsafe.Pointer {
 	if n.has(decorated) {
 		return (*dressing)(n.data).content
