@@ -147,7 +147,8 @@ func (t *transaction) placeAll() error {
 	}
 	// Only now that the old files are out of an editor's reach is it sure that none was saved meanwhile.
 	return parallel.EachIfMany(len(t.writes), func(i int) error {
-		if w := t.writes[i]; w.Expected != nil && !isDisplaced(t.old(i), w.Expected) {
+		// Nearly all have been exchanged, so their place is tried first.
+		if w := t.writes[i]; w.Expected != nil && !isAsRead(t.staged(i), w.Expected) && !isDisplaced(t.old(i), w.Expected) {
 			return failure(w.Name, errModified)
 		}
 		return nil
