@@ -14,6 +14,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/base/fair"
 	"github.com/fnpipe/fnpipe/internal/base/limit"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 )
 
 // Name returns "remote".
@@ -125,8 +126,8 @@ func (f *resolved) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest
 	}
 	function.Log(ctx, string(rsp.Log))
 	output := &fnv1.RunFunctionResponse{}
-	if err := proto.Unmarshal(rsp.Output, output); err != nil {
-		return nil, fmt.Errorf("the runner's answer is not a RunFunctionResponse: %w", err)
+	if err := xfnrpc.Decode(rsp.Output, output); err != nil {
+		return nil, fmt.Errorf("the runner's answer: %w", err)
 	}
 	return output, nil
 }

@@ -42,7 +42,7 @@ func (s store) Tags(_ context.Context, repository string) (tags []string, _ erro
 
 func (s store) Pull(ctx context.Context, image imageoffer.Image, source name.Reference, manifest *remote.Descriptor) (string, error) {
 	if !s.cache.Has(image.Digest) {
-		content, err := manifest.Image()
+		content, _, err := registry.ImageOf(manifest)
 		if err == nil {
 			defer s.progress.Idle()
 			err = s.cache.Add(ctx, image.Digest, content, s.follow(image.String()))

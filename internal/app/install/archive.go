@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -85,7 +86,7 @@ func (j *job) walk(archive string, visit func(member, io.Reader) error) error {
 	defer f.Close()
 	r := bufio.NewReader(f)
 	if hasAt(r, 0, "PK\x03\x04") {
-		return walkZip(archive, visit)
+		return walkZip(f, visit)
 	}
 	if hasAt(r, 0, "\x1f\x8b") {
 		unpacked, err := gzip.NewReader(r)
@@ -114,12 +115,33 @@ func (j *job) walk(archive string, visit func(member, io.Reader) error) error {
 	}
 }
 
-func walkZip(archive string, visit func(member, io.Reader) error) error {
-	files, err := zip.OpenReader(archive)
+// maxZipDirectory bounds the list of a zip's files, which is held in memory at several times its size.
+const maxZipDirectory = 16 << 20
+
+// rationed fails once it has been asked for more bytes than are left.
+type rationed struct {
+	io.ReaderAt
+	left int64
+}
+
+func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, fmt.Errorf("its list of files is larger than the limit of %d MiB", maxZipDirectory>>20)
+	}
+	return r.ReaderAt.ReadAt(p, offset)
+}
+
+func walkZip(archive *os.File, visit func(member, io.Reader) error) error {
+	info, err := archive.Stat()
 	if err != nil {
 		return err
 	}
-	defer files.Close()
+	source := &rationed{archive, maxZipDirectory}
+	files, err := zip.NewReader(source, info.Size())
+	if err != nil {
+		return err
+	}
+	source.left = math.MaxInt64
 	for _, file := range files.File {
 		contents, err := file.Open()
 		if err != nil {

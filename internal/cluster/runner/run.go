@@ -19,6 +19,7 @@ import (
 	"github.com/fnpipe/fnpipe/internal/run/krmtext"
 	"github.com/fnpipe/fnpipe/internal/run/pool"
 	"github.com/fnpipe/fnpipe/internal/run/runnerapi"
+	"github.com/fnpipe/fnpipe/internal/run/xfnrpc"
 	"github.com/fnpipe/fnpipe/plan"
 )
 
@@ -118,8 +119,8 @@ func callVerbatim(ctx context.Context, fn verbatimKRM, input []byte, rsp *runner
 
 func callComposition(ctx context.Context, fn function.Composition, input []byte, rsp *runnerapi.RunResponse) error {
 	req := &fnv1.RunFunctionRequest{}
-	if err := proto.Unmarshal(input, req); err != nil {
-		return fmt.Errorf("%w: it is not a RunFunctionRequest: %w", krmtext.ErrBadInput, err)
+	if err := xfnrpc.Decode(input, req); err != nil {
+		return fmt.Errorf("%w: %w", krmtext.ErrBadInput, err)
 	}
 	ctx = function.WithLog(ctx, func(text string) { rsp.Log = append(rsp.Log, text...) })
 	output, err := new(sensitive.Values).RunFunction(ctx, fn, req)

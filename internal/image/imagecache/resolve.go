@@ -30,6 +30,11 @@ func Candidates(command string, env []string, workingDir string) (paths []string
 	return paths
 }
 
+// maxPath is Linux's own limit. Without one, the time to follow a path would grow with the square of its length.
+const maxPath = 4096
+
+var errLongPath = fmt.Errorf("a path is longer than the limit of %d bytes", maxPath)
+
 // Resolve follows the symbolic links in a path as a process would whose "/" is
 // root. The result is relative to root, and need not exist.
 func Resolve(root interface{ Readlink(string) (string, error) }, name string) (string, error) {
@@ -37,6 +42,9 @@ func Resolve(root interface{ Readlink(string) (string, error) }, name string) (s
 	for len(pending) > 0 {
 		next := path.Join(resolved, pending[0])
 		pending = pending[1:]
+		if len(next) > maxPath {
+			return "", errLongPath
+		}
 		target, err := root.Readlink("." + next)
 		if err != nil {
 			resolved = next

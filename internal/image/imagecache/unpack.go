@@ -21,6 +21,8 @@ const (
 	opaqueWhiteout = ".wh..wh..opq"
 	// entryCost is what each entry counts against the limit, so that their number is bounded too.
 	entryCost = 4 << 10
+	// nameCost is what each byte of a long name counts, since a layer's names are held in memory.
+	nameCost = 16
 )
 
 func tooLarge(limit int64) error {
@@ -70,14 +72,23 @@ func (t *tree) applyLayer(ctx context.Context, layer v1.Layer) error {
 		if err != nil {
 			return err
 		}
-		if header.Size < 0 || header.Size > t.limit-t.size-entryCost {
-			return tooLarge(t.limit)
+		if err := t.charge(header.Name, header.Size); err != nil {
+			return err
 		}
-		t.size += header.Size + entryCost
 		if err := t.apply(header, archive); err != nil {
-			return fmt.Errorf("%q: %w", header.Name, err)
+			return fmt.Errorf("%.200q: %w", header.Name, err)
 		}
 	}
+}
+
+// charge counts an entry against the limit.
+func (t *tree) charge(name string, size int64) error {
+	cost := int64(max(entryCost, nameCost*len(name)))
+	if size < 0 || size > t.limit-t.size-cost {
+		return tooLarge(t.limit)
+	}
+	t.size += size + cost
+	return nil
 }
 
 func (t *tree) apply(header *tar.Header, content io.Reader) error {
@@ -95,7 +106,7 @@ func (t *tree) apply(header *tar.Header, content io.Reader) error {
 		}
 		return t.removeLower(path.Join(dir, hidden), true)
 	}
-	if err := t.makeDir(dir); err != nil {
+	if err := t.makeParent(dir); err != nil {
 		return err
 	}
 	if header.Typeflag == tar.TypeDir {
@@ -125,6 +136,9 @@ func (t *tree) apply(header *tar.Header, content io.Reader) error {
 
 // locate follows the links in all but the last element of an entry's name.
 func (t *tree) locate(name string) (string, error) {
+	if len(name) > maxPath {
+		return "", errLongPath
+	}
 	dir, base := path.Split(path.Clean("/" + name))
 	if known := strings.Trim(dir, "/"); t.fresh[known] {
 		return path.Join(known, base), nil
@@ -133,13 +147,24 @@ func (t *tree) locate(name string) (string, error) {
 	return path.Join(dir, base), err
 }
 
+// makeParent is [tree.makeDir] for a folder that may have no entry of its own, and so is charged here.
+func (t *tree) makeParent(dir string) error {
+	if dir == "." || t.fresh[dir] {
+		return nil
+	}
+	if err := t.charge(dir, 0); err != nil {
+		return err
+	}
+	return t.makeDir(dir)
+}
+
 // makeDir makes a folder and its parents, in place of anything else of those
 // names.
 func (t *tree) makeDir(dir string) error {
 	if dir == "." || t.fresh[dir] {
 		return nil
 	}
-	if err := t.makeDir(path.Dir(dir)); err != nil {
+	if err := t.makeParent(path.Dir(dir)); err != nil {
 		return err
 	}
 	t.fresh[dir] = true

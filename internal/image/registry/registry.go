@@ -17,7 +17,6 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
@@ -130,7 +129,7 @@ func (c *Client) Digest(ctx context.Context, image string) (string, error) {
 // Tags lists a repository's tags.
 func (c *Client) Tags(ctx context.Context, repository string) (tags []string, err error) {
 	err = c.Try(repository, func(ref name.Reference) (err error) {
-		tags, err = remote.List(ref.Context(), c.Options(ctx)...)
+		tags, err = c.listTags(ctx, ref.Context())
 		return err
 	})
 	return tags, err
@@ -176,6 +175,9 @@ func Explain(host string, err error) error {
 			return fmt.Errorf("%s %w", host, ErrNotFound)
 		}
 	}
+	if long, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return fmt.Errorf("%s sent a manifest or a list that is larger than the limit of %d MiB", host, long.Limit>>20)
+	}
 	if address, ok := refusedAddress(err.Error()); ok {
 		return fmt.Errorf("%s sends its clients to the private address %s: if you trust that, allow it with --registry-redirect %[2]s", host, address)
 	}
@@ -192,14 +194,4 @@ func Explain(host string, err error) error {
 		return fmt.Errorf("%w %s: %w", ErrUnreachable, host, cause.Err)
 	}
 	return err
-}
-
-// ImageOf returns the image that a descriptor has for its platform, and that image's configuration.
-func ImageOf(found *remote.Descriptor) (v1.Image, *v1.ConfigFile, error) {
-	image, err := found.Image()
-	if err != nil {
-		return nil, nil, err
-	}
-	config, err := image.ConfigFile()
-	return image, config, err
 }

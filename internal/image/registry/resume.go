@@ -70,10 +70,7 @@ func sleep(ctx context.Context, pause time.Duration) error {
 
 // isFixed reports whether a second answer to a request could be known to have the same content.
 func isFixed(req *http.Request, rsp *http.Response) bool {
-	for req.Response != nil { // which redirected here
-		req = req.Response.Request
-	}
-	return strings.Contains(req.URL.Path, "/sha256:") || rsp.Header.Get(digestHeader) != ""
+	return strings.Contains(beforeRedirects(req).URL.Path, "/sha256:") || rsp.Header.Get(digestHeader) != ""
 }
 
 // resumingBody goes on with a download that was cut. Its reader checks the digest of the whole.

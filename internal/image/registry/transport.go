@@ -57,6 +57,7 @@ func (r roundTripper) RoundTrip(shown *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodGet && rsp.StatusCode == http.StatusOK && isFixed(req, rsp) {
 		rsp.Body = &resumingBody{ReadCloser: rsp.Body, client: r.client, req: req, first: rsp}
 	}
+	limitAnswer(req, rsp)
 	return rsp, nil
 }
 

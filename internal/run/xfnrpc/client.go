@@ -12,7 +12,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/fnpipe/fnpipe/internal/base/fair"
@@ -52,13 +51,8 @@ func (c *Client) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) 
 	if !ok {
 		limit = DefaultMaxMessage
 	}
-	// A server takes the answer as fields that it does not know, to measure it before decoding it.
-	rsp, encoded := &fnv1.RunFunctionResponse{}, &emptypb.Empty{}
-	var answer proto.Message = rsp
-	_, inServer := fair.Tenant(ctx)
-	if inServer {
-		answer = encoded
-	}
+	// The answer is taken as fields that are not known, to measure it before decoding it.
+	answer := &emptypb.Empty{}
 	call := func(service string) error {
 		return c.conn.Invoke(ctx, "/"+service+"/RunFunction", req, answer, grpc.MaxCallRecvMsgSize(limit), grpc.MaxCallSendMsgSize(limit))
 	}
@@ -74,8 +68,14 @@ func (c *Client) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) 
 	}
 	if err != nil {
 		return nil, explain(status.Convert(err), limit)
-	} else if inServer {
-		return DecodeResponse(req, encoded.ProtoReflect().GetUnknown())
+	}
+	encoded := answer.ProtoReflect().GetUnknown()
+	if _, inServer := fair.Tenant(ctx); inServer {
+		return DecodeResponse(req, encoded)
+	}
+	rsp := &fnv1.RunFunctionResponse{}
+	if err := Decode(encoded, rsp); err != nil {
+		return nil, err
 	}
 	return rsp, nil
 }

@@ -11,7 +11,10 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/fnpipe/fnpipe/function"
 	"github.com/fnpipe/fnpipe/internal/base/keypair"
@@ -29,9 +32,7 @@ func Serve(ctx context.Context, listener net.Listener, fn function.Composition, 
 	}
 	server := grpc.NewServer(options...)
 	for _, name := range []string{serviceV1, serviceV1beta1} {
-		description := fnv1.FunctionRunnerService_ServiceDesc
-		description.ServiceName = name
-		server.RegisterService(&description, service{fn: fn})
+		server.RegisterService(&grpc.ServiceDesc{ServiceName: name, Methods: []grpc.MethodDesc{{MethodName: "RunFunction", Handler: handlerOf(fn)}}}, nil)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -45,13 +46,18 @@ func Serve(ctx context.Context, listener net.Listener, fn function.Composition, 
 	}
 }
 
-type service struct {
-	fnv1.UnimplementedFunctionRunnerServiceServer
-	fn function.Composition
-}
-
-func (s service) RunFunction(ctx context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
-	return s.fn.RunFunction(ctx, req)
+// handlerOf takes a request as fields that are not known, to measure it before decoding it.
+func handlerOf(fn function.Composition) grpc.MethodHandler {
+	return func(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+		encoded, req := &emptypb.Empty{}, &fnv1.RunFunctionRequest{}
+		if err := receive(encoded); err != nil {
+			return nil, err
+		}
+		if err := Decode(encoded.ProtoReflect().GetUnknown(), req); err != nil {
+			return nil, status.Error(codes.InvalidArgument, err.Error())
+		}
+		return fn.RunFunction(ctx, req)
+	}
 }
 
 // MutualTLS reads tls.crt, tls.key and ca.crt from dir, as Crossplane mounts them

@@ -9,15 +9,31 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// maxAddedParts bounds the memory of a decoded response, at about 100 bytes for each message in it.
-// A key and its value are two messages.
-const maxAddedParts = 1_000_000
+// A decoded message takes about 100 bytes for each message in it, and a key and its value are two.
+const (
+	maxParts = 10_000_000
+	// maxAddedParts is how many more than its request a response may have in a server.
+	maxAddedParts = 1_000_000
+	// leastBytes is the size of the smallest message within another.
+	leastBytes = 2
+)
+
+// Decode is [proto.Unmarshal], but refuses a message of too many parts before it has taken their memory.
+func Decode(encoded []byte, into proto.Message) error {
+	message := into.ProtoReflect().Descriptor()
+	if len(encoded) > leastBytes*maxParts && parts(encoded, message, 0) > maxParts {
+		return fmt.Errorf("the %s is over the limit of %d keys and values", message.Name(), maxParts)
+	}
+	if err := proto.Unmarshal(encoded, into); err != nil {
+		return fmt.Errorf("the message is not a %s: %w", message.Name(), err)
+	}
+	return nil
+}
 
 // DecodeResponse is how a server reads a function's answer to a request. It refuses one that
 // would take far more memory than the request does, before it has taken any.
 func DecodeResponse(req *fnv1.RunFunctionRequest, encoded []byte) (*fnv1.RunFunctionResponse, error) {
 	rsp := &fnv1.RunFunctionResponse{}
-	const leastBytes = 2 // of a message
 	if len(encoded) > leastBytes*maxAddedParts {
 		sent, err := proto.Marshal(req)
 		if err != nil {
@@ -27,8 +43,8 @@ func DecodeResponse(req *fnv1.RunFunctionRequest, encoded []byte) (*fnv1.RunFunc
 			return nil, fmt.Errorf("the function's output is over the limit of %d keys and values more than its input", maxAddedParts)
 		}
 	}
-	if err := proto.Unmarshal(encoded, rsp); err != nil {
-		return nil, fmt.Errorf("the function's answer is not a RunFunctionResponse: %w", err)
+	if err := Decode(encoded, rsp); err != nil {
+		return nil, err
 	}
 	return rsp, nil
 }
