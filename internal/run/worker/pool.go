@@ -78,7 +78,8 @@ func (p *Pool) Call(ctx context.Context, spec Spec, request []byte) ([]byte, err
 		self := newPassenger(request)
 		select {
 		case p.cores <- struct{}{}:
-			defer p.holdCore()()
+			leave := p.holdCore()
+			defer leave()
 			if answer, ok := p.callTogether(ctx, spec, request, queue); ok {
 				return answer, nil
 			}

@@ -54,7 +54,8 @@ type worker struct {
 	// gaveWay is set once its priority is lowered, which cannot be undone.
 	gaveWay bool
 	// pace is how long each of its last calls took, or 0 before the first.
-	pace time.Duration
+	pace  time.Duration
+	calls int
 
 	requests, answers *os.File
 	reader            *bufio.Reader
@@ -149,6 +150,7 @@ func (w *worker) call(ctx context.Context, maxAnswer int, requests ...[]byte) (a
 		return err
 	})
 	w.pace = time.Since(began) / time.Duration(len(requests))
+	w.calls += len(requests)
 	return answers, err
 }
 
@@ -187,7 +189,10 @@ func (w *worker) isUsable() bool {
 	return true
 }
 
-func (w *worker) isWorn() bool { return w.gaveWay || w.memory.hasGrown(w.spec.IsGo) }
+func (w *worker) isWorn() bool {
+	const maxCalls = 200 // where its growth cannot be seen
+	return w.gaveWay || w.memory.hasGrown(w.spec.IsGo) || !EnforcesMemory && w.calls >= maxCalls
+}
 
 func (w *worker) stop() {
 	w.kill()
