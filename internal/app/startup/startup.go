@@ -35,7 +35,8 @@ type heap struct{ live, allocated uint64 }
 // pace sets the growth until the next collection, after which it is called again.
 func pace(before, now heap) {
 	debug.SetGCPercent(int(100 * headroom(before, now) / max(now.live, leastHeap)))
-	runtime.AddCleanup(new([32]byte), func(struct{}) {
+	// The cleanup runs once its object is swept, and the smallest objects are swept first.
+	runtime.AddCleanup(new(*byte), func(struct{}) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 		metrics.Read(samples)
 		pace(now, heap{samples[0].Value.Uint64(), samples[1].Value.Uint64()})
