@@ -67,11 +67,13 @@ func (p *parser) open() opening {
 	return opening{len(p.stack), p.nodes, p.slots}
 }
 
-// forgetEntry is called after each entry of a collection. A skimmer keeps
+// endEntry is called after each entry of a collection. A skimmer keeps
 // only the first, unless it must find a repeated key.
-func (p *parser) forgetEntry(n *Node, opened opening) {
+func (p *parser) endEntry(n *Node, opened opening) {
 	if p.skimming && (n.kind == Sequence || p.noRepeats) {
 		p.stack = p.stack[:opened.stacked+n.stride()]
+	} else if len(p.stack) > maxBlock && cap(p.stack)-len(p.stack) < n.stride() {
+		p.stack = slices.Grow(p.stack, len(p.stack)) // append adds only a quarter, and so copies more
 	}
 }
 

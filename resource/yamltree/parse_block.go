@@ -256,7 +256,7 @@ func (p *parser) blockSequence(place blockPlace) *Node {
 		above.attachTo(item)
 		p.stack = append(p.stack, item)
 		n.end = item.end
-		p.forgetEntry(n, opened)
+		p.endEntry(n, opened)
 	}
 	p.close(n, opened)
 	return n
@@ -277,7 +277,7 @@ func (p *parser) blockMapping(place blockPlace, start mark, key *Node) *Node {
 		}
 		p.stack = append(p.stack, key, value)
 		n.end, key = value.end, nil
-		p.forgetEntry(n, opened)
+		p.endEntry(n, opened)
 	}
 	p.close(n, opened)
 	return n

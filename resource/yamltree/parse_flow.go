@@ -48,7 +48,7 @@ func (p *parser) flowCollection(kind Kind, closer byte) *Node {
 			}
 		}
 		last := p.flowEntry(kind)
-		p.forgetEntry(n, opened)
+		p.endEntry(n, opened)
 		p.attachComment(last, p.lineComment())
 		p.skipToToken()
 		if p.at(0) == ',' {
