@@ -35,12 +35,12 @@ type heap struct{ live, allocated uint64 }
 // pace sets the growth until the next collection, after which it is called again.
 func pace(before, now heap) {
 	debug.SetGCPercent(int(100 * headroom(before, now) / max(now.live, leastHeap)))
-	// The cleanup runs once its object is swept, and the smallest objects are swept first.
-	runtime.AddCleanup(new(*byte), func(struct{}) {
+	// A finalizer runs once its object is swept, and the smallest go first. A cleanup would wait for the whole heap.
+	runtime.SetFinalizer(new(*byte), func(**byte) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 		metrics.Read(samples)
 		pace(now, heap{samples[0].Value.Uint64(), samples[1].Value.Uint64()})
-	}, struct{}{})
+	})
 }
 
 func headroom(before, now heap) uint64 {
