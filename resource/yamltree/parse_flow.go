@@ -120,7 +120,7 @@ func (p *parser) flowValue(key *Node) *Node {
 func (p *parser) flowNode(mayBeEmpty bool) *Node {
 	end := p.pos
 	var props properties
-	for p.skipToToken(); p.at(0) == '&' || p.at(0) == '!'; p.skipToToken() {
+	for p.skipToToken(); p.atProperty(); p.skipToToken() {
 		props = p.properties(props)
 		end = props.end
 	}

@@ -153,13 +153,13 @@ func TestDownloadsStayWithinTheCap(t *testing.T) {
 	})
 }
 
-// listInContext returns the bytes of a request's or a response's context, which holds one list.
-func listInContext(field protowire.Number, items []byte) []byte {
+// listInContext returns the bytes of a response whose context holds one list.
+func listInContext(items []byte) []byte {
 	within := func(field protowire.Number, content []byte) []byte {
 		return protowire.AppendBytes(protowire.AppendTag(nil, field, protowire.BytesType), content)
 	}
-	const entry, key, value, list = 1, 1, 2, 6
-	return within(field, within(entry, append(within(key, []byte("a")), within(value, within(list, items))...)))
+	const contextField, entry, key, value, list = 4, 1, 1, 2, 6
+	return within(contextField, within(entry, append(within(key, []byte("a")), within(value, within(list, items))...)))
 }
 
 // emptyItems take two bytes each.
@@ -167,7 +167,6 @@ func emptyItems(count int) []byte { return bytes.Repeat([]byte{0x0a, 0}, count) 
 
 func TestMessagesStayWithinTheCap(t *testing.T) {
 	t.Parallel()
-	const contextOfResponse = 4
 	serve := func(message []byte) files {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		check(t, err)
@@ -190,11 +189,11 @@ spec: {package: "example.org/fn:v1"}
 	}
 	const line = compose + " functions.yaml"
 	refuses(t, []refusal{
-		{"long", line, "over the limit of 67108864 bytes", serve(listInContext(contextOfResponse, emptyItems(33<<20)))},
-		{"dense", line, "over the limit of 10000000 keys and values", serve(listInContext(contextOfResponse, emptyItems(31<<20)))},
+		{"long", line, "over the limit of 67108864 bytes", serve(listInContext(emptyItems(33 << 20)))},
+		{"dense", line, "over the limit of 10000000 keys and values", serve(listInContext(emptyItems(31 << 20)))},
 	})
 	nulls := bytes.Repeat([]byte{0x0a, 2, 0x08, 0}, 9_900_000)
-	if _, stderr, code := run(t, folder(t, serve(listInContext(contextOfResponse, nulls))), line); code != 0 {
+	if _, stderr, code := run(t, folder(t, serve(listInContext(nulls))), line); code != 0 {
 		t.Errorf("a message just within the limits gives exit code %d:\n%.1000s", code, stderr)
 	}
 }

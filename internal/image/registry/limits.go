@@ -53,7 +53,7 @@ func ImageOf(found *remote.Descriptor) (v1.Image, *v1.ConfigFile, error) {
 	return image, config, err
 }
 
-// listTags stops a list whose pages never end.
+// listTags bounds the tags of all pages together.
 func (c *Client) listTags(ctx context.Context, repository name.Repository) (tags []string, _ error) {
 	puller, err := remote.NewPuller(c.Options(ctx)...)
 	if err != nil {

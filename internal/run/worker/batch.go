@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // A worker and its parent that take turns for every quick call keep each other's code out of the
-// CPU's caches, and both run at half their speed. So a call that gets a core takes along those that
+// CPU's caches, and both run slower. So a call that gets a core takes along those that
 // wait for one. If anything goes wrong, each starts again alone, and none fails for another's fault.
 const (
 	// batchTime is how long a batch should take, at the pace of its worker's last calls.
@@ -21,18 +20,23 @@ const (
 
 // queue is where the calls of one spec wait.
 type queue struct {
+	spec    Spec
 	waiting chan passenger
 	// singly is set once a batch has failed, since that costs a worker and all the batch's work.
 	singly atomic.Bool
 }
 
 func (p *Pool) queueOf(spec Spec) *queue {
-	key := fmt.Sprintf("%#v", spec)
-	q, known := p.queues.Load(key)
-	if !known {
-		q, _ = p.queues.LoadOrStore(key, &queue{waiting: make(chan passenger)})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, q := range p.queues {
+		if q.spec.equal(spec) {
+			return q
+		}
 	}
-	return q.(*queue)
+	q := &queue{spec: spec, waiting: make(chan passenger)}
+	p.queues = append(p.queues, q)
+	return q
 }
 
 // board takes up to count of the calls that are waiting.
@@ -66,14 +70,14 @@ func (p passenger) await(ctx context.Context) (answer []byte, ok bool) {
 
 // callTogether reports false if the request must be sent alone.
 func (p *Pool) callTogether(ctx context.Context, spec Spec, request []byte, q *queue) (answer []byte, ok bool) {
+	if q.singly.Load() {
+		return nil, false
+	}
 	w := p.take(spec)
 	if w == nil {
 		return nil, false
 	}
-	var passengers []passenger
-	if !q.singly.Load() {
-		passengers = q.board(min(int(batchTime/max(w.pace, 1)), workerio.MaxBatch) - 1)
-	}
+	passengers := q.board(min(int(batchTime/max(w.pace, 1)), workerio.MaxBatch) - 1)
 	if len(passengers) == 0 {
 		p.put(w)
 		return nil, false

@@ -52,11 +52,10 @@ type Pool struct {
 	// budget, in a server, takes the place of those.
 	budget    *shares
 	restarted func(Reason)
-	// queues has a *queue for each spec.
-	queues sync.Map
 
-	mu   sync.Mutex
-	idle []*worker // the most recently used is last
+	mu     sync.Mutex
+	idle   []*worker // the most recently used is last
+	queues []*queue  // one for each spec
 }
 
 // Shared returns the pool of this process, which has a worker for each core.
